@@ -1,0 +1,81 @@
+// Package localdb runs a private MySQL or MariaDB server in a data folder,
+// shared by every process that opens that folder.
+//
+// Two file locks carry all the coordination, so a crash leaves nothing stale:
+//
+//   - shop.lock is held shared by each user of the folder. A user that leaves
+//     and can then take it exclusively was the last, and stops the server.
+//   - server.lock is held by the server itself, which inherits it. Whoever can
+//     take it knows that no server runs, and may start one.
+//
+// Each user has a keeper: a copy of its own executable that starts the server,
+// restarts it after a crash, and leaves on the user's behalf however the user
+// ends, kill -9 included.
+package localdb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+)
+
+// Database is the name of the database that Open creates.
+const Database = "shop"
+
+// Server is one user's share in the server of a data folder.
+type Server struct {
+	share *share
+	close func() error
+}
+
+// Open returns once the server of dir answers, starting it if it is not running.
+// A missing or empty dir becomes a new data folder. ctx bounds only the wait.
+func Open(ctx context.Context, dir string) (*Server, error) {
+	srv, err := open(ctx, dir)
+	if err != nil {
+		return nil, fmt.Errorf("private database in %s: %w", dir, err)
+	}
+	return srv, nil
+}
+
+func open(ctx context.Context, dir string) (*Server, error) {
+	f, err := claim(dir)
+	if err != nil {
+		return nil, err
+	}
+	sh, err := join(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	k, err := startKeeper(sh)
+	if err != nil {
+		return nil, errors.Join(err, sh.leave())
+	}
+	srv := &Server{share: sh, close: sync.OnceValue(func() error {
+		k.dismiss()
+		// The keeper has normally left for us, but it can be killed like any process.
+		return sh.leave()
+	})}
+	if err := k.awaitServer(ctx); err != nil {
+		return nil, errors.Join(err, srv.Close())
+	}
+	return srv, nil
+}
+
+// DSN names the database in go-sql-driver form. It stays the same across restarts.
+func (s *Server) DSN() string { return s.share.folder.config(Database).FormatDSN() }
+
+// Socket is the path of the server's socket.
+func (s *Server) Socket() string { return s.share.folder.socket() }
+
+// Flavor tells which kind of server owns the folder.
+func (s *Server) Flavor() Flavor { return s.share.folder.flavor() }
+
+// PID is the id of the server process that was started last. If that process
+// dies while the folder is open, another takes its place.
+func (s *Server) PID() (int, error) { return s.share.serverPID() }
+
+// Close gives up this share. If it was the last, Close stops the server and
+// waits for it to exit.
+func (s *Server) Close() error { return s.close() }
