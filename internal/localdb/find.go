@@ -40,6 +40,14 @@ type Binary struct {
 // Find returns the server that Open would use for a new folder.
 func Find(ctx context.Context) (Binary, error) { return find(ctx, "") }
 
+// FindFlavor returns a server of the given flavor, even if another is preferred.
+func FindFlavor(ctx context.Context, flavor Flavor) (Binary, error) {
+	if bin, err := find(ctx, flavor); err == nil {
+		return bin, nil
+	}
+	return search(ctx, searchDirs(), flavor)
+}
+
 // find looks for a server of the wanted flavor, or of any if want is empty.
 func find(ctx context.Context, want Flavor) (Binary, error) {
 	if path := os.Getenv(BinaryEnv); path != "" {

@@ -1,0 +1,115 @@
+#!/usr/bin/env bash
+# Installs what is missing, and says so first. Run it from the repository's root.
+#
+#   server    a database server, unless shop finds one
+#   test      that, its client tools, Chromium, wrk and curl
+#   mysql     MySQL 8.4 through micromamba; prints the path of its mysqld
+#   mariadb   MariaDB through apt; prints the path of its mariadbd
+set -euo pipefail
+
+has() { command -v "$1" >/dev/null; }
+fail() { echo "$*" >&2; exit 1; }
+
+# Standard output is kept for results.
+announce() {
+	echo "==> $1 is not installed. Running: ${*:2}" >&2
+	"${@:2}" >&2
+}
+
+apt_install() {
+	local what=$1 root=(env DEBIAN_FRONTEND=noninteractive)
+	shift
+	if [ "$(id -u)" != 0 ]; then
+		has sudo || fail "$what is not installed. As root, run: apt-get install $*"
+		root=(sudo "${root[@]}")
+	fi
+	if [ -z "${apt_updated:-}" ]; then
+		# One unreachable source fails the update, though the others may have all that we need.
+		announce "$what" "${root[@]}" apt-get update -qq || true
+		apt_updated=yes
+	fi
+	announce "$what" "${root[@]}" apt-get install -y -qq --no-install-recommends "$@"
+}
+
+# package WHAT APT_NAME BREW_ARG...
+package() {
+	if has apt-get; then
+		apt_install "$1" "$2"
+	elif has brew; then
+		announce "$1" brew install "${@:3}"
+	else
+		fail "$1 is not installed, and neither apt-get nor brew is here to install it."
+	fi
+}
+
+# The folder that internal/localdb searches last: Go's os.UserCacheDir.
+if [ "$(uname)" = Darwin ]; then
+	mysql_prefix=$HOME/Library/Caches/shop/mysql
+else
+	mysql_prefix=${XDG_CACHE_HOME:-$HOME/.cache}/shop/mysql
+fi
+
+install_mysql() {
+	[ -x "$mysql_prefix/bin/mysqld" ] && [ -x "$mysql_prefix/bin/mysqldump" ] && return
+	announce "MySQL" micromamba create -y -q -p "$mysql_prefix" --override-channels -c conda-forge \
+		mysql-server=8.4 mysql-client=8.4
+}
+
+install_mariadb() {
+	[ -x /usr/sbin/mariadbd ] && has mariadb-dump && return
+	# Unlike mariadb-server, these packages start no service.
+	apt_install "MariaDB" mariadb-server-core mariadb-client
+}
+
+server() {
+	local found
+	found=$(go run ./scripts/finddb 2>&1) && return
+	# Installing mends neither a wrong SHOP_MYSQLD nor a failed build.
+	[[ $found == *"no usable database server"* ]] || fail "$found"
+	if has micromamba; then
+		install_mysql
+	elif has apt-get; then
+		install_mariadb
+	elif has brew; then
+		announce "MySQL" brew install mysql@8.4
+	else
+		fail "$found"
+	fi
+}
+
+# The backup test runs the dump tool of the server's own flavor.
+client() {
+	local found path
+	found=$(go run ./scripts/finddb)
+	path=${found#* }
+	local PATH=${path%/*}:$PATH
+	case $found in
+	MariaDB*) has mariadb-dump || package mariadb-dump mariadb-client mariadb ;;
+	MySQL*) has mysqldump || package mysqldump mysql-client mysql@8.4 ;;
+	esac
+}
+
+has_browser() {
+	[ -n "${SHOP_CHROME:-}" ] || has chromium || has chromium-browser || has google-chrome ||
+		has google-chrome-stable || [ -d "/Applications/Google Chrome.app" ] || [ -d /Applications/Chromium.app ]
+}
+
+case ${1:-} in
+server) server ;;
+test)
+	server
+	client
+	has_browser || package Chromium chromium --cask google-chrome
+	has wrk || package wrk wrk wrk
+	has curl || package curl curl curl
+	;;
+mysql)
+	install_mysql
+	echo "$mysql_prefix/bin/mysqld"
+	;;
+mariadb)
+	install_mariadb
+	echo /usr/sbin/mariadbd
+	;;
+*) fail "usage: $0 server|test|mysql|mariadb" ;;
+esac
