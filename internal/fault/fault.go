@@ -1,0 +1,115 @@
+// Package fault names the ways in which a request is refused.
+package fault
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+)
+
+// A Code is the stable name of a refusal. Clients branch on it.
+type Code string
+
+// The codes, in the order of their HTTP status.
+const (
+	InvalidRequest      Code = "invalid_request"
+	Unauthorized        Code = "unauthorized"
+	Forbidden           Code = "forbidden"
+	NotFound            Code = "not_found"
+	MethodNotAllowed    Code = "method_not_allowed"
+	OutOfStock          Code = "out_of_stock"
+	LimitExceeded       Code = "limit_exceeded"
+	NotOnSale           Code = "not_on_sale"
+	InvalidTransition   Code = "invalid_transition"
+	WrongAmount         Code = "wrong_amount"
+	AlreadyExists       Code = "already_exists"
+	Stale               Code = "stale"
+	TooLarge            Code = "too_large"
+	UnknownSKU          Code = "unknown_sku"
+	IdempotencyMismatch Code = "idempotency_mismatch"
+	WrongCode           Code = "wrong_code"
+	TooSoon             Code = "too_soon"
+	Internal            Code = "internal"
+	NotConfigured       Code = "not_configured"
+	Busy                Code = "busy"
+	Unavailable         Code = "unavailable"
+)
+
+// Status is the HTTP status that goes with the code.
+func (c Code) Status() int {
+	switch c {
+	case InvalidRequest:
+		return http.StatusBadRequest
+	case Unauthorized:
+		return http.StatusUnauthorized
+	case Forbidden:
+		return http.StatusForbidden
+	case NotFound:
+		return http.StatusNotFound
+	case MethodNotAllowed:
+		return http.StatusMethodNotAllowed
+	case OutOfStock, LimitExceeded, NotOnSale, InvalidTransition, WrongAmount, AlreadyExists, Stale:
+		return http.StatusConflict
+	case TooLarge:
+		return http.StatusRequestEntityTooLarge
+	case UnknownSKU, IdempotencyMismatch, WrongCode:
+		return http.StatusUnprocessableEntity
+	case TooSoon:
+		return http.StatusTooManyRequests
+	case NotConfigured:
+		return http.StatusNotImplemented
+	case Busy, Unavailable:
+		return http.StatusServiceUnavailable
+	default:
+		return http.StatusInternalServerError
+	}
+}
+
+// An Error is a refusal that is safe to show to the caller.
+type Error struct {
+	Code        Code
+	Detail      string // says what to do
+	Field       string // the input at fault, such as lines[2].quantity
+	Short       []Shortage
+	NeedsRefund bool // a payment was refused, and the money must go back
+	RetryAfter  time.Duration
+	Cause       error // for the log, never for the caller
+}
+
+// A Shortage is a line that asks for more than there is.
+type Shortage struct {
+	SKU       string `json:"sku"`
+	Requested int64  `json:"requested"`
+	Available int64  `json:"available"`
+}
+
+func (e *Error) Error() string { return e.Detail }
+
+func (e *Error) Unwrap() error { return e.Cause }
+
+// New makes a refusal with a formatted detail.
+func New(code Code, format string, args ...any) *Error {
+	return &Error{Code: code, Detail: fmt.Sprintf(format, args...)}
+}
+
+// Invalid refuses one field. The detail is the field's name followed by the formatted rule.
+func Invalid(field, format string, args ...any) *Error {
+	return &Error{Code: InvalidRequest, Field: field, Detail: field + " " + fmt.Sprintf(format, args...)}
+}
+
+// Retry refuses with Busy or Unavailable, after which the outcome may be unknown.
+func Retry(code Code, why string, cause error) *Error {
+	return &Error{Code: code, Detail: why + "; send the same request again, with the same key", RetryAfter: time.Second, Cause: cause}
+}
+
+// CodeOf gives the code of a refusal, Internal for any other error, and "" for nil.
+func CodeOf(err error) Code {
+	if err == nil {
+		return ""
+	}
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		return refusal.Code
+	}
+	return Internal
+}

@@ -1,0 +1,54 @@
+package lock
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"shop/internal/store"
+)
+
+// A Guard runs a transaction so that it seldom meets another on the same names:
+// it guards, begins, retries, commits and releases. It only avoids conflicts.
+// What makes fn correct is that its writes check versions, and fail with
+// store.ErrConflict, so guards of different kinds can work on the same rows.
+//
+// fn must read its rows FOR UPDATE when forUpdate is set, and may be run again.
+type Guard interface {
+	Do(ctx context.Context, names []string, fn func(tx *store.Tx, forUpdate bool) error) error
+}
+
+// Pessimistic is the for-update guard: every read locks its rows.
+func Pessimistic(db *store.DB) Guard { return pessimistic{db} }
+
+type pessimistic struct{ db *store.DB }
+
+func (g pessimistic) Do(ctx context.Context, _ []string, fn func(*store.Tx, bool) error) error {
+	return g.db.Transact(ctx, func(tx *store.Tx) error { return fn(tx, true) })
+}
+
+// lockingSpell is how long the optimistic guard goes on locking after a conflict.
+// With back-off alone, the node nearest the database would win every race.
+const lockingSpell = time.Second
+
+// Optimistic is the cas guard: it locks nothing until it has lost a race.
+func Optimistic(db *store.DB) Guard { return &optimistic{db: db, epoch: time.Now()} }
+
+type optimistic struct {
+	db        *store.DB
+	epoch     time.Time
+	lockUntil atomic.Int64 // since epoch
+}
+
+func (g *optimistic) Do(ctx context.Context, _ []string, fn func(*store.Tx, bool) error) error {
+	lost := false
+	return g.db.Transact(ctx, func(tx *store.Tx) error {
+		err := fn(tx, lost || time.Since(g.epoch) < time.Duration(g.lockUntil.Load()))
+		if errors.Is(err, store.ErrConflict) {
+			lost = true
+			g.lockUntil.Store(int64(time.Since(g.epoch) + lockingSpell))
+		}
+		return err
+	})
+}

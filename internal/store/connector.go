@@ -1,0 +1,140 @@
+package store
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+)
+
+// IdleTimeout is how long the server waits for a silent connection before it
+// closes it and frees its locks. It bounds the harm that a frozen node can do.
+const IdleTimeout = 3 * time.Second
+
+const connectTimeout = 2 * time.Second
+
+// A temper is how long a connection and its server wait for each other.
+type temper struct {
+	lockWait, idle, io time.Duration
+	multiStatements    bool
+}
+
+var (
+	brisk     = temper{lockWait: time.Second, idle: IdleTimeout, io: 5 * time.Second}
+	patient   = temper{lockWait: time.Minute, idle: 10 * time.Minute, io: 10 * time.Minute}
+	migrating = temper{lockWait: time.Minute, idle: time.Hour, io: time.Hour, multiStatements: true}
+)
+
+// session overrides whatever the server and the DSN say, since correctness rests on it.
+// MariaDB would turn a long IN list into a join, and so lock rows out of order.
+func (t temper) session() []string {
+	return []string{
+		fmt.Sprintf("SET time_zone = '+00:00', autocommit = 1, completion_type = 'NO_CHAIN', "+
+			"sql_mode = 'STRICT_ALL_TABLES,ONLY_FULL_GROUP_BY,NO_ZERO_DATE,NO_ZERO_IN_DATE,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION', "+
+			"innodb_lock_wait_timeout = %[1]d, lock_wait_timeout = %[1]d, wait_timeout = %[2]d, net_write_timeout = %[2]d, net_read_timeout = %[2]d"+
+			" /*M! , in_predicate_conversion_threshold = 0 */", t.lockWait/time.Second, t.idle/time.Second),
+		"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
+	}
+}
+
+// A primaryConnector connects to whichever of a source's hosts takes writes.
+type primaryConnector struct {
+	source
+	temper temper
+	last   atomic.Int32 // the host that answered last time
+}
+
+func (s source) connector(t temper) driver.Connector {
+	return &primaryConnector{source: s, temper: t}
+}
+
+func (*primaryConnector) Driver() driver.Driver { return mysql.MySQLDriver{} }
+
+func (c *primaryConnector) Connect(ctx context.Context) (driver.Conn, error) {
+	var errs []error
+	first := int(c.last.Load())
+	for i := range c.hosts {
+		host := (first + i) % len(c.hosts)
+		conn, err := c.connectTo(ctx, c.hosts[host])
+		if err == nil {
+			c.last.Store(int32(host))
+			return conn, nil
+		}
+		errs = append(errs, err)
+	}
+	return nil, &unreachableError{errors.Join(errs...)}
+}
+
+func (c *primaryConnector) connectTo(ctx context.Context, host string) (driver.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	connector, err := c.hostConnector(host)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := connector.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.prepare(ctx, conn.(mysqlConn), host); err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return conn, nil
+}
+
+func (c *primaryConnector) hostConnector(host string) (driver.Connector, error) {
+	config := c.config.Clone()
+	config.Addr = host
+	if config.TLSConfig == "true" {
+		config.TLS = nil // derived again, so that the certificate is checked against this host's name
+	}
+	config.Loc, config.ParseTime = time.UTC, true
+	config.InterpolateParams = true // a statement is one round trip, not three
+	config.ClientFoundRows = false  // version checks count the rows that changed
+	config.RejectReadOnly = true    // a demoted primary's connections are dropped
+	config.ColumnsWithAlias, config.MultiStatements = false, c.temper.multiStatements
+	config.ReadTimeout, config.WriteTimeout = c.temper.io, c.temper.io
+	config.Logger = driverLog{}
+	if err := config.Apply(mysql.Charset("utf8mb4", "utf8mb4_general_ci"), mysql.TinyInt1IsBool(false), mysql.TimeTruncate(time.Microsecond)); err != nil {
+		return nil, err
+	}
+	return mysql.NewConnector(config)
+}
+
+type mysqlConn interface {
+	driver.ExecerContext
+	driver.QueryerContext
+}
+
+func (c *primaryConnector) prepare(ctx context.Context, conn mysqlConn, host string) error {
+	for _, statement := range c.temper.session() {
+		if _, err := conn.ExecContext(ctx, statement, nil); err != nil {
+			return err
+		}
+	}
+	if len(c.hosts) == 1 {
+		return nil // a lone replica can still serve an audit or an export
+	}
+	rows, err := conn.QueryContext(ctx, "SELECT @@global.read_only IN ('0', 'OFF')", nil)
+	if err != nil {
+		return err
+	}
+	writable := make([]driver.Value, 1)
+	if err := errors.Join(rows.Next(writable), rows.Close()); err != nil {
+		return err
+	}
+	if writable[0] != int64(1) {
+		return fmt.Errorf("%s is read-only", host)
+	}
+	return nil
+}
+
+// driverLog demotes the driver's messages: each failure also comes back as an error.
+type driverLog struct{}
+
+func (driverLog) Print(words ...any) { slog.Debug("mysql driver", "said", fmt.Sprint(words...)) }

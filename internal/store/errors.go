@@ -1,0 +1,103 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"net"
+
+	"github.com/go-sql-driver/mysql"
+
+	"shop/internal/fault"
+)
+
+// ErrConflict says that what a transaction read has changed. Transact runs it again.
+var ErrConflict = errors.New("version conflict")
+
+// errCommitUnknown marks a failed COMMIT, which may have landed all the same.
+var errCommitUnknown = errors.New("outcome of commit unknown")
+
+const (
+	errRecordChanged   = 1020 // MariaDB
+	errUnknownDatabase = 1049
+	errDuplicateKey    = 1062
+	errLockWaitTimeout = 1205
+	errDeadlock        = 1213
+	errNoWait          = 3572 // MySQL; MariaDB answers NOWAIT with errLockWaitTimeout
+)
+
+type unreachableError struct{ cause error }
+
+func (e *unreachableError) Error() string { return e.cause.Error() }
+func (e *unreachableError) Unwrap() error { return e.cause }
+
+func number(err error) uint16 {
+	if refusal, ok := errors.AsType[*mysql.MySQLError](err); ok {
+		return refusal.Number
+	}
+	return 0
+}
+
+// IsDuplicate reports whether a unique index refused a row.
+func IsDuplicate(err error) bool { return number(err) == errDuplicateKey }
+
+// IsLockTimeout reports whether a statement gave up on a row that another transaction holds.
+func IsLockTimeout(err error) bool {
+	n := number(err)
+	return n == errLockWaitTimeout || n == errNoWait
+}
+
+// IsDeadlock reports whether the server rolled the transaction back so that another could go on.
+func IsDeadlock(err error) bool {
+	n := number(err)
+	return n == errDeadlock || n == errRecordChanged
+}
+
+// IsDenied reports whether the database user lacks a privilege.
+func IsDenied(err error) bool {
+	switch number(err) {
+	case 1044, 1142, 1227: // on a database, on a table, on the server
+		return true
+	}
+	return false
+}
+
+// IsUnavailable reports whether the database could not be reached or cannot take writes for now.
+func IsUnavailable(err error) bool {
+	switch number(err) {
+	case 1040, 1053, 1203, // too many connections, shutting down, too many for this user
+		1021, 1114, // disk or table full
+		1158, 1159, 1160, 1161, 4031, // the server gave up on the connection
+		1317, 1927, // killed
+		1290, 1792, 1836, // read-only
+		1047, 3100, 3101: // a cluster member that is not ready, or has lost its group
+		return true
+	}
+	for _, kind := range []error{
+		errCommitUnknown, driver.ErrBadConn, mysql.ErrInvalidConn, mysql.ErrMalformPkt, sql.ErrConnDone, sql.ErrTxDone,
+		context.DeadlineExceeded, context.Canceled,
+	} {
+		if errors.Is(err, kind) {
+			return true
+		}
+	}
+	var unreachable *unreachableError
+	var network *net.OpError
+	return errors.As(err, &unreachable) || errors.As(err, &network)
+}
+
+// Refusal turns any error into what the caller is told.
+func Refusal(err error) *fault.Error {
+	if refusal, ok := errors.AsType[*fault.Error](err); ok {
+		return refusal
+	}
+	switch {
+	case IsUnavailable(err):
+		return fault.Retry(fault.Unavailable, "the database did not answer", err)
+	case IsLockTimeout(err), IsDeadlock(err), errors.Is(err, ErrConflict), errors.Is(err, ErrAgain):
+		return fault.Retry(fault.Busy, "another transaction is in the way", err)
+	default:
+		return &fault.Error{Code: fault.Internal, Detail: "the shop failed; its log has the cause", Cause: err}
+	}
+}
