@@ -1,0 +1,96 @@
+// Package money writes and reads amounts. An amount is an integer of minor units, never a float.
+package money
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/currency"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+)
+
+// A Currency is an ISO 4217 code in capitals, such as USD.
+type Currency string
+
+// ParseCurrency reads a code in any letter case.
+func ParseCurrency(code string) (Currency, error) {
+	unit, err := currency.ParseISO(strings.TrimSpace(code))
+	if err != nil || unit == currency.XXX {
+		return "", fmt.Errorf("%q is not a currency: use a three-letter code such as USD or EUR", code)
+	}
+	return Currency(unit.String()), nil
+}
+
+// Digits is the number of decimals: 2 for USD, 0 for JPY, 3 for KWD.
+func (c Currency) Digits() int { return c.style().digits }
+
+// Format writes an amount for people: $1,234.50.
+func (c Currency) Format(minor int64) string {
+	s := c.style()
+	return write(minor, s.digits, s.prefix, true)
+}
+
+// Decimal writes an amount for files, forms and links: 1234.50.
+func (c Currency) Decimal(minor int64) string { return write(minor, c.Digits(), "", false) }
+
+func write(minor int64, decimals int, prefix string, grouped bool) string {
+	out := make([]byte, 0, 48)
+	digits := strconv.AppendInt(make([]byte, 0, 20), minor, 10)
+	if minor < 0 {
+		out, digits = append(out, '-'), digits[1:]
+	}
+	out = append(out, prefix...)
+	whole := len(digits) - decimals
+	if whole <= 0 {
+		out = append(out, "0."...)
+		out = append(out, strings.Repeat("0", -whole)...)
+		return string(append(out, digits...))
+	}
+	for i, digit := range digits {
+		switch {
+		case i == whole:
+			out = append(out, '.')
+		case grouped && i > 0 && i < whole && (whole-i)%3 == 0:
+			out = append(out, ',')
+		}
+		out = append(out, digit)
+	}
+	return string(out)
+}
+
+type style struct {
+	digits int
+	prefix string   // stands before an amount on a page
+	signs  []string // in capitals: all that people may put beside an amount
+}
+
+// styles keeps each Currency's *style, since x/text takes microseconds to find a symbol.
+var styles sync.Map
+
+func (c Currency) style() *style {
+	if s, ok := styles.Load(c); ok {
+		return s.(*style)
+	}
+	unit, err := currency.ParseISO(string(c))
+	if err != nil {
+		return &style{digits: 2, prefix: string(c)}
+	}
+	english := message.NewPrinter(language.English)
+	symbol, narrow := english.Sprint(currency.Symbol(unit)), english.Sprint(currency.NarrowSymbol(unit))
+	s := &style{prefix: symbol}
+	s.digits, _ = currency.Standard.Rounding(unit)
+	if last, _ := utf8.DecodeLastRuneInString(symbol); unicode.IsLetter(last) {
+		s.prefix += "\u00a0"
+	}
+	// The first two letters of a code are its country, as in US$.
+	for _, sign := range []string{string(c), symbol, narrow, string(c[:2]) + narrow} {
+		s.signs = append(s.signs, strings.ToUpper(sign))
+	}
+	styles.Store(c, s)
+	return s
+}
