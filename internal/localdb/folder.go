@@ -24,6 +24,9 @@ const (
 	tempDir    = "tmp"
 )
 
+// maxPath leaves room for table names within the servers' limit of 512 bytes a path.
+const maxPath = 400
+
 // folder is the absolute path of a data folder, free of symbolic links.
 type folder string
 
@@ -41,6 +44,9 @@ func claim(dir string) (folder, error) {
 	}
 	if abs, err = filepath.EvalSymlinks(abs); err != nil {
 		return "", err
+	}
+	if len(abs) > maxPath {
+		return "", fmt.Errorf("the full path has %d bytes, and the server allows %d: choose a shorter one", len(abs), maxPath)
 	}
 	f := folder(abs)
 	if err := f.checkOurs(); err != nil {

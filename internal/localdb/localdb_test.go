@@ -52,7 +52,7 @@ func TestServerIsPrivateAndDurable(t *testing.T) {
 // A crash makes the server search its folder for tablespaces, which is where odd paths hurt.
 func TestKilledServerComesBackInAnAwkwardPath(t *testing.T) {
 	t.Parallel()
-	dir := filepath.Join(newFolder(t), ".hidden", strings.Repeat("long ", 30), `a@b:c;d(é)"'*?\n $x #%-`)
+	dir := filepath.Join(newFolder(t), ".hidden", strings.Repeat("long ", 30), "new\nline", `a@b:c;d(é)"'*?\n $x #%-`)
 	srv := mustOpen(t, dir)
 	addRow(t, srv.DSN(), 1)
 	if got := must(os.Readlink(filepath.Join(dir, "mysql.sock"))); got != srv.Socket() {

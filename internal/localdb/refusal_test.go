@@ -80,6 +80,7 @@ func TestOpenExplainsFailure(t *testing.T) {
 		{"no installer", maria, newFolder(t), "mariadb-install-db is not installed"},
 		{"failed set-up", mysql, newFolder(t), "disk on fire"},
 		{"failed start", mysql, madeBy(t, MySQL), "disk on fire"},
+		{"path too long", mysql, newFolder(t) + strings.Repeat("/long", 80), "choose a shorter one"},
 		{"no folder", mysql, "", "no data folder"},
 		{"a file", mysql, mysql, "not a directory"},
 	} {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -161,7 +162,7 @@ func (f folder) spawn(lock *os.File, dir string, command []string) (pid int, exi
 	return cmd.Process.Pid, result, nil
 }
 
-// excerpt returns the last lines that were written to a log after offset.
+// excerpt returns what explains a failure among the lines written to a log after offset.
 func excerpt(path string, offset int64) string {
 	const maxLines = 15
 	text, err := os.ReadFile(path)
@@ -169,7 +170,11 @@ func excerpt(path string, offset int64) string {
 		return err.Error()
 	}
 	lines := strings.Split(strings.TrimSpace(string(text[min(offset, int64(len(text))):])), "\n")
-	return strings.Join(lines[max(0, len(lines)-maxLines):], "\n")
+	first := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, "ERROR") })
+	if first < 0 {
+		first = max(0, len(lines)-maxLines)
+	}
+	return strings.Join(lines[first:min(first+maxLines, len(lines))], "\n")
 }
 
 func resetDir(path string) error {
