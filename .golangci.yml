@@ -5,6 +5,9 @@ run:
 
 formatters:
   enable: [gofumpt]
+  settings:
+    gofumpt:
+      module-path: shop # without a dot it would pass for the standard library
 
 issues:
   max-issues-per-linter: 0

@@ -3,8 +3,6 @@ package localdb
 import (
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 )
 
 // The commands run in the server's data directory and name paths relative to
@@ -15,15 +13,12 @@ func (b Binary) initCommand() ([]string, error) {
 	if b.Flavor == MySQL {
 		return command(b.Path, "--initialize-insecure", "--skip-log-bin"), nil
 	}
-	// The installer is beside the server, or in bin or scripts next to the server's folder.
-	for _, dir := range []string{".", "../bin", "../scripts"} {
-		installer := filepath.Join(filepath.Dir(b.Path), dir, "mariadb-install-db")
-		if _, err := exec.LookPath(installer); err == nil {
-			// --force skips a DNS look-up of this host's name.
-			return command(installer, "--auth-root-authentication-method=normal", "--skip-test-db", "--force"), nil
-		}
+	installer, ok := b.sibling("mariadb-install-db")
+	if !ok {
+		return nil, fmt.Errorf("mariadb-install-db is not installed with %s", b.Path)
 	}
-	return nil, fmt.Errorf("mariadb-install-db is not installed with %s", b.Path)
+	// --force skips a DNS look-up of this host's name.
+	return command(installer, "--auth-root-authentication-method=normal", "--skip-test-db", "--force"), nil
 }
 
 func (b Binary) serveCommand(socket string) []string {
