@@ -79,3 +79,8 @@ func (s *Server) PID() (int, error) { return s.share.serverPID() }
 // Close gives up this share. If it was the last, Close stops the server and
 // waits for it to exit.
 func (s *Server) Close() error { return s.close() }
+
+// Exists reports whether dir is a data folder that a server has been set up in.
+func Exists(dir string) bool {
+	return exists(folder(dir).path(usersLock)) && folder(dir).flavor() != ""
+}
