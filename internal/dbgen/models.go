@@ -3,3 +3,125 @@
 //   sqlc v1.31.1
 
 package dbgen
+
+import (
+	"database/sql/driver"
+	"fmt"
+	"time"
+)
+
+type OutboxChannel string
+
+const (
+	OutboxChannelWebhook OutboxChannel = "webhook"
+	OutboxChannelCode    OutboxChannel = "code"
+	OutboxChannelNotice  OutboxChannel = "notice"
+)
+
+func (e *OutboxChannel) Scan(src interface{}) error {
+	switch s := src.(type) {
+	case []byte:
+		*e = OutboxChannel(s)
+	case string:
+		*e = OutboxChannel(s)
+	default:
+		return fmt.Errorf("unsupported scan type for OutboxChannel: %T", src)
+	}
+	return nil
+}
+
+type NullOutboxChannel struct {
+	OutboxChannel OutboxChannel
+	Valid         bool // Valid is true if OutboxChannel is not NULL
+}
+
+// Scan implements the Scanner interface.
+func (ns *NullOutboxChannel) Scan(value interface{}) error {
+	if value == nil {
+		ns.OutboxChannel, ns.Valid = "", false
+		return nil
+	}
+	ns.Valid = true
+	return ns.OutboxChannel.Scan(value)
+}
+
+// Value implements the driver Valuer interface.
+func (ns NullOutboxChannel) Value() (driver.Value, error) {
+	if !ns.Valid {
+		return nil, nil
+	}
+	return string(ns.OutboxChannel), nil
+}
+
+type OutboxState string
+
+const (
+	OutboxStateQueued  OutboxState = "queued"
+	OutboxStateSent    OutboxState = "sent"
+	OutboxStateFailed  OutboxState = "failed"
+	OutboxStateUnknown OutboxState = "unknown"
+)
+
+func (e *OutboxState) Scan(src interface{}) error {
+	switch s := src.(type) {
+	case []byte:
+		*e = OutboxState(s)
+	case string:
+		*e = OutboxState(s)
+	default:
+		return fmt.Errorf("unsupported scan type for OutboxState: %T", src)
+	}
+	return nil
+}
+
+type NullOutboxState struct {
+	OutboxState OutboxState
+	Valid       bool // Valid is true if OutboxState is not NULL
+}
+
+// Scan implements the Scanner interface.
+func (ns *NullOutboxState) Scan(value interface{}) error {
+	if value == nil {
+		ns.OutboxState, ns.Valid = "", false
+		return nil
+	}
+	ns.Valid = true
+	return ns.OutboxState.Scan(value)
+}
+
+// Value implements the driver Valuer interface.
+func (ns NullOutboxState) Value() (driver.Value, error) {
+	if !ns.Valid {
+		return nil, nil
+	}
+	return string(ns.OutboxState), nil
+}
+
+type Outbox struct {
+	ID        string
+	Channel   OutboxChannel
+	State     OutboxState
+	DueAt     time.Time
+	ClaimedBy int64
+	Attempts  int64
+	CreatedAt time.Time
+	Life      int64
+	Kind      string
+	Recipient string
+	Problem   string
+	Body      []byte
+}
+
+type SMSInbox struct {
+	MessageID string
+	Phone     string
+	Kind      string
+	Body      string
+	CreatedAt time.Time
+}
+
+type SMSQuotum struct {
+	Day  time.Time
+	Name string
+	Used int64
+}

@@ -1,6 +1,9 @@
 package sms
 
 import (
+	"fmt"
+	"strings"
+
 	"github.com/nyaruka/phonenumbers"
 
 	"shop/internal/fault"
@@ -13,9 +16,46 @@ func NormalizePhone(phone string) (string, error) {
 	if err := fault.CheckName("phone", phone, maxPhoneBytes); err != nil {
 		return "", err
 	}
+	if rest, ok := strings.CutPrefix(strings.TrimLeft(phone, " ("), "00"); ok {
+		phone = "+" + rest
+	}
 	number, err := phonenumbers.Parse(phone, "")
 	if err != nil || phonenumbers.IsPossibleNumberWithReason(number) != phonenumbers.IS_POSSIBLE {
 		return "", fault.Invalid("phone", "must be a full number with its country code, such as +44 7700 900123")
 	}
 	return phonenumbers.Format(number, phonenumbers.E164), nil
+}
+
+// AnyCountry, in a list of countries, allows them all.
+const AnyCountry = "*"
+
+// countries is a set of two-letter codes.
+type countries map[string]bool
+
+func parseCountries(list []string) (countries, error) {
+	set := countries{}
+	for _, country := range list {
+		country = strings.ToUpper(strings.TrimSpace(country))
+		if country != AnyCountry && !phonenumbers.GetSupportedRegions()[country] {
+			return nil, fmt.Errorf("%q is not a country: use two-letter ISO codes, such as US or GB", country)
+		}
+		set[country] = true
+	}
+	return set, nil
+}
+
+// allow goes by the country, not the calling code: +1 also reaches islands where a text costs many times more.
+func (c countries) allow(phone string) bool {
+	if c[AnyCountry] {
+		return true
+	}
+	number, err := phonenumbers.Parse(phone, "")
+	if err != nil {
+		return false
+	}
+	country := phonenumbers.GetRegionCodeForNumber(number)
+	if country == "" { // a range newer than the library, under a shared calling code
+		country = phonenumbers.GetRegionCodeForCountryCode(int(number.GetCountryCode()))
+	}
+	return c[country]
 }

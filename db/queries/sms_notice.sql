@@ -1,0 +1,6 @@
+-- name: SMSNoticeInsert :exec
+INSERT INTO sms_notice (order_id, event, message_id) VALUES (?, ?, ?)
+ON DUPLICATE KEY UPDATE order_id = order_id;
+
+-- name: SMSNoticeListMessageIDs :many
+SELECT message_id FROM sms_notice WHERE order_id IN (sqlc.slice(ids));

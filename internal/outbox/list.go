@@ -1,0 +1,139 @@
+package outbox
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"shop/internal/dbgen"
+	"shop/internal/fault"
+)
+
+// An Entry is what may be shown of a message.
+type Entry struct {
+	ID        string
+	Channel   Channel
+	Kind      string
+	Recipient string
+	Text      string // only in SentTo, and never for a code
+	State     State
+	Attempts  int64
+	Problem   string // of the last attempt
+	CreatedAt time.Time
+	EndedAt   time.Time // zero while it is queued or sending
+}
+
+// Retryable reports whether Retry would take the message.
+func (e Entry) Retryable() bool {
+	return (e.State == Failed || e.State == Unknown) && !policies[e.Channel].secret
+}
+
+// A Page is part of a list, newest first. Next is the cursor of the rest, or empty.
+type Page struct {
+	Entries []Entry
+	Next    string
+}
+
+// AfterEveryID sorts after every message id.
+const AfterEveryID = "~"
+
+const maxLimit = 1000
+
+var (
+	idCursor   = regexp.MustCompile(`^msg_[0-9a-f]{32}$`)
+	timeCursor = regexp.MustCompile(`^[0-9]{1,16}\.msg_[0-9a-f]{32}$`)
+)
+
+func checkPaging(cursor string, shape *regexp.Regexp, limit int) error {
+	if cursor != "" && !shape.MatchString(cursor) {
+		return fault.Invalid("cursor", "must be the next value of an earlier page")
+	}
+	return fault.CheckRange("limit", int64(limit), 1, maxLimit)
+}
+
+// SentTo lists the messages for one recipient, in every state.
+func (o *Outbox) SentTo(ctx context.Context, recipient, cursor string, limit int) (Page, error) {
+	if err := checkPaging(cursor, idCursor, limit); err != nil {
+		return Page{}, err
+	}
+	rows, err := o.db.OutboxListByRecipient(ctx, dbgen.OutboxListByRecipientParams{
+		Recipient: recipient, BeforeID: cmp.Or(cursor, AfterEveryID), Limit: int32(limit + 1),
+	})
+	entries := make([]Entry, len(rows))
+	for i, row := range rows {
+		e := Entry{
+			ID: row.ID, Channel: row.Channel, Kind: row.Kind, Recipient: row.Recipient,
+			State: row.State, Attempts: row.Attempts, Problem: row.Problem, CreatedAt: row.CreatedAt,
+		}
+		if !policies[row.Channel].secret {
+			e.Text = string(row.Body)
+		}
+		if row.State != Queued {
+			e.EndedAt = row.DueAt
+		} else if row.ClaimedBy != 0 {
+			e.State = Sending
+		}
+		entries[i] = e
+	}
+	return paged(entries, limit, func(e Entry) string { return e.ID }), err
+}
+
+// Failed lists the failed and unknown messages of all channels, by when they ended.
+func (o *Outbox) Failed(ctx context.Context, cursor string, limit int) (Page, error) {
+	if err := checkPaging(cursor, timeCursor, limit); err != nil {
+		return Page{}, err
+	}
+	params := dbgen.OutboxListEndedParams{EndedAt: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC), Limit: int32(limit + 1)}
+	if digits, id, ok := strings.Cut(cursor, "."); ok {
+		micros, _ := strconv.ParseInt(digits, 10, 64) // its shape is checked
+		params.EndedAt, params.BeforeID = time.UnixMicro(micros), id
+	}
+	// Merging six short ranges of the dispatchers' index spares every message a second one.
+	var entries []Entry
+	for _, params.Channel = range channels {
+		for _, params.State = range []State{Failed, Unknown} {
+			rows, err := o.db.OutboxListEnded(ctx, params)
+			if err != nil {
+				return Page{}, err
+			}
+			for _, row := range rows {
+				entries = append(entries, Entry{
+					ID: row.ID, Channel: params.Channel, Kind: row.Kind, Recipient: row.Recipient, State: params.State,
+					Attempts: row.Attempts, Problem: row.Problem, CreatedAt: row.CreatedAt, EndedAt: row.DueAt,
+				})
+			}
+		}
+	}
+	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Or(b.EndedAt.Compare(a.EndedAt), cmp.Compare(b.ID, a.ID)) })
+	return paged(entries, limit, func(e Entry) string { return fmt.Sprintf("%d.%s", e.EndedAt.UnixMicro(), e.ID) }), nil
+}
+
+func paged(entries []Entry, limit int, cursor func(Entry) string) Page {
+	if len(entries) <= limit {
+		return Page{Entries: entries}
+	}
+	return Page{Entries: entries[:limit], Next: cursor(entries[limit-1])}
+}
+
+// Retry queues a failed or unknown message again, under the same id. An unknown
+// SMS may then arrive twice. A message that is on its way or sent stays as it is.
+func (o *Outbox) Retry(ctx context.Context, id string) error {
+	channel, err := o.db.OutboxGetChannel(ctx, id)
+	switch {
+	case errors.Is(err, sql.ErrNoRows):
+		return fault.New(fault.NotFound, "no such message: it was delivered or pruned")
+	case err != nil:
+		return err
+	case policies[channel].secret:
+		return fault.New(fault.InvalidTransition, "a code is never sent again; the shopper can ask for a new one")
+	}
+	defer o.nudge(channel)
+	return o.db.OutboxRetry(ctx, id)
+}

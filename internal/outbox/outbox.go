@@ -1,0 +1,86 @@
+// Package outbox carries messages from the transaction that caused them to the outside.
+//
+//	           ┌── Later ──┐
+//	           ▼           │
+//	Add ──▶ queued ──▶ sending ──▶ sent
+//	           ▲           ├─────▶ failed    refused, out of attempts, or past its life
+//	           │           └─────▶ unknown   an SMS that may have gone out
+//	           └── Retry ───────── failed, unknown
+//
+// A claim is committed before the send begins. So a dispatcher that dies leaves
+// a claim that runs out, and the next one knows that the message may have gone:
+// it sends a webhook again, and never an SMS.
+package outbox
+
+import (
+	"context"
+	"encoding/hex"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+
+	"shop/internal/dbgen"
+	"shop/internal/store"
+)
+
+// A Message is one thing to send.
+type Message struct {
+	ID        string // from NewID; the same on every attempt
+	Kind      string
+	Recipient string // a phone; webhooks have none
+	Body      []byte
+	Life      time.Duration // how long it is worth sending, in whole seconds; 0 is for ever
+}
+
+// NewID makes a message id. Ids sort by time, and do not repeat after a backup is restored.
+func NewID() string {
+	id := uuid.Must(uuid.NewV7())
+	return "msg_" + hex.EncodeToString(id[:])
+}
+
+// An Outbox is one node's way to the messages that all nodes share.
+type Outbox struct {
+	db     *store.DB
+	nudges map[Channel]chan struct{}
+}
+
+// New makes an outbox. It sends nothing until Dispatch is called.
+func New(db *store.DB) *Outbox {
+	o := &Outbox{db: db, nudges: map[Channel]chan struct{}{}}
+	for _, channel := range channels {
+		o.nudges[channel] = make(chan struct{}, 1)
+	}
+	return o
+}
+
+// Add queues messages, in one statement. They are sent if and when tx commits.
+func (o *Outbox) Add(ctx context.Context, tx *store.Tx, channel Channel, messages ...Message) error {
+	if len(messages) == 0 {
+		return nil
+	}
+	rows := make([]dbgen.OutboxInsertParams, len(messages))
+	for i, m := range messages {
+		rows[i] = dbgen.OutboxInsertParams{
+			ID: m.ID, Channel: channel, Kind: m.Kind, Recipient: m.Recipient, Body: m.Body, Life: int64(m.Life / time.Second),
+		}
+	}
+	if _, err := store.WriteRows(ctx, tx.Conn(), (*dbgen.Queries).OutboxInsert, rows); err != nil {
+		return fmt.Errorf("queue messages: %w", err)
+	}
+	o.nudge(channel)
+	return nil
+}
+
+// Withdraw ends the life of a message that is still queued.
+func (o *Outbox) Withdraw(ctx context.Context, tx *store.Tx, id string) error {
+	return tx.OutboxWithdraw(ctx, id)
+}
+
+// nudge tells this node's dispatcher that a commit is coming, so that it looks often for a while.
+func (o *Outbox) nudge(channel Channel) {
+	select {
+	case o.nudges[channel] <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,88 @@
+package outbox
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"shop/internal/dbgen"
+	"shop/internal/store"
+)
+
+// A Backlog is how far behind a channel is, on all nodes together.
+type Backlog struct {
+	Channel Channel
+	Lag     time.Duration // how long the message at the front has been due
+	// Queued includes the messages that wait out a back-off. Each count stops at MaxCount.
+	Queued, Failed, Unknown int64
+}
+
+// MaxCount keeps Backlogs quick however many messages there are.
+const MaxCount = 100_000
+
+// Backlogs describes every channel.
+func (o *Outbox) Backlogs(ctx context.Context) ([]Backlog, error) {
+	backlogs := make([]Backlog, len(channels))
+	for i, channel := range channels {
+		b := &backlogs[i]
+		b.Channel = channel
+		var err error
+		if b.Lag, _, err = lag(ctx, o.db, channel); err != nil {
+			return nil, err
+		}
+		for state, count := range map[State]*int64{Queued: &b.Queued, Failed: &b.Failed, Unknown: &b.Unknown} {
+			if *count, err = o.db.OutboxCount(ctx, dbgen.OutboxCountParams{State: state, Channel: channel, Limit: MaxCount}); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return backlogs, nil
+}
+
+func lag(ctx context.Context, db *store.DB, channel Channel) (behind time.Duration, due bool, err error) {
+	micros, err := db.OutboxLag(ctx, channel)
+	if errors.Is(err, sql.ErrNoRows) {
+		return 0, false, nil
+	}
+	return time.Duration(micros) * time.Microsecond, err == nil, err
+}
+
+// keepDays has no entry for Queued: a node that can send those may yet come.
+var keepDays = map[State]int64{Sent: 7, Failed: 30, Unknown: 30}
+
+// Prune deletes the messages that ended long ago.
+func (o *Outbox) Prune(ctx context.Context) error {
+	for _, channel := range channels {
+		for state, days := range keepDays {
+			err := InSteps(ctx, func(ctx context.Context, limit int32) (int64, error) {
+				return o.prune(ctx, dbgen.OutboxLockOldParams{State: state, Channel: channel, Days: days, Limit: limit})
+			})
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (o *Outbox) prune(ctx context.Context, old dbgen.OutboxLockOldParams) (deleted int64, err error) {
+	err = o.db.Transact(ctx, func(tx *store.Tx) error {
+		ids, err := tx.OutboxLockOld(ctx, old)
+		if deleted = int64(len(ids)); err != nil || deleted == 0 {
+			return err
+		}
+		return tx.OutboxDelete(ctx, ids)
+	})
+	return deleted, err
+}
+
+// InSteps repeats a bounded deletion until it falls short of its limit, so that no step holds many rows or lasts long.
+func InSteps(ctx context.Context, step func(ctx context.Context, limit int32) (int64, error)) error {
+	const limit = 1000
+	for {
+		if deleted, err := step(ctx, limit); err != nil || deleted < limit {
+			return err
+		}
+	}
+}

@@ -1,0 +1,115 @@
+package sms
+
+import (
+	"context"
+	"log/slog"
+	"net/netip"
+	"time"
+
+	"shop/internal/dbgen"
+)
+
+// Caps are the most texts in a day, by the database's clock in UTC. Zero is no cap.
+type Caps struct {
+	CodesPerPhone   int64
+	CodesPerAddress int64
+	CodesPerShop    int64
+	Notices         int64 // counted apart, so that codes cannot use them up
+}
+
+// A quota is one cap's counter.
+type quota struct {
+	name    string
+	most    int64
+	refusal string
+}
+
+func (c Caps) phone(phone string) quota {
+	return quota{"phone:" + phone, c.CodesPerPhone, "this phone has had all its codes for today; try again tomorrow"}
+}
+
+func (c Caps) address(address string) quota {
+	if address == "" {
+		return quota{}
+	}
+	return quota{"address:" + network(address), c.CodesPerAddress, "too many codes were asked for from your network today; try again tomorrow"}
+}
+
+func (c Caps) shop() quota {
+	return quota{"codes", c.CodesPerShop, "the shop has sent all its codes for today; try again tomorrow"}
+}
+
+func (c Caps) notices() quota {
+	return quota{"notices", c.Notices, "the shop had sent all its notices for the day"}
+}
+
+// network names a client. One IPv6 subscriber has a whole /64 to choose addresses from.
+func network(address string) string {
+	ip, err := netip.ParseAddr(address)
+	if err != nil {
+		return address[:min(len(address), 64)]
+	}
+	if ip = ip.Unmap(); ip.Is4() {
+		return ip.String()
+	}
+	return netip.PrefixFrom(ip, 64).Masked().String()
+}
+
+const day = 24 * time.Hour
+
+// take counts one text, or refuses with TooSoon. The row stays locked until the commit, so the count is exact.
+func (q quota) take(ctx context.Context, queries *dbgen.Queries, now time.Time) error {
+	if q.most == 0 {
+		return nil
+	}
+	today := now.Truncate(day)
+	changed, err := queries.SMSQuotaTake(ctx, dbgen.SMSQuotaTakeParams{Day: today, Name: q.name, Most: q.most})
+	if err == nil && changed == 0 {
+		return tooSoon(wholeSeconds(today.Add(day).Sub(now)), q.refusal)
+	}
+	return err
+}
+
+// lock holds the counter's row, which it makes on first use.
+func (q quota) lock(ctx context.Context, queries *dbgen.Queries, now time.Time) error {
+	return queries.SMSQuotaLock(ctx, dbgen.SMSQuotaLockParams{Day: now.Truncate(day), Name: q.name})
+}
+
+// A Budget is a shop-wide cap and how much of it is used today. Without a cap, nothing is counted.
+type Budget struct{ Used, Cap int64 }
+
+// Reached reports whether no more texts go out today.
+func (b Budget) Reached() bool { return b.Cap > 0 && b.Used >= b.Cap }
+
+// Usage is today's spending, on all nodes together.
+type Usage struct {
+	Codes, Notices Budget
+	day            time.Time
+}
+
+// Usage tells the merchant whether shoppers can still be texted today.
+func (t *Texter) Usage(ctx context.Context) (Usage, error) {
+	caps := t.config.Caps
+	usage := Usage{Codes: Budget{Cap: caps.CodesPerShop}, Notices: Budget{Cap: caps.Notices}}
+	rows, err := t.db.SMSQuotaListToday(ctx, []string{caps.shop().name, caps.notices().name})
+	for _, row := range rows {
+		usage.day = row.Day
+		if row.Name == caps.shop().name {
+			usage.Codes.Used = row.Used
+		} else {
+			usage.Notices.Used = row.Used
+		}
+	}
+	return usage, err
+}
+
+// logShopCap logs once a day that the cap on codes is reached.
+func (t *Texter) logShopCap(ctx context.Context) {
+	if t.config.Caps.CodesPerShop == 0 {
+		return
+	}
+	usage, err := t.Usage(ctx)
+	if today := usage.day.Unix(); err == nil && usage.Codes.Reached() && t.capLogged.Swap(today) != today {
+		slog.Warn("the shop's daily cap on SMS codes is reached: nobody can sign in until midnight UTC, unless --sms-codes-per-day is raised", "cap", usage.Codes.Cap)
+	}
+}

@@ -1,0 +1,175 @@
+package sms
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"database/sql"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"math/big"
+	"time"
+
+	"shop/internal/dbgen"
+	"shop/internal/fault"
+	"shop/internal/outbox"
+	"shop/internal/store"
+)
+
+// The rules of a code.
+const (
+	CoolDown = time.Minute // from one code to the next, for one phone
+	CodeLife = 5 * time.Minute
+	MaxTries = 5
+)
+
+// KindCode is the kind of the message that carries a code.
+const KindCode = "code"
+
+const maxTurnWait = 10 * time.Second
+
+// A Receipt says that a code is on its way.
+type Receipt struct {
+	MessageID string
+	Phone     string // normalised
+}
+
+// SendCode queues a code for a phone, or refuses with TooSoon. clientAddress is
+// the IP address of the shopper who asks, or empty for a caller that has a token.
+func (t *Texter) SendCode(ctx context.Context, strategy Strategy, phone, clientAddress string) (Receipt, error) {
+	phone, err := t.reachable(phone)
+	if err != nil {
+		return Receipt{}, err
+	}
+	if err := t.takeTurn(ctx); err != nil {
+		return Receipt{}, err
+	}
+	defer func() { <-t.turns }()
+	// Of a burst, only those who have a turn at its start get past this read and trouble the guard.
+	if _, err := latestIfCool(ctx, t.db.Queries, phone); err != nil {
+		return Receipt{}, err
+	}
+	// Lock names are listed and logged, so they hold no phone.
+	digest := sha256.Sum256([]byte(phone))
+	receipt := Receipt{Phone: phone, MessageID: outbox.NewID()}
+	err = strategy.Guard.Do(ctx, []string{"sms:" + hex.EncodeToString(digest[:12])}, func(tx *store.Tx, forUpdate bool) error {
+		return t.issue(ctx, tx, forUpdate, strategy, receipt, clientAddress)
+	})
+	t.logShopCap(ctx)
+	if err != nil {
+		return Receipt{}, err
+	}
+	return receipt, nil
+}
+
+func (t *Texter) reachable(phone string) (string, error) {
+	if !t.Enabled() {
+		return "", errNoProvider()
+	}
+	phone, err := NormalizePhone(phone)
+	if err == nil && !t.countries.allow(phone) {
+		return "", fault.Invalid("phone", "is in a country that this shop does not send texts to")
+	}
+	return phone, err
+}
+
+func (t *Texter) takeTurn(ctx context.Context) error {
+	select {
+	case t.turns <- struct{}{}:
+		return nil
+	case <-time.After(maxTurnWait):
+		return &fault.Error{Code: fault.Busy, Detail: "too many codes are being asked for; try again", RetryAfter: time.Second}
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// issue locks in one order under every strategy: the phone, the address, and last, for the shortest time, the shop.
+func (t *Texter) issue(ctx context.Context, tx *store.Tx, forUpdate bool, strategy Strategy, receipt Receipt, clientAddress string) error {
+	now, err := tx.ServerNow(ctx)
+	if err != nil {
+		return err
+	}
+	phoneQuota := t.config.Caps.phone(receipt.Phone)
+	if forUpdate {
+		// A lock on the latest code would miss a phone that has none, and a waiter would not see the next.
+		if err := phoneQuota.lock(ctx, tx.Queries, now); err != nil {
+			return err
+		}
+	}
+	latest, err := latestIfCool(ctx, tx.Queries, receipt.Phone)
+	if err != nil {
+		return err
+	}
+	if err := phoneQuota.take(ctx, tx.Queries, now); err != nil {
+		return err
+	}
+	secret := newSecret()
+	err = strategy.Insert(ctx, tx, Code{
+		Phone: receipt.Phone, Seq: latest.Seq + 1, Follows: latest.MessageID,
+		MessageID: receipt.MessageID, Digest: digestOf(receipt.MessageID, secret),
+	})
+	if err != nil {
+		return err
+	}
+	if err := t.queue(ctx, tx, receipt, secret, latest); err != nil {
+		return err
+	}
+	if err := t.config.Caps.address(clientAddress).take(ctx, tx.Queries, now); err != nil {
+		return err
+	}
+	return t.config.Caps.shop().take(ctx, tx.Queries, now)
+}
+
+func (t *Texter) queue(ctx context.Context, tx *store.Tx, receipt Receipt, secret string, replaced storedCode) error {
+	if replaced.alive() {
+		if err := t.outbox.Withdraw(ctx, tx, replaced.MessageID); err != nil {
+			return err
+		}
+	}
+	text := fmt.Sprintf("%sYour sign-in code is %s. It works for %d minutes. Do not share it.", t.signature(ctx), secret, CodeLife/time.Minute)
+	return t.outbox.Add(ctx, tx, outbox.Codes, outbox.Message{
+		ID: receipt.MessageID, Kind: KindCode, Recipient: receipt.Phone, Body: []byte(text), Life: CodeLife,
+	})
+}
+
+// A storedCode is zero for a phone that has had none.
+type storedCode dbgen.SMSCodeGetLatestRow
+
+func (c storedCode) age() time.Duration { return time.Duration(c.AgeMicros) * time.Microsecond }
+func (c storedCode) alive() bool        { return c.Seq > 0 && c.age() < CodeLife }
+
+func latestCode(ctx context.Context, q *dbgen.Queries, phone string) (storedCode, error) {
+	row, err := q.SMSCodeGetLatest(ctx, phone)
+	if errors.Is(err, sql.ErrNoRows) {
+		return storedCode{}, nil
+	}
+	return storedCode(row), err
+}
+
+func latestIfCool(ctx context.Context, q *dbgen.Queries, phone string) (storedCode, error) {
+	latest, err := latestCode(ctx, q, phone)
+	if err != nil || latest.Seq == 0 || latest.age() >= CoolDown {
+		return latest, err
+	}
+	wait := wholeSeconds(min(CoolDown-latest.age(), CoolDown))
+	return latest, tooSoon(wait, fmt.Sprintf("this phone has just been sent a code; use that one, or ask again in %d s", wait/time.Second))
+}
+
+func tooSoon(wait time.Duration, detail string) error {
+	return &fault.Error{Code: fault.TooSoon, Detail: detail, RetryAfter: wait}
+}
+
+func wholeSeconds(d time.Duration) time.Duration { return (d + time.Second - 1).Truncate(time.Second) }
+
+func newSecret() string {
+	n, _ := rand.Int(rand.Reader, big.NewInt(1_000_000)) // the system's source never fails
+	return fmt.Sprintf("%06d", n)
+}
+
+// digestOf keeps codes from a glance at the table. Six digits cannot be kept from a search.
+func digestOf(messageID, secret string) []byte {
+	digest := sha256.Sum256([]byte(messageID + secret))
+	return digest[:]
+}

@@ -1,0 +1,61 @@
+package sms
+
+import (
+	"context"
+	"time"
+
+	"shop/internal/dbgen"
+	"shop/internal/fault"
+	"shop/internal/outbox"
+)
+
+// Messages lists what was queued for a phone, newest first. A code has no Text, except in a demo.
+func (t *Texter) Messages(ctx context.Context, phone, cursor string, limit int) (outbox.Page, error) {
+	phone, err := NormalizePhone(phone)
+	if err != nil {
+		return outbox.Page{}, err
+	}
+	page, err := t.outbox.SentTo(ctx, phone, cursor, limit)
+	if err != nil || !t.config.ShowCodes || len(page.Entries) == 0 {
+		return page, err
+	}
+	rows, err := t.db.SMSInboxListByPhone(ctx, dbgen.SMSInboxListByPhoneParams{Phone: phone, NewestID: page.Entries[0].ID, Limit: int32(limit)})
+	delivered := make(map[string]string, len(rows))
+	for _, row := range rows {
+		delivered[row.MessageID] = row.Body
+	}
+	for i, entry := range page.Entries {
+		if text, ok := delivered[entry.ID]; ok {
+			page.Entries[i].Text = text
+		}
+	}
+	return page, err
+}
+
+// A Text is what the demo provider delivered.
+type Text struct {
+	MessageID string
+	Phone     string
+	Kind      string // KindCode, or an order's event
+	Body      string
+	At        time.Time
+}
+
+const inboxSize = 100
+
+// Inbox gives the demo provider's latest texts, newest first: to one phone, or to all if phone is empty.
+func (t *Texter) Inbox(ctx context.Context, phone string) (texts []Text, err error) {
+	if !t.config.ShowCodes {
+		return nil, fault.New(fault.NotFound, "only a demo has an inbox")
+	}
+	var rows []dbgen.SMSInbox
+	if phone == "" {
+		rows, err = t.db.SMSInboxList(ctx, inboxSize)
+	} else if phone, err = NormalizePhone(phone); err == nil {
+		rows, err = t.db.SMSInboxListByPhone(ctx, dbgen.SMSInboxListByPhoneParams{Phone: phone, NewestID: outbox.AfterEveryID, Limit: inboxSize})
+	}
+	for _, row := range rows {
+		texts = append(texts, Text{MessageID: row.MessageID, Phone: row.Phone, Kind: row.Kind, Body: row.Body, At: row.CreatedAt})
+	}
+	return texts, err
+}

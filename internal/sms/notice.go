@@ -1,0 +1,95 @@
+package sms
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"shop/internal/dbgen"
+	"shop/internal/fault"
+	"shop/internal/outbox"
+	"shop/internal/store"
+)
+
+// A Notice is something that happened to an order.
+type Notice struct {
+	OrderID string
+	Event   string
+	Phone   string // normalised, or empty
+}
+
+// noticeTexts has the events that a buyer is told of. The event is also the message's kind.
+var noticeTexts = map[string]string{
+	"paid":     "%sWe have your payment for order %s. Thank you.",
+	"shipped":  "%sYour order %s is on its way.",
+	"refunded": "%sYour order %s has been refunded.",
+}
+
+// Notify queues one text for each notice, in the transaction that caused it. It passes over
+// other events, phones that the shop does not text, and what the buyer has been told before.
+func (t *Texter) Notify(ctx context.Context, tx *store.Tx, notices []Notice) error {
+	if !t.Enabled() {
+		return nil
+	}
+	var rows []dbgen.SMSNoticeInsertParams
+	var messages []outbox.Message
+	signature := ""
+	for _, n := range notices {
+		text, wanted := noticeTexts[n.Event]
+		if !wanted || n.Phone == "" || !t.countries.allow(n.Phone) {
+			continue
+		}
+		if len(rows) == 0 {
+			signature = t.signature(ctx)
+		}
+		id := outbox.NewID()
+		rows = append(rows, dbgen.SMSNoticeInsertParams{OrderID: n.OrderID, Event: n.Event, MessageID: id})
+		messages = append(messages, outbox.Message{ID: id, Kind: n.Event, Recipient: n.Phone, Body: fmt.Appendf(nil, text, signature, n.OrderID)})
+	}
+	inserted, err := store.WriteRows(ctx, tx.Conn(), (*dbgen.Queries).SMSNoticeInsert, rows)
+	if err == nil && inserted < int64(len(rows)) {
+		messages, err = dropRepeats(ctx, tx, rows, messages)
+	}
+	if err != nil {
+		return fmt.Errorf("record notices: %w", err)
+	}
+	return t.outbox.Add(ctx, tx, outbox.Notices, messages...)
+}
+
+// dropRepeats keeps the messages whose rows the unique index let in.
+func dropRepeats(ctx context.Context, tx *store.Tx, rows []dbgen.SMSNoticeInsertParams, messages []outbox.Message) ([]outbox.Message, error) {
+	orderIDs := make([]string, len(rows))
+	for i, row := range rows {
+		orderIDs[i] = row.OrderID
+	}
+	stored, err := tx.SMSNoticeListMessageIDs(ctx, orderIDs)
+	slices.Sort(stored)
+	return slices.DeleteFunc(messages, func(m outbox.Message) bool {
+		_, found := slices.BinarySearch(stored, m.ID)
+		return !found
+	}), err
+}
+
+// sendNotice counts notices as they go out, not as they are queued: one counter would make all orders wait for each other.
+func (t *Texter) sendNotice(ctx context.Context, m outbox.Message) error {
+	quota := t.config.Caps.notices()
+	if quota.most == 0 {
+		return t.config.Provider(ctx, m)
+	}
+	now, err := t.db.ServerNow(ctx)
+	if err == nil {
+		err = quota.take(ctx, t.db.Queries, now)
+	}
+	if fault.CodeOf(err) == fault.TooSoon {
+		return &outbox.Failure{Verdict: outbox.Refused, Why: quota.refusal}
+	} else if err != nil {
+		return errNoDatabase
+	}
+	err = t.config.Provider(ctx, m)
+	if failure, ok := errors.AsType[*outbox.Failure](err); ok && failure.Verdict != outbox.Unsure {
+		// If this fails too, the count errs on the side of the bill.
+		_ = t.db.SMSQuotaGiveBack(context.WithoutCancel(ctx), dbgen.SMSQuotaGiveBackParams{Day: now.Truncate(day), Name: quota.name})
+	}
+	return err
+}

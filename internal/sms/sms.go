@@ -1,0 +1,88 @@
+// Package sms texts sign-in codes and order notices, each at most once.
+package sms
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"shop/internal/fault"
+	"shop/internal/outbox"
+	"shop/internal/store"
+)
+
+// Config is what an operator chooses.
+type Config struct {
+	Provider  Provider // nil turns SMS off
+	Countries []string // two-letter codes, or AnyCountry
+	Caps      Caps
+	// ShowCodes lets Messages and Inbox give the text of codes. It is for a demo alone.
+	ShowCodes bool
+	// ShopName says who is writing. It is optional, and is called inside transactions.
+	ShopName func(context.Context) string
+}
+
+// A Texter is one node's way to send and check texts.
+type Texter struct {
+	config    Config
+	countries countries
+	db        *store.DB
+	outbox    *outbox.Outbox
+	turns     chan struct{}
+	capLogged atomic.Int64 // the last day on which the shop's cap was logged
+}
+
+// poolSize is also how many requests for a code one node works on at once.
+const poolSize = 8
+
+// Pool gives the connections that codes use, so that a flood of requests takes none from orders.
+// The guards of strategies should use it too.
+func Pool(db *store.DB) *store.DB { return db.Fork("sms", poolSize) }
+
+// New checks the configuration. Nothing is sent until Dispatch is called.
+func New(db *store.DB, box *outbox.Outbox, config Config) (*Texter, error) {
+	allowed, err := parseCountries(config.Countries)
+	if err != nil {
+		return nil, err
+	}
+	if config.Provider != nil && len(allowed) == 0 {
+		return nil, errors.New("name the countries that may be texted, such as US,CA: with none, a stranger could run up the bill on costly numbers abroad")
+	}
+	return &Texter{config: config, countries: allowed, db: Pool(db), outbox: box, turns: make(chan struct{}, poolSize)}, nil
+}
+
+// Enabled reports whether there is a provider.
+func (t *Texter) Enabled() bool { return t.config.Provider != nil }
+
+func errNoProvider() error {
+	return fault.New(fault.NotConfigured, "this shop cannot send SMS: start it with --sms-provider")
+}
+
+// Dispatch hands queued texts to the provider until ctx ends. With no provider it returns at once.
+func (t *Texter) Dispatch(ctx context.Context) {
+	if !t.Enabled() {
+		return
+	}
+	var running sync.WaitGroup
+	running.Go(func() { t.outbox.Dispatch(ctx, outbox.Codes, t.config.Provider) })
+	running.Go(func() { t.outbox.Dispatch(ctx, outbox.Notices, t.sendNotice) })
+	running.Wait()
+}
+
+// Prune deletes old codes, the counts of past days, and old texts in the demo's inbox.
+func (t *Texter) Prune(ctx context.Context) error {
+	return errors.Join(
+		outbox.InSteps(ctx, t.db.SMSCodePrune),
+		outbox.InSteps(ctx, t.db.SMSQuotaPrune),
+		outbox.InSteps(ctx, t.db.SMSInboxPrune),
+	)
+}
+
+// signature starts a text with the shop's name.
+func (t *Texter) signature(ctx context.Context) string {
+	if t.config.ShopName == nil {
+		return ""
+	}
+	return t.config.ShopName(ctx) + ": "
+}

@@ -1,0 +1,50 @@
+package sms
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+
+	"shop/internal/dbgen"
+	"shop/internal/lock"
+	"shop/internal/store"
+)
+
+// A Strategy is how requests for one phone keep out of each other's way, and
+// how the winner's code is stored. The safe ones differ only in their guard.
+type Strategy struct {
+	Guard  lock.Guard
+	Insert func(context.Context, *store.Tx, Code) error
+}
+
+// Guarded is the safe strategy that uses a guard.
+func Guarded(guard lock.Guard) Strategy { return Strategy{Guard: guard, Insert: InsertNext} }
+
+// A Code is the row to insert after a phone's latest code was read and found old enough.
+type Code struct {
+	Phone     string
+	Seq       int64 // the latest's, plus one
+	MessageID string
+	Digest    []byte
+	Follows   string // the latest's MessageID; empty for a phone's first code
+}
+
+// InsertNext stores a code, or fails with store.ErrConflict if the code that it
+// follows is no longer the latest. This alone keeps the cool-down, whatever the guard.
+func InsertNext(ctx context.Context, tx *store.Tx, code Code) error {
+	if code.Follows != "" {
+		// Were it pruned meanwhile, another request would start again from 1, and the two would not collide.
+		id, err := tx.SMSCodeLock(ctx, dbgen.SMSCodeLockParams{Phone: code.Phone, Seq: code.Seq - 1})
+		if err != nil && !errors.Is(err, sql.ErrNoRows) {
+			return err
+		}
+		if id != code.Follows {
+			return store.ErrConflict
+		}
+	}
+	err := tx.SMSCodeInsert(ctx, dbgen.SMSCodeInsertParams{Phone: code.Phone, Seq: code.Seq, MessageID: code.MessageID, Digest: code.Digest})
+	if store.IsDuplicate(err) {
+		return store.ErrConflict // and without the server's message, which quotes the phone
+	}
+	return err
+}

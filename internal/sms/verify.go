@@ -1,0 +1,40 @@
+package sms
+
+import (
+	"context"
+	"crypto/subtle"
+	"strings"
+
+	"shop/internal/dbgen"
+	"shop/internal/fault"
+)
+
+// Verify uses up a phone's latest code, or refuses with WrongCode and does not say why.
+func (t *Texter) Verify(ctx context.Context, phone, code string) error {
+	if !t.Enabled() {
+		return errNoProvider()
+	}
+	phone, err := NormalizePhone(phone)
+	if err != nil {
+		return err
+	}
+	code = strings.Join(strings.Fields(code), "")
+	if err := fault.CheckName("code", code, 64); err != nil {
+		return err
+	}
+	wrong := fault.New(fault.WrongCode, "the code is wrong, used or too old; check it, or ask for a new one")
+	latest, err := latestCode(ctx, t.db.Queries, phone)
+	if err != nil {
+		return err
+	}
+	if !latest.alive() {
+		return wrong
+	}
+	right := subtle.ConstantTimeCompare(latest.Digest, digestOf(latest.MessageID, code)) == 1
+	// A guess counts only if it gets one of the tries, which one statement hands out.
+	counted, err := t.db.SMSCodeTry(ctx, dbgen.SMSCodeTryParams{Phone: phone, Seq: latest.Seq, IsRight: right, MaxTries: MaxTries})
+	if err == nil && (counted == 0 || !right) {
+		return wrong
+	}
+	return err
+}
