@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	sendTimeout = 10 * time.Second
+	sendTimeout = 15 * time.Second            // the least that Standard Webhooks recommends
 	lease       = sendTimeout + 5*time.Second // no send outlasts its claim
 
 	// An idle dispatcher looks less and less often, but before its pool would drop the connection.
