@@ -19,11 +19,21 @@ func NormalizePhone(phone string) (string, error) {
 	if rest, ok := strings.CutPrefix(strings.TrimLeft(phone, " ("), "00"); ok {
 		phone = "+" + rest
 	}
-	number, err := phonenumbers.Parse(phone, "")
-	if err != nil || phonenumbers.IsPossibleNumberWithReason(number) != phonenumbers.IS_POSSIBLE {
+	normal := e164(phone)
+	// Parsing drops one trunk prefix. A number that has another would change each time it came by.
+	if normal == "" || normal != phone && e164(normal) != normal {
 		return "", fault.Invalid("phone", "must be a full number with its country code, such as +44 7700 900123")
 	}
-	return phonenumbers.Format(number, phonenumbers.E164), nil
+	return normal, nil
+}
+
+// e164 gives the empty string for what cannot be a phone.
+func e164(phone string) string {
+	number, err := phonenumbers.Parse(phone, "")
+	if err != nil || phonenumbers.IsPossibleNumberWithReason(number) != phonenumbers.IS_POSSIBLE {
+		return ""
+	}
+	return phonenumbers.Format(number, phonenumbers.E164)
 }
 
 // AnyCountry, in a list of countries, allows them all.

@@ -1,0 +1,202 @@
+package sms
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"shop/internal/fault"
+	"shop/internal/outbox"
+	"shop/internal/store"
+	"shop/internal/testdb"
+)
+
+func TestABurstForOnePhoneGetsOneCode(t *testing.T) {
+	mixes := map[string][]string{"mixed": strategyNames}
+	for _, name := range strategyNames {
+		mixes[name] = []string{name}
+	}
+	for name, mix := range mixes {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			dsn := testdb.DSN(t)
+			nodes := []node{newNode(t, dsn, Config{}), newNode(t, dsn, Config{})}
+			spellings := []string{phone, "+1 (415) 555-0100", "001 415 555 0100", "+1.415.555.0100", "+1 415 5550100"}
+			for round := 1; round <= 3; round++ { // a phone's first code follows no row; the others do
+				got := atOnce(100, func(i int) error { return nodes[i%2].send(mix[i/2%len(mix)], spellings[i%5], "") })
+				if !maps.Equal(got, map[fault.Code]int{"": 1, fault.TooSoon: 99}) || nodes[0].count("outbox") != round {
+					t.Fatalf("round %d: %v, and %d messages", round, got, nodes[0].count("outbox"))
+				}
+				nodes[0].age(CoolDown)
+			}
+			conflicts := nodes[0].db.Stats.Conflicts.Load() + nodes[1].db.Stats.Conflicts.Load()
+			if (name == "for-update" || name == "unique-index") && conflicts > 0 {
+				t.Errorf("the guard let %d conflicts through", conflicts)
+			}
+		})
+	}
+}
+
+// Both requests read the latest code before either inserts.
+func TestOnlyTheUniqueSequenceStopsAnUnguardedRace(t *testing.T) {
+	var seq atomic.Int64
+	unchecked := func(ctx context.Context, tx *store.Tx, code Code) error {
+		code.Seq = seq.Add(1)
+		return InsertNext(ctx, tx, code)
+	}
+	for want, insert := range map[int]func(context.Context, *store.Tx, Code) error{1: InsertNext, 2: unchecked} {
+		n := newNode(t, testdb.DSN(t), Config{})
+		var bothRead sync.WaitGroup
+		bothRead.Add(2)
+		strategy := Strategy{Guard: unguarded(n.db), Insert: func(ctx context.Context, tx *store.Tx, code Code) error {
+			bothRead.Done()
+			bothRead.Wait()
+			return insert(ctx, tx, code)
+		}}
+		got := atOnce(2, func(int) error { _, err := n.SendCode(t.Context(), strategy, phone, ""); return err })
+		if got[""] != want || n.count("outbox") != want || n.db.Stats.Conflicts.Load() != int64(2-want) {
+			t.Errorf("%v and %d messages, want %d", got, n.count("outbox"), want)
+		}
+	}
+}
+
+func TestPruningBetweenTheReadAndTheInsertDoublesNothing(t *testing.T) {
+	t.Parallel()
+	n := newNode(t, testdb.DSN(t), Config{})
+	n.newCode(phone)
+	n.age(25 * time.Hour)
+	overtake := sync.OnceFunc(func() {
+		must(t, n.Prune(t.Context()))
+		n.newCode(phone)
+	})
+	_, err := n.SendCode(t.Context(), Strategy{Guard: unguarded(n.db), Insert: func(ctx context.Context, tx *store.Tx, code Code) error {
+		overtake()
+		return InsertNext(ctx, tx, code)
+	}}, phone, "")
+	wantCode(t, err, fault.TooSoon)
+	if n.count("sms_code") != 1 || n.count("sms_code WHERE seq = 1") != 1 {
+		t.Fatal("the old code was not pruned, or two new ones exist")
+	}
+}
+
+func TestTheCoolDownCountsFromTheLastCode(t *testing.T) {
+	t.Parallel()
+	n := newNode(t, testdb.DSN(t), Config{})
+	n.newCode(phone)
+	n.age(30 * time.Second)
+	refusal, _ := errors.AsType[*fault.Error](n.send("cas", phone, ""))
+	if refusal == nil || refusal.Code != fault.TooSoon || refusal.RetryAfter <= 0 || refusal.RetryAfter > 30*time.Second {
+		t.Fatalf("%#v", refusal)
+	}
+	must(t, n.send("cas", phoneNumber(1), ""))
+	n.age(refusal.RetryAfter)
+	must(t, n.send("cas", phone, ""))
+}
+
+func TestACodeWorksOnce(t *testing.T) {
+	t.Parallel()
+	dsn := testdb.DSN(t)
+	nodes := []node{newNode(t, dsn, Config{}), newNode(t, dsn, Config{})}
+	code := nodes[0].newCode(phone)
+	wantCode(t, nodes[0].Verify(t.Context(), phoneNumber(1), code), fault.WrongCode)
+	wantCode(t, nodes[0].Verify(t.Context(), phone, " "), fault.InvalidRequest)
+	got := atOnce(40, func(i int) error { return nodes[i%2].Verify(t.Context(), "001 415 555 0100", code[:3]+" "+code[3:]) })
+	if !maps.Equal(got, map[fault.Code]int{"": 1, fault.WrongCode: 39}) {
+		t.Fatal(got)
+	}
+}
+
+func TestFiveWrongTriesKillACode(t *testing.T) {
+	t.Parallel()
+	n := newNode(t, testdb.DSN(t), Config{})
+	for guesses, want := range map[int]fault.Code{4: "", 5: fault.WrongCode, 60: fault.WrongCode} {
+		number := phoneNumber(guesses)
+		code := n.newCode(number)
+		if got := atOnce(guesses, func(int) error { return n.Verify(t.Context(), number, "wrong") }); got[fault.WrongCode] != guesses {
+			t.Fatal(got)
+		}
+		wantCode(t, n.Verify(t.Context(), number, code), want)
+	}
+	if n.count("sms_code WHERE tries <> 5") != 0 {
+		t.Fatal("a code was tried more than five times")
+	}
+}
+
+func TestACodeDiesOfAge(t *testing.T) {
+	t.Parallel()
+	n := newNode(t, testdb.DSN(t), Config{})
+	code := n.newCode(phone)
+	n.age(CodeLife)
+	wantCode(t, n.Verify(t.Context(), phone, code), fault.WrongCode)
+	n.drain()
+	if n.count("sms_inbox") != 0 || n.count("outbox WHERE state = 'failed' AND body = ''") != 1 {
+		t.Fatal("the dead code was sent or kept")
+	}
+}
+
+func TestANewCodeReplacesTheOld(t *testing.T) {
+	t.Parallel()
+	n := newNode(t, testdb.DSN(t), Config{ShowCodes: true, ShopName: func(context.Context) string { return "100% Wool" }})
+	old := n.newCode(phone)
+	code := old
+	for code == old {
+		n.age(CoolDown)
+		code = n.newCode(phone)
+	}
+	n.drain()
+	inbox, err := n.Inbox(t.Context(), "")
+	if err != nil || len(inbox) != 1 || !strings.HasPrefix(inbox[0].Body, "100% Wool: Your sign-in code is "+code) {
+		t.Fatalf("%+v, %v", inbox, err)
+	}
+	wantCode(t, n.Verify(t.Context(), phone, old), fault.WrongCode)
+	must(t, n.Verify(t.Context(), phone, code))
+}
+
+func TestOnlyADemoShowsCodes(t *testing.T) {
+	t.Parallel()
+	dsn := testdb.DSN(t)
+	shop, demo := newNode(t, dsn, Config{}), newNode(t, dsn, Config{ShowCodes: true})
+	latest := func(n node) outbox.Entry {
+		page, err := n.Messages(t.Context(), "001 415 555 0100", "", 10)
+		must(t, err)
+		return page.Entries[0]
+	}
+	code := shop.newCode(phone)
+	if e := latest(shop); e.Text != "" || e.State != outbox.Queued || e.Kind != KindCode {
+		t.Errorf("%+v", e)
+	}
+	shop.drain()
+	if e := latest(shop); e.Text != "" || e.State != outbox.Sent || !strings.Contains(latest(demo).Text, code) {
+		t.Errorf("%+v, and in the demo %+v", e, latest(demo))
+	}
+	_, err := shop.Inbox(t.Context(), phone)
+	wantCode(t, err, fault.NotFound)
+}
+
+func TestCodesAreRandomAndKeepLeadingZeros(t *testing.T) {
+	seen := map[string]bool{}
+	for range 1000 {
+		seen[sixDigits.FindString(newSecret())] = true
+	}
+	if len(seen) < 980 || seen[""] {
+		t.Fatalf("%d different codes in 1000; malformed: %v", len(seen), seen[""])
+	}
+}
+
+func TestWithoutAProviderNothingIsQueued(t *testing.T) {
+	t.Parallel()
+	n := newNode(t, testdb.DSN(t), Config{})
+	wantCode(t, n.send("cas", "+4915112345678", ""), fault.InvalidRequest)
+	n.config.Provider = nil
+	wantCode(t, n.send("cas", phone, ""), fault.NotConfigured)
+	wantCode(t, n.Verify(t.Context(), phone, "123456"), fault.NotConfigured)
+	must(t, n.notify(Notice{"a", "paid", phone}))
+	if n.Enabled() || n.count("outbox")+n.count("sms_notice")+n.count("sms_code") != 0 {
+		t.Fatal("rows were written")
+	}
+}

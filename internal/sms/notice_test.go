@@ -1,0 +1,34 @@
+package sms
+
+import (
+	"testing"
+
+	"shop/internal/testdb"
+)
+
+func TestOneNoticeForEachOrderAndEvent(t *testing.T) {
+	t.Parallel()
+	dsn := testdb.DSN(t)
+	nodes := []node{newNode(t, dsn, Config{}), newNode(t, dsn, Config{})}
+	n := nodes[0]
+	if got := atOnce(12, func(i int) error { return nodes[i%2].notify(Notice{"a", "paid", phone}) }); got[""] != 12 {
+		t.Fatal(got)
+	}
+	must(t, n.notify(
+		Notice{"a", "paid", phone}, Notice{"a", "shipped", phone}, Notice{"a", "shipped", phone}, Notice{"b", "refunded", phone},
+		Notice{"c", "cancelled", phone}, Notice{"d", "paid", ""}, Notice{"e", "paid", "+4915112345678"},
+	))
+	n.drain()
+	want := "We have your payment for order a. Thank you.|Your order a is on its way.|Your order b has been refunded."
+	if got := testdb.Value[string](t, n.db, "SELECT GROUP_CONCAT(body ORDER BY body SEPARATOR '|') FROM sms_inbox"); got != want {
+		t.Fatal(got)
+	}
+
+	testdb.Exec(t, n.db, "UPDATE outbox SET due_at = due_at - INTERVAL 400 DAY")
+	must(t, n.outbox.Prune(t.Context()))
+	must(t, n.Prune(t.Context()))
+	must(t, n.notify(Notice{"a", "paid", phone}))
+	if n.count("outbox") != 0 {
+		t.Fatal("pruning let a notice be queued again")
+	}
+}
