@@ -2,18 +2,18 @@
 INSERT INTO outbox (id, channel, kind, recipient, life, body, created_at, due_at)
 VALUES (?, ?, ?, ?, ?, ?, NOW(6), NOW(6));
 
--- name: OutboxLag :one
-SELECT CAST(TIMESTAMPDIFF(MICROSECOND, due_at, NOW(6)) AS SIGNED) AS micros
+-- name: OutboxGetFront :one
+SELECT due_at, CAST(TIMESTAMPDIFF(MICROSECOND, due_at, NOW(6)) AS SIGNED) AS lag_micros
 FROM outbox FORCE INDEX (outbox_by_due)
-WHERE state = 'queued' AND channel = ? AND due_at <= NOW(6)
+WHERE state = 'queued' AND channel = ? AND due_at >= sqlc.arg(due_since) AND due_at <= NOW(6)
 ORDER BY due_at
 LIMIT 1;
 
 -- name: OutboxLockDue :many
-SELECT id, kind, recipient, body, life, attempts, claimed_by,
+SELECT id, kind, recipient, body, life, attempts, claimed_by, due_at,
        CAST(TIMESTAMPDIFF(MICROSECOND, created_at, NOW(6)) AS SIGNED) AS age_micros
 FROM outbox FORCE INDEX (outbox_by_due)
-WHERE state = 'queued' AND channel = ? AND due_at <= NOW(6)
+WHERE state = 'queued' AND channel = ? AND due_at >= sqlc.arg(due_since) AND due_at <= NOW(6)
 ORDER BY due_at
 LIMIT ?
 FOR UPDATE SKIP LOCKED;

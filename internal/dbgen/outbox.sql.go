@@ -91,6 +91,31 @@ func (q *Queries) OutboxGetChannel(ctx context.Context, id string) (OutboxChanne
 	return channel, err
 }
 
+const outboxGetFront = `-- name: OutboxGetFront :one
+SELECT due_at, CAST(TIMESTAMPDIFF(MICROSECOND, due_at, NOW(6)) AS SIGNED) AS lag_micros
+FROM outbox FORCE INDEX (outbox_by_due)
+WHERE state = 'queued' AND channel = ? AND due_at >= ? AND due_at <= NOW(6)
+ORDER BY due_at
+LIMIT 1
+`
+
+type OutboxGetFrontParams struct {
+	Channel  OutboxChannel
+	DueSince time.Time
+}
+
+type OutboxGetFrontRow struct {
+	DueAt     time.Time
+	LagMicros int64
+}
+
+func (q *Queries) OutboxGetFront(ctx context.Context, arg OutboxGetFrontParams) (OutboxGetFrontRow, error) {
+	row := q.db.QueryRowContext(ctx, outboxGetFront, arg.Channel, arg.DueSince)
+	var i OutboxGetFrontRow
+	err := row.Scan(&i.DueAt, &i.LagMicros)
+	return i, err
+}
+
 const outboxInsert = `-- name: OutboxInsert :exec
 INSERT INTO outbox (id, channel, kind, recipient, life, body, created_at, due_at)
 VALUES (?, ?, ?, ?, ?, ?, NOW(6), NOW(6))
@@ -115,21 +140,6 @@ func (q *Queries) OutboxInsert(ctx context.Context, arg OutboxInsertParams) erro
 		arg.Body,
 	)
 	return err
-}
-
-const outboxLag = `-- name: OutboxLag :one
-SELECT CAST(TIMESTAMPDIFF(MICROSECOND, due_at, NOW(6)) AS SIGNED) AS micros
-FROM outbox FORCE INDEX (outbox_by_due)
-WHERE state = 'queued' AND channel = ? AND due_at <= NOW(6)
-ORDER BY due_at
-LIMIT 1
-`
-
-func (q *Queries) OutboxLag(ctx context.Context, channel OutboxChannel) (int64, error) {
-	row := q.db.QueryRowContext(ctx, outboxLag, channel)
-	var micros int64
-	err := row.Scan(&micros)
-	return micros, err
 }
 
 const outboxListByRecipient = `-- name: OutboxListByRecipient :many
@@ -246,18 +256,19 @@ func (q *Queries) OutboxListEnded(ctx context.Context, arg OutboxListEndedParams
 }
 
 const outboxLockDue = `-- name: OutboxLockDue :many
-SELECT id, kind, recipient, body, life, attempts, claimed_by,
+SELECT id, kind, recipient, body, life, attempts, claimed_by, due_at,
        CAST(TIMESTAMPDIFF(MICROSECOND, created_at, NOW(6)) AS SIGNED) AS age_micros
 FROM outbox FORCE INDEX (outbox_by_due)
-WHERE state = 'queued' AND channel = ? AND due_at <= NOW(6)
+WHERE state = 'queued' AND channel = ? AND due_at >= ? AND due_at <= NOW(6)
 ORDER BY due_at
 LIMIT ?
 FOR UPDATE SKIP LOCKED
 `
 
 type OutboxLockDueParams struct {
-	Channel OutboxChannel
-	Limit   int32
+	Channel  OutboxChannel
+	DueSince time.Time
+	Limit    int32
 }
 
 type OutboxLockDueRow struct {
@@ -268,11 +279,12 @@ type OutboxLockDueRow struct {
 	Life      int64
 	Attempts  int64
 	ClaimedBy int64
+	DueAt     time.Time
 	AgeMicros int64
 }
 
 func (q *Queries) OutboxLockDue(ctx context.Context, arg OutboxLockDueParams) ([]OutboxLockDueRow, error) {
-	rows, err := q.db.QueryContext(ctx, outboxLockDue, arg.Channel, arg.Limit)
+	rows, err := q.db.QueryContext(ctx, outboxLockDue, arg.Channel, arg.DueSince, arg.Limit)
 	if err != nil {
 		return nil, err
 	}
@@ -288,6 +300,7 @@ func (q *Queries) OutboxLockDue(ctx context.Context, arg OutboxLockDueParams) ([
 			&i.Life,
 			&i.Attempts,
 			&i.ClaimedBy,
+			&i.DueAt,
 			&i.AgeMicros,
 		); err != nil {
 			return nil, err

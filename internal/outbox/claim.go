@@ -55,7 +55,7 @@ func (d *dispatcher) exchange(ctx context.Context, free int) (claims []claim, pr
 // claimDue claims the messages that have been due longest, and closes those among them that must not be sent.
 func (d *dispatcher) claimDue(ctx context.Context, tx *store.Tx, free int) ([]claim, map[outcome][]string, error) {
 	start := time.Now() // before the database starts the lease, so that ours ends first
-	rows, err := tx.OutboxLockDue(ctx, dbgen.OutboxLockDueParams{Channel: d.channel, Limit: int32(free)})
+	rows, err := tx.OutboxLockDue(ctx, dbgen.OutboxLockDueParams{Channel: d.channel, DueSince: d.bookmark.at, Limit: int32(free)})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -63,6 +63,7 @@ func (d *dispatcher) claimDue(ctx context.Context, tx *store.Tx, free int) ([]cl
 	var ids []string
 	closed := map[outcome][]string{}
 	for _, row := range rows {
+		d.bookmark.at = row.DueAt
 		timeout := sendTimeout
 		if row.Life > 0 {
 			timeout = min(timeout, time.Duration(row.Life)*time.Second-time.Duration(row.AgeMicros)*time.Microsecond)

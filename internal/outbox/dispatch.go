@@ -39,7 +39,8 @@ type dispatcher struct {
 
 	held     map[string]bool      // claimed, and not recorded yet
 	ended    map[outcome][]string // those of them whose send is over
-	failures int                  // in a row
+	bookmark bookmark
+	failures int // in a row
 	loggedAt time.Time
 }
 
@@ -55,7 +56,7 @@ func (o *Outbox) Dispatch(ctx context.Context, channel Channel, send Sender) {
 	d := &dispatcher{
 		policy: p, id: 1 + rand.Int64N(math.MaxInt64), channel: channel, send: send,
 		db: o.db.Fork("outbox-"+string(channel), 1), nudges: o.nudges[channel],
-		results: make(chan result, p.slots), held: map[string]bool{}, ended: map[outcome][]string{},
+		results: make(chan result, p.slots), held: map[string]bool{}, ended: map[outcome][]string{}, bookmark: bookmark{at: longAgo},
 	}
 	// A send or a commit that was cut short would have an unknown outcome.
 	work, abandon := context.WithCancel(context.WithoutCancel(ctx))
@@ -100,8 +101,8 @@ func (d *dispatcher) round(ctx context.Context) (bool, error) {
 	if free == 0 {
 		return false, nil
 	}
-	if len(d.ended) == 0 {
-		if _, due, err := lag(ctx, d.db, d.channel); !due {
+	if len(d.ended) == 0 || d.bookmark.stale() {
+		if due, err := d.bookmark.seek(ctx, d.db, d.channel); err != nil || !due && len(d.ended) == 0 {
 			return false, err
 		}
 	}

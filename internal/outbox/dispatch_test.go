@@ -46,6 +46,19 @@ func TestARolledBackMessageIsNotSent(t *testing.T) {
 	}
 }
 
+func TestAMessageThatCommitsAfterALaterOneIsFound(t *testing.T) {
+	t.Parallel()
+	o, sender, early := New(testdb.New(t)), &tally{}, messages(1)[0]
+	dispatch(t, o, Webhooks, sender.send)
+	awaitState(t, o, addOne(t, o, Webhooks), gone)
+	must(t, o.db.Transact(t.Context(), func(tx *store.Tx) error {
+		must(t, o.Add(t.Context(), tx, Webhooks, early))
+		_, err := tx.Conn().ExecContext(t.Context(), "UPDATE outbox SET due_at = due_at - INTERVAL 1 HOUR")
+		return err
+	}))
+	testdb.Eventually(t, "it is sent", func() bool { return sender.of(early.ID) == 1 })
+}
+
 func TestWhatAFailureLeadsTo(t *testing.T) {
 	for name, c := range map[string]struct {
 		channel  Channel

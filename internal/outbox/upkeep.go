@@ -27,10 +27,11 @@ func (o *Outbox) Backlogs(ctx context.Context) ([]Backlog, error) {
 	for i, channel := range channels {
 		b := &backlogs[i]
 		b.Channel = channel
-		var err error
-		if b.Lag, _, err = lag(ctx, o.db, channel); err != nil {
+		front, err := o.db.OutboxGetFront(ctx, dbgen.OutboxGetFrontParams{Channel: channel, DueSince: longAgo})
+		if err != nil && !errors.Is(err, sql.ErrNoRows) {
 			return nil, err
 		}
+		b.Lag = time.Duration(front.LagMicros) * time.Microsecond
 		for state, count := range map[State]*int64{Queued: &b.Queued, Failed: &b.Failed, Unknown: &b.Unknown} {
 			if *count, err = o.db.OutboxCount(ctx, dbgen.OutboxCountParams{State: state, Channel: channel, Limit: MaxCount}); err != nil {
 				return nil, err
@@ -38,14 +39,6 @@ func (o *Outbox) Backlogs(ctx context.Context) ([]Backlog, error) {
 		}
 	}
 	return backlogs, nil
-}
-
-func lag(ctx context.Context, db *store.DB, channel Channel) (behind time.Duration, due bool, err error) {
-	micros, err := db.OutboxLag(ctx, channel)
-	if errors.Is(err, sql.ErrNoRows) {
-		return 0, false, nil
-	}
-	return time.Duration(micros) * time.Microsecond, err == nil, err
 }
 
 // keepDays has no entry for Queued: a node that can send those may yet come.
