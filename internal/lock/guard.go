@@ -19,6 +19,19 @@ type Guard interface {
 	Do(ctx context.Context, names []string, fn func(tx *store.Tx, forUpdate bool) error) error
 }
 
+// Guard gives the guard of a kind, which runs its transactions on db. It panics on an unknown kind.
+func (l *Locker) Guard(kind Kind, db *store.DB) Guard {
+	switch kind {
+	case UniqueIndex:
+		return &unique{locker: l, inner: Optimistic(db)}
+	case CAS:
+		return Optimistic(db)
+	case ForUpdate:
+		return Pessimistic(db)
+	}
+	panic("lock: unknown kind " + string(kind))
+}
+
 // Pessimistic is the for-update guard: every read locks its rows.
 func Pessimistic(db *store.DB) Guard { return pessimistic{db} }
 

@@ -1,0 +1,173 @@
+package lock
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"shop/internal/store"
+	"shop/internal/testdb"
+)
+
+func TestMain(m *testing.M) {
+	// These tests mostly wait for leases to end, so more of them than cores can run at once.
+	if err := flag.Set("test.parallel", "5"); err != nil {
+		panic(err)
+	}
+	code := testdb.Run(m)
+	if err := goleak.Find(); code == 0 && err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		code = 1
+	}
+	os.Exit(code)
+}
+
+// A node stands for one process. Its link to the real server can be watched, frozen and cut.
+type node struct {
+	*Locker
+	db *store.DB
+
+	mu     sync.Mutex
+	counts map[string]int
+	hooks  map[string]func()
+	thawed chan struct{} // nil unless frozen
+	down   bool
+	conns  []*linkConn
+}
+
+func cluster(t *testing.T, count int) []*node {
+	t.Helper()
+	dsn := testdb.DSN(t)
+	nodes := make([]*node, count)
+	for i := range nodes {
+		nodes[i] = start(t, dsn)
+	}
+	return nodes
+}
+
+func start(t *testing.T, dsn string) *node {
+	t.Helper()
+	n := &node{counts: map[string]int{}, hooks: map[string]func(){}}
+	n.db = testdb.Open(t, dsn, func(c driver.Connector) driver.Connector { return link{c, n} })
+	n.Locker = New(n.db)
+	t.Cleanup(n.thaw)
+	return n
+}
+
+// sent counts the statements of one of sqlc's queries.
+func (n *node) sent(query string) int {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.counts[query]
+}
+
+// before runs hook ahead of each statement of a query.
+func (n *node) before(query string, hook func()) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.hooks[query] = hook
+}
+
+// freeze makes statements hang, with the connections open: the server hears nothing.
+func (n *node) freeze() {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.thawed = make(chan struct{})
+}
+
+func (n *node) thaw() {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.thawed != nil {
+		close(n.thawed)
+	}
+	n.thawed = nil
+}
+
+// cut closes the node's connections and refuses new ones.
+func (n *node) cut() {
+	n.mu.Lock()
+	n.down = true
+	conns := n.conns
+	n.mu.Unlock()
+	for _, conn := range conns {
+		_ = conn.Close()
+	}
+}
+
+func (n *node) mend() {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.down = false
+}
+
+func (n *node) pass(statement string) {
+	query, _, _ := strings.Cut(strings.TrimPrefix(statement, "-- name: "), " ")
+	n.mu.Lock()
+	n.counts[query]++
+	hook, thawed := n.hooks[query], n.thawed
+	n.mu.Unlock()
+	if hook != nil {
+		hook()
+	}
+	if thawed != nil {
+		<-thawed
+	}
+}
+
+func (n *node) count(t *testing.T, query string) int {
+	t.Helper()
+	return testdb.Value[int](t, n.db, query)
+}
+
+type link struct {
+	driver.Connector
+	node *node
+}
+
+func (l link) Connect(ctx context.Context) (driver.Conn, error) {
+	conn, err := l.Connector.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	l.node.mu.Lock()
+	defer l.node.mu.Unlock()
+	if l.node.down {
+		return nil, errors.Join(driver.ErrBadConn, conn.Close())
+	}
+	wrapped := &linkConn{realConn: conn.(realConn), node: l.node}
+	l.node.conns = append(l.node.conns, wrapped)
+	return wrapped, nil
+}
+
+type realConn interface {
+	driver.Conn
+	driver.ConnBeginTx
+	driver.ExecerContext
+	driver.QueryerContext
+	driver.SessionResetter
+	driver.Validator
+}
+
+type linkConn struct {
+	realConn
+	node *node
+}
+
+func (c *linkConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+	c.node.pass(query)
+	return c.realConn.ExecContext(ctx, query, args)
+}
+
+func (c *linkConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+	c.node.pass(query)
+	return c.realConn.QueryContext(ctx, query, args)
+}

@@ -1,0 +1,117 @@
+package lock
+
+import (
+	"context"
+	"log/slog"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"shop/internal/dbgen"
+	"shop/internal/store"
+)
+
+const (
+	// guardLife is how long a dead or frozen node keeps its names.
+	guardLife = store.IdleTimeout
+	guardBeat = guardLife / 6
+)
+
+// unique is the unique-index guard: it inserts a row for each name, runs the
+// transaction, and deletes the rows. It draws no token, because the versions
+// that the transaction checks are its fence.
+type unique struct {
+	locker *Locker
+	inner  Guard // for conflicts with writers that take no names
+}
+
+func (g *unique) Do(ctx context.Context, names []string, fn func(*store.Tx, bool) error) error {
+	if len(names) == 0 {
+		return g.inner.Do(ctx, names, fn)
+	}
+	// Sorted, so that the inserts of two nodes do not deadlock.
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	for _, name := range names {
+		if err := checkName(name); err != nil {
+			return err
+		}
+	}
+	c := &guardCall{Locker: g.locker, names: names, owner: rand.Int64(), arrived: time.Now(), ticket: g.locker.guarded.join(names)}
+	defer c.ticket.leave()
+	if err := c.ticket.await(ctx); err != nil {
+		return err
+	}
+	// Statements outlive ctx, or an insert that was cut short could land after the delete.
+	steady := context.WithoutCancel(ctx)
+	defer c.release(steady)
+	if err := c.take(ctx, steady); err != nil {
+		return err
+	}
+	c.ticket.unmark()
+	defer c.keep(steady)()
+	return g.inner.Do(ctx, names, fn)
+}
+
+// A guardCall is one call's hold on its names, or its wait for them.
+type guardCall struct {
+	*Locker
+	names   []string
+	owner   int64
+	arrived time.Time
+	ticket  *ticket
+	place   int64 // among the waiters of all nodes, once it has had to wait
+	written bool  // it may have rows
+}
+
+// insert writes a row for each name, or for none, and reports which.
+func (c *guardCall) insert(ctx context.Context, place int64, life time.Duration) (bool, error) {
+	rows := make([]dbgen.GuardInsertParams, len(c.names))
+	for i, name := range c.names {
+		rows[i] = dbgen.GuardInsertParams{Place: place, Name: name, Owner: c.owner, LifeMicros: life.Microseconds()}
+	}
+	inserted, err := store.WriteRows(ctx, c.claims.Conn(), (*dbgen.Queries).GuardInsert, rows)
+	if !store.IsDuplicate(err) && !store.IsDeadlock(err) {
+		c.written = true
+		return err == nil, err
+	}
+	if inserted > 0 { // the names were too many for one statement
+		c.written = true
+		return false, c.delete(ctx, place)
+	}
+	return false, nil
+}
+
+// delete removes the call's hold, and its rows at place.
+func (c *guardCall) delete(ctx context.Context, place int64) error {
+	for start := time.Now(); ; {
+		err := c.claims.GuardDelete(ctx, dbgen.GuardDeleteParams{Owner: c.owner, Place: place, Names: c.names})
+		if !store.IsDeadlock(err) || time.Since(start) > guardLife {
+			return err
+		}
+	}
+}
+
+// release cannot fail the call: its transaction may have committed.
+func (c *guardCall) release(ctx context.Context) {
+	if !c.written {
+		return
+	}
+	if err := c.delete(ctx, c.place); err != nil {
+		slog.Debug("guard's names not released; they will run out", "error", err)
+	}
+}
+
+// keep renews the names of a slow transaction. A quick one pays only for a timer.
+func (c *guardCall) keep(ctx context.Context) (stop func()) {
+	working, finish := context.WithCancel(ctx)
+	timer := time.AfterFunc(guardBeat, func() {
+		for ok := true; ok; ok = sleep(working, guardBeat) {
+			// If renewals fail and another node takes the names, the versions settle it.
+			_ = c.renewals.GuardRenew(ctx, dbgen.GuardRenewParams{Owner: c.owner, Names: c.names, LifeMicros: guardLife.Microseconds()})
+		}
+	})
+	return func() {
+		timer.Stop()
+		finish()
+	}
+}
