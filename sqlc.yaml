@@ -1,7 +1,7 @@
 version: "2"
 sql:
   - engine: mysql
-    schema: db/migrations
+    schema: [db/migrations, db/schema_migrations.sql]
     queries: db/queries
     gen:
       go:
@@ -15,3 +15,4 @@ sql:
         overrides:
           # Names, keys and SKUs are text, kept in VARBINARY so that they compare exactly.
           - { db_type: varbinary, go_type: string }
+          - { column: orders.status, go_type: string }

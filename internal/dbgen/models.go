@@ -5,6 +5,7 @@
 package dbgen
 
 import (
+	"database/sql"
 	"database/sql/driver"
 	"fmt"
 	"time"
@@ -97,6 +98,53 @@ func (ns NullOutboxState) Value() (driver.Value, error) {
 	return string(ns.OutboxState), nil
 }
 
+type Adjustment struct {
+	SKU            string
+	IdempotencyKey string
+	Delta          int64
+	Reason         string
+	StockAfter     int64
+	CreatedAt      time.Time
+}
+
+type Movement struct {
+	SKU        string
+	Version    int64
+	Delta      int64
+	StockAfter int64
+	CreatedAt  time.Time
+	Entries    string
+}
+
+type Order struct {
+	ID            string
+	RequestKey    []byte
+	Fingerprint   int64
+	Customer      string
+	Status        string
+	Version       int64
+	NeedsRefund   bool
+	DoublePayment bool
+	Total         int64
+	CreatedAt     time.Time
+	ExpiresAt     sql.NullTime
+	Phone         string
+	Email         string
+	ShipName      string
+	ShipAddress   string
+	Reference     string
+	LineItems     string
+}
+
+type OrderEvent struct {
+	OrderID   string
+	Version   int64
+	Kind      string
+	Reference string
+	Actor     string
+	CreatedAt time.Time
+}
+
 type Outbox struct {
 	ID        string
 	Channel   OutboxChannel
@@ -112,6 +160,23 @@ type Outbox struct {
 	Body      []byte
 }
 
+type Product struct {
+	SKU              string
+	Stock            int64
+	Committed        int64
+	Version          int64
+	Revision         int64
+	Price            int64
+	Name             string
+	Variant          string
+	Position         int64
+	Hidden           bool
+	LowStock         int64
+	GroupName        string
+	LimitPerCustomer int64
+	SaleStartsAt     sql.NullTime
+}
+
 type SMSInbox struct {
 	MessageID string
 	Phone     string
@@ -124,4 +189,17 @@ type SMSQuotum struct {
 	Day  time.Time
 	Name string
 	Used int64
+}
+
+type SchemaMigration struct {
+	Version int64
+	Dirty   bool
+}
+
+type Token struct {
+	Name      string
+	Digest    []byte
+	Scope     string
+	CreatedAt time.Time
+	RevokedAt sql.NullTime
 }

@@ -10,6 +10,17 @@ import (
 	"time"
 )
 
+const schemaGet = `-- name: SchemaGet :one
+SELECT version, dirty FROM schema_migrations
+`
+
+func (q *Queries) SchemaGet(ctx context.Context) (SchemaMigration, error) {
+	row := q.db.QueryRowContext(ctx, schemaGet)
+	var i SchemaMigration
+	err := row.Scan(&i.Version, &i.Dirty)
+	return i, err
+}
+
 const serverDescribe = `-- name: ServerDescribe :one
 SELECT VERSION() AS version,
        CAST(@@global.read_only AS SIGNED) AS read_only,

@@ -22,6 +22,7 @@ const (
 	errRecordChanged   = 1020 // MariaDB
 	errUnknownDatabase = 1049
 	errDuplicateKey    = 1062
+	errUnknownTable    = 1146
 	errLockWaitTimeout = 1205
 	errDeadlock        = 1213
 	errNoWait          = 3572 // MySQL; MariaDB answers NOWAIT with errLockWaitTimeout

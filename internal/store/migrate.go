@@ -68,7 +68,7 @@ func upgrade(schema database.Driver) error {
 		return err
 	}
 	if version > SchemaVersion() {
-		return fmt.Errorf("the database has schema version %d, but this shop knows only %d; run a newer shop", version, SchemaVersion())
+		return errNewerSchema(version)
 	}
 	if dirty {
 		slog.Warn("running an interrupted migration again", "version", version)
@@ -94,6 +94,24 @@ func upgrade(schema database.Driver) error {
 	}
 	if err != nil && !errors.Is(err, migrate.ErrNoChange) {
 		return fmt.Errorf("migrate: %w; once the cause is mended, start again", err)
+	}
+	return nil
+}
+
+func errNewerSchema(version int) error {
+	return fmt.Errorf("the database has schema version %d, but this shop knows only %d; run a newer shop", version, SchemaVersion())
+}
+
+// CheckSchema refuses a database whose schema is not this binary's, and changes nothing.
+func (db *DB) CheckSchema(ctx context.Context) error {
+	row, err := db.SchemaGet(ctx)
+	switch {
+	case err != nil && number(err) != errUnknownTable && !errors.Is(err, sql.ErrNoRows):
+		return err
+	case int(row.Version) > SchemaVersion():
+		return errNewerSchema(int(row.Version))
+	case int(row.Version) < SchemaVersion() || row.Dirty:
+		return errors.New("the database holds no shop, or an older one; check its name, or run `shop migrate`")
 	}
 	return nil
 }

@@ -1,0 +1,5 @@
+-- name: AdjustmentGet :one
+SELECT * FROM adjustment WHERE sku = ? AND idempotency_key = ?;
+
+-- name: AdjustmentInsert :exec
+INSERT INTO adjustment (sku, idempotency_key, delta, reason, stock_after, created_at) VALUES (?, ?, ?, ?, ?, ?);

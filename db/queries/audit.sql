@@ -1,0 +1,18 @@
+-- The audit shares no query with the code that it checks.
+
+-- name: AuditProducts :many
+SELECT sku, stock, committed FROM product WHERE sku > sqlc.arg(after) ORDER BY sku LIMIT ?;
+
+-- name: AuditMovements :many
+SELECT sku, version, delta, entries FROM movement
+WHERE sku > sqlc.arg(after_sku) OR (sku = sqlc.arg(after_sku) AND version > sqlc.arg(after_version))
+ORDER BY sku, version LIMIT ?;
+
+-- name: AuditOrders :many
+SELECT id, status, line_items FROM orders WHERE id > sqlc.arg(after) ORDER BY id LIMIT ?;
+
+-- name: AuditRepeatedKeys :many
+SELECT request_key, COUNT(*) AS orders FROM orders GROUP BY request_key HAVING COUNT(*) > 1;
+
+-- name: AuditOrdersWithKey :many
+SELECT id FROM orders WHERE request_key = ? ORDER BY id;

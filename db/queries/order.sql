@@ -1,0 +1,64 @@
+-- name: OrderInsert :exec
+INSERT INTO orders (id, request_key, fingerprint, customer, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+
+-- name: OrdersByKey :many
+SELECT * FROM orders FORCE INDEX (orders_once) WHERE request_key IN (sqlc.slice(request_keys));
+
+-- name: OrderGetMany :many
+SELECT sqlc.embed(orders), CAST(NOW(6) AS DATETIME(6)) AS now
+FROM orders FORCE INDEX (PRIMARY) WHERE id IN (sqlc.slice(ids)) ORDER BY id;
+
+-- name: OrderGetManyForUpdate :many
+SELECT sqlc.embed(orders), CAST(NOW(6) AS DATETIME(6)) AS now
+FROM orders FORCE INDEX (PRIMARY) WHERE id IN (sqlc.slice(ids)) ORDER BY id FOR UPDATE;
+
+-- name: OrdersSkipLocked :many
+SELECT id FROM orders FORCE INDEX (PRIMARY) WHERE id IN (sqlc.slice(ids)) FOR UPDATE SKIP LOCKED;
+
+-- name: OrderCompareAndSet :execrows
+UPDATE orders FORCE INDEX (PRIMARY)
+SET status = ?, needs_refund = ?, double_payment = ?, expires_at = NULL, version = sqlc.arg(next_version)
+WHERE version = sqlc.arg(read_version) AND id IN (sqlc.slice(ids));
+
+-- name: OrdersStillPending :many
+SELECT id FROM orders FORCE INDEX (PRIMARY) WHERE id IN (sqlc.slice(ids)) AND status = 'pending';
+
+-- name: OrdersTowardsLimits :many
+SELECT customer, line_items FROM orders FORCE INDEX (orders_by_customer)
+WHERE customer IN (sqlc.slice(customers)) AND status IN ('pending', 'paid', 'shipped');
+
+-- name: OrdersDue :many
+SELECT id, expires_at FROM orders FORCE INDEX (orders_by_status)
+WHERE status = 'pending' AND expires_at <= NOW(6)
+  AND (expires_at > sqlc.arg(after_time) OR (expires_at = sqlc.arg(after_time) AND id > sqlc.arg(after_id)))
+ORDER BY expires_at, id LIMIT ?;
+
+-- name: OrderList :many
+SELECT * FROM orders WHERE id < sqlc.arg(before_id) ORDER BY id DESC LIMIT ?;
+
+-- name: OrderListByCustomer :many
+SELECT * FROM orders FORCE INDEX (orders_by_customer)
+WHERE customer = ? AND id < sqlc.arg(before_id) AND status LIKE sqlc.arg(status_pattern)
+ORDER BY id DESC LIMIT ?;
+
+-- name: OrderListPending :many
+SELECT * FROM orders FORCE INDEX (orders_by_status)
+WHERE status = 'pending'
+  AND (expires_at < sqlc.arg(before_time) OR (expires_at = sqlc.arg(before_time) AND id < sqlc.arg(before_id)))
+ORDER BY expires_at DESC, id DESC LIMIT ?;
+
+-- name: OrderListByStatus :many
+SELECT * FROM orders FORCE INDEX (orders_by_status)
+WHERE status = ? AND expires_at IS NULL AND id < sqlc.arg(before_id)
+ORDER BY expires_at DESC, id DESC LIMIT ?;
+
+-- name: OrderListRefundDue :many
+SELECT orders.* FROM refund_due JOIN orders ON orders.id = refund_due.order_id
+WHERE refund_due.order_id < sqlc.arg(before_id) ORDER BY refund_due.order_id DESC LIMIT ?;
+
+-- name: RefundDueInsert :exec
+INSERT INTO refund_due (order_id) VALUES (?);
+
+-- name: RefundDueDelete :exec
+DELETE FROM refund_due WHERE order_id IN (sqlc.slice(ids));

@@ -1,0 +1,5 @@
+-- name: OrderEventInsert :exec
+INSERT INTO order_event (order_id, version, kind, reference, actor, created_at) VALUES (?, ?, ?, ?, ?, ?);
+
+-- name: OrderEventList :many
+SELECT * FROM order_event WHERE order_id IN (sqlc.slice(ids)) ORDER BY order_id, version;

@@ -1,0 +1,68 @@
+-- Locking reads name the primary key: on another index both servers would lock
+-- rows out of order, whatever ORDER BY says.
+
+-- name: ProductLevels :many
+SELECT sku, stock, committed, version, revision, price, hidden, low_stock, group_name, limit_per_customer, sale_starts_at,
+       CAST(NOW(6) AS DATETIME(6)) AS now
+FROM product FORCE INDEX (PRIMARY) WHERE sku IN (sqlc.slice(skus)) ORDER BY sku;
+
+-- name: ProductLevelsForUpdate :many
+SELECT sku, stock, committed, version, revision, price, hidden, low_stock, group_name, limit_per_customer, sale_starts_at,
+       CAST(NOW(6) AS DATETIME(6)) AS now
+FROM product FORCE INDEX (PRIMARY) WHERE sku IN (sqlc.slice(skus)) ORDER BY sku FOR UPDATE;
+
+-- name: ProductsSkipLocked :many
+SELECT sku FROM product FORCE INDEX (PRIMARY) WHERE sku IN (sqlc.slice(skus)) FOR UPDATE SKIP LOCKED;
+
+-- The next two never insert, since products are never deleted. An upsert is
+-- simply the one statement that gives many rows different values. Assignments
+-- run left to right, so the column that the condition reads comes last.
+
+-- name: ProductCompareAndSet :exec
+INSERT INTO product (sku, stock, committed, version) VALUES (?, ?, ?, ?)
+ON DUPLICATE KEY UPDATE
+    stock     = IF(version = VALUES(version), VALUES(stock), stock),
+    committed = IF(version = VALUES(version), VALUES(committed), committed),
+    version   = IF(version = VALUES(version), version + 1, version);
+
+-- name: ProductTakeIfEnough :exec
+INSERT INTO product (sku, committed, revision) VALUES (?, sqlc.arg(units), ?)
+ON DUPLICATE KEY UPDATE
+    version   = IF(stock >= VALUES(committed) AND revision = VALUES(revision), version + 1, version),
+    committed = IF(stock >= VALUES(committed) AND revision = VALUES(revision), committed + VALUES(committed), committed),
+    stock     = IF(stock >= VALUES(committed) AND revision = VALUES(revision), stock - VALUES(committed), stock);
+
+-- name: ProductGetMany :many
+SELECT sqlc.embed(product), product_page.description, product_page.picture
+FROM product FORCE INDEX (PRIMARY) LEFT JOIN product_page ON product_page.sku = product.sku
+WHERE product.sku IN (sqlc.slice(skus));
+
+-- name: ProductList :many
+SELECT sqlc.embed(product), product_page.description, product_page.picture
+FROM product LEFT JOIN product_page ON product_page.sku = product.sku
+WHERE product.sku > sqlc.arg(after) ORDER BY product.sku LIMIT ?;
+
+-- name: ProductsInGroups :many
+SELECT sku, group_name, limit_per_customer, sale_starts_at FROM product WHERE group_name IN (sqlc.slice(group_names));
+
+-- name: ProductSave :exec
+INSERT INTO product (sku, price, name, variant, position, hidden, low_stock, group_name, limit_per_customer, sale_starts_at)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+ON DUPLICATE KEY UPDATE
+    price = VALUES(price), name = VALUES(name), variant = VALUES(variant), position = VALUES(position),
+    hidden = VALUES(hidden), low_stock = VALUES(low_stock), group_name = VALUES(group_name),
+    limit_per_customer = VALUES(limit_per_customer), sale_starts_at = VALUES(sale_starts_at),
+    version = version + 1, revision = revision + 1;
+
+-- name: ProductSetRules :exec
+INSERT INTO product (sku, limit_per_customer, sale_starts_at) VALUES (?, ?, ?)
+ON DUPLICATE KEY UPDATE
+    limit_per_customer = VALUES(limit_per_customer), sale_starts_at = VALUES(sale_starts_at),
+    version = version + 1, revision = revision + 1;
+
+-- name: ProductPageSave :exec
+INSERT INTO product_page (sku, description, picture) VALUES (?, ?, ?)
+ON DUPLICATE KEY UPDATE description = VALUES(description), picture = VALUES(picture);
+
+-- name: CatalogLock :exec
+INSERT INTO catalog (id) VALUES (1) ON DUPLICATE KEY UPDATE id = id;

@@ -1,0 +1,111 @@
+// Package batch gathers concurrent calls into batches.
+//
+// A batch is whatever arrived while the last one ran. There is no timer: a lone
+// call runs at once, and batches grow by themselves as the load does.
+package batch
+
+import (
+	"fmt"
+	"runtime/debug"
+	"sync"
+
+	"shop/internal/fault"
+)
+
+// Limits bound a queue.
+type Limits struct {
+	Items   int // in one batch
+	Weight  int // of one batch; a heavier item goes alone
+	Waiting int // items in the queue, past which Do refuses
+}
+
+// ErrFull is Do's quick refusal.
+var ErrFull = fault.Retry(fault.Busy, "too many requests are waiting", nil)
+
+// A Queue runs one batch at a time, in order of arrival. Idle, it has no goroutine.
+type Queue[T any] struct {
+	limits Limits
+	run    func([]T)
+
+	mu      sync.Mutex
+	batches []*batch[T]
+	waiting int
+	running bool
+}
+
+type batch[T any] struct {
+	items  []T
+	weight int
+	done   chan struct{}
+	panic  string
+}
+
+// New makes a queue. run leaves each item's result in the item, and must return in bounded time.
+func New[T any](limits Limits, run func([]T)) *Queue[T] {
+	return &Queue[T]{limits: limits, run: run}
+}
+
+// Do returns when a batch that holds item has run. That batch starts after Do was called.
+// If it panics, so does Do, as if the caller had done the work.
+func (q *Queue[T]) Do(item T, weight int) error {
+	b, err := q.add(item, weight)
+	if err != nil {
+		return err
+	}
+	<-b.done
+	if b.panic != "" {
+		panic(b.panic)
+	}
+	return nil
+}
+
+func (q *Queue[T]) add(item T, weight int) (*batch[T], error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.waiting >= q.limits.Waiting {
+		return nil, ErrFull
+	}
+	last := len(q.batches) - 1
+	if last < 0 || len(q.batches[last].items) >= q.limits.Items || q.batches[last].weight+weight > q.limits.Weight {
+		q.batches = append(q.batches, &batch[T]{done: make(chan struct{})})
+		last++
+	}
+	b := q.batches[last]
+	b.items = append(b.items, item)
+	b.weight += weight
+	q.waiting++
+	if !q.running {
+		q.running = true
+		go q.drain()
+	}
+	return b, nil
+}
+
+func (q *Queue[T]) drain() {
+	for b := q.next(); b != nil; b = q.next() {
+		q.runOne(b)
+	}
+}
+
+func (q *Queue[T]) next() *batch[T] {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if len(q.batches) == 0 {
+		q.running = false
+		return nil
+	}
+	b := q.batches[0]
+	q.batches[0], q.batches = nil, q.batches[1:]
+	q.waiting -= len(b.items)
+	return b
+}
+
+func (q *Queue[T]) runOne(b *batch[T]) {
+	defer close(b.done)
+	defer func() {
+		if cause := recover(); cause != nil {
+			b.panic = fmt.Sprintf("%v\n%s", cause, debug.Stack())
+		}
+	}()
+	q.run(b.items)
+}

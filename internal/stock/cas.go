@@ -1,0 +1,20 @@
+package stock
+
+import (
+	"context"
+
+	"shop/internal/dbgen"
+	"shop/internal/store"
+)
+
+// CompareAndSet writes every product in one statement, provided that each still
+// has the version that was read. Alone it is the cas strategy. Behind a lock it
+// finds no conflict, unless another strategy is at work or a lease has run out.
+func CompareAndSet(ctx context.Context, tx *store.Tx, changes []Change) error {
+	rows := make([]dbgen.ProductCompareAndSetParams, len(changes))
+	for i, c := range changes {
+		rows[i] = dbgen.ProductCompareAndSetParams{SKU: c.SKU, Stock: c.After.Stock, Committed: c.After.Committed, Version: c.Before.Version}
+	}
+	affected, err := store.WriteRows(ctx, tx.Conn(), (*dbgen.Queries).ProductCompareAndSet, rows)
+	return expectUpdated(len(rows), affected, err)
+}

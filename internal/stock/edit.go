@@ -1,0 +1,181 @@
+package stock
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"shop/internal/dbgen"
+	"shop/internal/fault"
+	"shop/internal/store"
+)
+
+// An Edit sets the Details, and may set the Stock, of the product skus[i], which
+// is locked meanwhile. A product that does not exist yet starts from defaults.
+// An Edit runs again if its transaction does.
+type Edit func(i int, p *Product, exists bool) error
+
+// ErrSkip, returned by an Edit, leaves that product alone and goes on.
+var ErrSkip = errors.New("skip this product")
+
+// A Cause is recorded with the movement when an Edit changes an existing product's stock.
+type Cause struct {
+	Kind   MovementKind
+	Reason string
+	Actor  string
+}
+
+// Create adds a product with p's details and stock.
+func (inv *Inventory) Create(ctx context.Context, p Product, actor string) (Product, error) {
+	saved, err := inv.Save(ctx, []string{p.SKU}, Cause{Actor: actor}, func(_ int, fresh *Product, exists bool) error {
+		if exists {
+			return &fault.Error{Code: fault.AlreadyExists, Field: "sku", Detail: "a product has this sku already; edit it, or choose another"}
+		}
+		fresh.Details, fresh.Stock = p.Details, p.Stock
+		return nil
+	})
+	return saved[p.SKU], err
+}
+
+// Update edits a product's details. Unless revision is 0, it must be the product's own.
+func (inv *Inventory) Update(ctx context.Context, sku string, revision int64, edit func(*Details)) (Product, error) {
+	if CheckSKU("sku", sku) != nil {
+		return Product{}, errNotFound(sku)
+	}
+	saved, err := inv.Save(ctx, []string{sku}, Cause{}, func(_ int, p *Product, exists bool) error {
+		if !exists {
+			return errNotFound(sku)
+		}
+		if revision != 0 && revision != p.Revision {
+			return fault.New(fault.Stale, "the product was edited since revision %d; read it again and repeat the change", revision)
+		}
+		edit(&p.Details)
+		return nil
+	})
+	return saved[sku], err
+}
+
+// Save creates and edits products in one transaction, and returns them as saved.
+// The skus must be distinct. A product that edit leaves as it was is not written.
+//
+// A product that joins a group takes on the group's rules. A rule that an edit
+// changes is changed for the whole group.
+func (inv *Inventory) Save(ctx context.Context, skus []string, cause Cause, edit Edit) (map[string]Product, error) {
+	var saved map[string]Product
+	err := inv.db.Transact(ctx, func(tx *store.Tx) error {
+		err := inv.SaveIn(ctx, tx, skus, cause, edit)
+		if err == nil {
+			saved, err = getMany(ctx, tx.Queries, skus)
+		}
+		return err
+	})
+	return saved, err
+}
+
+// SaveIn is Save within the caller's transaction.
+func (inv *Inventory) SaveIn(ctx context.Context, tx *store.Tx, skus []string, cause Cause, edit Edit) error {
+	for _, sku := range skus {
+		if err := CheckSKU("sku", sku); err != nil {
+			return err
+		}
+	}
+	drafts, err := makeDrafts(ctx, tx, skus, edit)
+	if err != nil {
+		return err
+	}
+	if err := shareRules(ctx, tx, drafts); err != nil {
+		return err
+	}
+	if err := saveDetails(ctx, tx, drafts); err != nil {
+		return err
+	}
+	return inv.saveStock(ctx, tx, drafts, cause)
+}
+
+// A draft is a product before and after its edit.
+type draft struct {
+	before, after Product
+	exists        bool
+}
+
+// makeDrafts locks the products, runs the edits, and returns the results sorted by SKU.
+func makeDrafts(ctx context.Context, tx *store.Tx, skus []string, edit Edit) ([]draft, error) {
+	if err := tx.CatalogLock(ctx); err != nil {
+		return nil, err
+	}
+	if _, err := tx.ProductLevelsForUpdate(ctx, skus); err != nil {
+		return nil, err
+	}
+	current, err := getMany(ctx, tx.Queries, skus)
+	if err != nil {
+		return nil, err
+	}
+	drafts := make([]draft, 0, len(skus))
+	for i, sku := range skus {
+		p, exists := current[sku]
+		if !exists {
+			p = Product{SKU: sku, Details: Details{LowStock: DefaultLowStock}}
+		}
+		d := draft{before: p, after: p, exists: exists}
+		if err := edit(i, &d.after, exists); errors.Is(err, ErrSkip) {
+			continue
+		} else if err := cmp.Or(err, d.after.Check()); err != nil {
+			return nil, err
+		}
+		if d.after.Stock != p.Stock {
+			if err := fault.CheckRange("stock", d.after.Stock, 0, MaxStock); err != nil {
+				return nil, err
+			}
+		}
+		d.after.SaleStartsAt = d.after.SaleStartsAt.UTC().Truncate(time.Microsecond) // as it will be read back
+		drafts = append(drafts, d)
+	}
+	slices.SortFunc(drafts, func(a, b draft) int { return cmp.Compare(a.before.SKU, b.before.SKU) })
+	return drafts, nil
+}
+
+func saveDetails(ctx context.Context, tx *store.Tx, drafts []draft) error {
+	var products []dbgen.ProductSaveParams
+	var pages []dbgen.ProductPageSaveParams
+	for _, d := range drafts {
+		p := d.after
+		if !d.exists || p.Details != d.before.Details {
+			products = append(products, dbgen.ProductSaveParams{
+				SKU: p.SKU, Price: p.Price, Name: p.Name, Variant: p.Variant, Position: p.Position, Hidden: p.Hidden, LowStock: p.LowStock,
+				GroupName: p.Group, LimitPerCustomer: p.LimitPerCustomer, SaleStartsAt: store.NullTime(p.SaleStartsAt),
+			})
+		}
+		if p.Description != d.before.Description || p.Picture != d.before.Picture {
+			pages = append(pages, dbgen.ProductPageSaveParams{SKU: p.SKU, Description: p.Description, Picture: p.Picture})
+		}
+	}
+	if _, err := store.WriteRows(ctx, tx.Conn(), (*dbgen.Queries).ProductSave, products); err != nil {
+		return err
+	}
+	_, err := store.WriteRows(ctx, tx.Conn(), (*dbgen.Queries).ProductPageSave, pages)
+	return err
+}
+
+func (inv *Inventory) saveStock(ctx context.Context, tx *store.Tx, drafts []draft, cause Cause) error {
+	movements := map[string]Movement{}
+	for _, d := range drafts {
+		m := Movement{Kind: cmp.Or(cause.Kind, Adjustment), Delta: d.after.Stock - d.before.Stock, Reason: cause.Reason, Actor: cause.Actor}
+		if !d.exists {
+			m.Kind = Opening
+		}
+		if m.Delta != 0 {
+			movements[d.after.SKU] = m
+		}
+	}
+	ledger, err := inv.Open(ctx, tx, slices.Collect(maps.Keys(movements)), false) // the rows are ours already
+	if err != nil {
+		return err
+	}
+	for sku, m := range movements {
+		ledger.Account(sku).Move(m)
+	}
+	return ledger.Save(ctx, CompareAndSet)
+}

@@ -1,0 +1,118 @@
+package stock
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"shop/internal/dbgen"
+	"shop/internal/store"
+)
+
+// A MovementKind says why quantities changed.
+type MovementKind string
+
+// The kinds of movement.
+const (
+	Opening    MovementKind = "opening"    // a new product's first stock
+	Adjustment MovementKind = "adjustment" // stock was added or written off
+	Count      MovementKind = "count"      // the shelf was counted
+	Sale       MovementKind = "sale"       // from stock to committed
+	Release    MovementKind = "release"    // from committed back to stock
+	Shipment   MovementKind = "shipment"   // from committed off the shelf
+	Return     MovementKind = "return"     // shipped units came back to stock
+)
+
+// A Movement is one change to a product's quantities. Its JSON is the stored form.
+type Movement struct {
+	Kind      MovementKind `json:"kind"`
+	Ref       string       `json:"ref,omitzero"` // the order that caused it
+	Delta     int64        `json:"delta"`        // to stock
+	Committed int64        `json:"committed,omitzero"`
+	Reason    string       `json:"reason,omitzero"`
+	Actor     string       `json:"actor,omitzero"`
+}
+
+// A Record is a movement that has been saved.
+type Record struct {
+	Movement
+	StockAfter int64
+	At         time.Time
+
+	version int64
+	index   int // among the movements of that version
+}
+
+// ID is unique among a product's movements, and is the cursor of those before it.
+func (r Record) ID() string { return fmt.Sprintf("%d.%d", r.version, r.index) }
+
+func (l *Ledger) saveMovements(ctx context.Context, changes []Change) error {
+	rows := make([]dbgen.MovementInsertParams, len(changes))
+	for i, c := range changes {
+		entries, err := json.Marshal(&l.bySKU[c.SKU].movements)
+		if err != nil {
+			return err
+		}
+		rows[i] = dbgen.MovementInsertParams{
+			SKU: c.SKU, Version: c.After.Version, Delta: c.After.Stock - c.Before.Stock,
+			StockAfter: c.After.Stock, CreatedAt: l.Now, Entries: string(entries),
+		}
+	}
+	_, err := store.WriteRows(ctx, l.tx.Conn(), (*dbgen.Queries).MovementInsert, rows)
+	return err
+}
+
+// Movements pages through a product's movements, newest first.
+func (inv *Inventory) Movements(ctx context.Context, sku, cursor string, limit int) (store.Page[Record], error) {
+	var none store.Page[Record]
+	wanted, err := store.RowsFor(limit)
+	if err != nil {
+		return none, err
+	}
+	from := Record{version: math.MaxInt64}
+	if cursor != "" {
+		if _, err := fmt.Sscanf(cursor, "%d.%d", &from.version, &from.index); err != nil || from.ID() != cursor {
+			return none, store.ErrBadCursor
+		}
+	}
+	if _, err := inv.Get(sku); err != nil {
+		return none, err
+	}
+	var records []Record
+	// A row holds one movement or hundreds, so start with few rows and ask for more.
+	for count := int32(4); len(records) < int(wanted); count = min(4*count, wanted) {
+		rows, err := inv.db.MovementList(ctx, dbgen.MovementListParams{SKU: sku, Version: from.version, Limit: count})
+		if err != nil {
+			return none, err
+		}
+		for i := 0; i < len(rows) && len(records) < int(wanted); i++ {
+			if records, err = appendRecords(records, rows[i], from); err != nil {
+				return none, err
+			}
+		}
+		if len(rows) < int(count) {
+			break
+		}
+		from = Record{version: rows[len(rows)-1].Version - 1, index: math.MaxInt}
+	}
+	return store.PageOf(records, limit, Record.ID), nil
+}
+
+// appendRecords adds the movements of row that came before from, newest first.
+func appendRecords(records []Record, row dbgen.Movement, from Record) ([]Record, error) {
+	var movements []Movement
+	if err := json.Unmarshal([]byte(row.Entries), &movements); err != nil {
+		return nil, fmt.Errorf("movements of %q at version %d: %w", row.SKU, row.Version, err)
+	}
+	stockAfter := row.StockAfter
+	for i := len(movements) - 1; i >= 0; i-- {
+		if row.Version < from.version || i < from.index {
+			records = append(records, Record{movements[i], stockAfter, row.CreatedAt, row.Version, i})
+		}
+		stockAfter -= movements[i].Delta
+	}
+	return records, nil
+}

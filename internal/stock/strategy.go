@@ -1,0 +1,46 @@
+package stock
+
+import (
+	"context"
+
+	"shop/internal/lock"
+	"shop/internal/store"
+)
+
+// A Strategy is a way to change products without losing an update.
+type Strategy struct {
+	Name  string
+	Guard lock.Guard // avoids conflicts
+	Write Write      // detects those that remain
+}
+
+// A Write applies all of changes, which are sorted by SKU, or fails with store.ErrConflict.
+// One that can succeed although a product has moved corrects Before and After.
+type Write func(ctx context.Context, tx *store.Tx, changes []Change) error
+
+// A Change is what a ledger did to one product.
+type Change struct {
+	SKU           string
+	Before, After Quantities
+	Revision      int64 // of the price and rules that were read
+	Exhausted     bool  // a buyer was refused only because of this very change
+}
+
+// Strategies lists the safe strategies for selling, the default first.
+func Strategies(locker *lock.Locker, db *store.DB) []Strategy {
+	return []Strategy{
+		{string(lock.CAS), locker.Guard(lock.CAS, db), CompareAndSet},
+		{string(lock.ForUpdate), locker.Guard(lock.ForUpdate, db), CompareAndSet},
+		{string(lock.UniqueIndex), locker.Guard(lock.UniqueIndex, db), CompareAndSet},
+		{"atomic", locker.Guard(lock.CAS, db), TakeIfEnough},
+	}
+}
+
+// expectUpdated checks an upsert that should have changed every row: MySQL
+// counts two for each row changed, and none for one left as it was.
+func expectUpdated(rows int, affected int64, err error) error {
+	if err == nil && affected != 2*int64(rows) {
+		return store.ErrConflict
+	}
+	return err
+}
