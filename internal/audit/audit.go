@@ -1,0 +1,181 @@
+// Package audit checks the books. It reads one snapshot, takes no locks, repairs
+// nothing, and shares no code with the packages that keep them.
+package audit
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"shop/internal/dbgen"
+	"shop/internal/store"
+)
+
+const (
+	pageRows = 2000
+	// maxFindings bounds the report of a database that is wrong throughout.
+	maxFindings = 100
+)
+
+// A Report is what an audit read and found.
+type Report struct {
+	Products, Orders, Movements int
+	Faults                      int
+	Findings                    []string // the first hundred faults
+}
+
+// OK reports whether every invariant holds.
+func (r Report) OK() bool { return r.Faults == 0 }
+
+type auditor struct {
+	*dbgen.Queries
+	Report
+	moved     map[string]int64 // by SKU: the sum of movements
+	committed map[string]int64 // by SKU: the units in pending and paid orders
+	taken     map[string]int64 // by order: the units that it has taken from stock and not returned
+}
+
+// Run checks that no stock is below zero and each is the sum of its movements,
+// that committed is the units in pending and paid orders, that one key made one
+// order, and that each order took its stock once and returned it at most once.
+func Run(ctx context.Context, db *store.DB) (Report, error) {
+	a := auditor{moved: map[string]int64{}, committed: map[string]int64{}, taken: map[string]int64{}}
+	err := db.Snapshot(ctx, func(q *dbgen.Queries) error {
+		a.Queries = q
+		for _, check := range []func(context.Context) error{a.sumMovements, a.checkOrders, a.checkProducts, a.checkKeys} {
+			if err := check(ctx); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return a.Report, err
+}
+
+func (a *auditor) find(format string, args ...any) {
+	if a.Faults++; a.Faults <= maxFindings {
+		a.Findings = append(a.Findings, fmt.Sprintf(format, args...))
+	}
+}
+
+// scan visits every row of a table. page reads those after a given row, which is zero at first.
+func scan[Row any](page func(after Row) ([]Row, error), visit func(Row)) error {
+	var last Row
+	for {
+		rows, err := page(last)
+		if err != nil || len(rows) == 0 {
+			return err
+		}
+		for _, last = range rows {
+			visit(last)
+		}
+	}
+}
+
+func (a *auditor) sumMovements(ctx context.Context) error {
+	return scan(func(after dbgen.AuditMovementsRow) ([]dbgen.AuditMovementsRow, error) {
+		return a.AuditMovements(ctx, dbgen.AuditMovementsParams{AfterSKU: after.SKU, AfterVersion: after.Version, Limit: pageRows})
+	}, func(row dbgen.AuditMovementsRow) {
+		var entries []struct {
+			Ref   string `json:"ref"`
+			Delta int64  `json:"delta"`
+		}
+		if err := json.Unmarshal([]byte(row.Entries), &entries); err != nil {
+			a.find("product %q: the movements of version %d cannot be read", row.SKU, row.Version)
+		}
+		var sum int64
+		for _, entry := range entries {
+			if sum += entry.Delta; entry.Ref != "" {
+				a.taken[entry.Ref] -= entry.Delta
+			}
+		}
+		if sum != row.Delta {
+			a.find("product %q: the movements of version %d add up to %d, but say %d", row.SKU, row.Version, sum, row.Delta)
+		}
+		a.moved[row.SKU] += sum
+		a.Movements += len(entries)
+	})
+}
+
+func (a *auditor) checkOrders(ctx context.Context) error {
+	err := scan(func(after dbgen.AuditOrdersRow) ([]dbgen.AuditOrdersRow, error) {
+		return a.AuditOrders(ctx, dbgen.AuditOrdersParams{After: after.ID, Limit: pageRows})
+	}, a.checkOrder)
+	for _, id := range slices.Sorted(maps.Keys(a.taken)) {
+		a.find("order %s has movements, but does not exist", id)
+	}
+	return err
+}
+
+func (a *auditor) checkOrder(row dbgen.AuditOrdersRow) {
+	a.Orders++
+	var lines []struct {
+		SKU      string `json:"sku"`
+		Quantity int64  `json:"quantity"`
+	}
+	if err := json.Unmarshal([]byte(row.LineItems), &lines); err != nil {
+		a.find("order %s: its lines cannot be read", row.ID)
+	}
+	var units int64
+	for _, line := range lines {
+		if units += line.Quantity; row.Status == "pending" || row.Status == "paid" {
+			a.committed[line.SKU] += line.Quantity
+		}
+	}
+	taken, moved := a.taken[row.ID]
+	delete(a.taken, row.ID)
+	var right bool
+	switch row.Status {
+	case "cancelled", "expired":
+		right = taken == 0
+	case "refunded": // shipped goods need not come back
+		right = taken == 0 || taken == units
+	default:
+		right = taken == units
+	}
+	if !right || !moved {
+		a.find("order %s is %s with %d units, but its movements keep %d out of stock", row.ID, row.Status, units, taken)
+	}
+}
+
+func (a *auditor) checkProducts(ctx context.Context) error {
+	err := scan(func(after dbgen.AuditProductsRow) ([]dbgen.AuditProductsRow, error) {
+		return a.AuditProducts(ctx, dbgen.AuditProductsParams{After: after.SKU, Limit: pageRows})
+	}, func(p dbgen.AuditProductsRow) {
+		a.Products++
+		if p.Stock < 0 {
+			a.find("product %q is oversold: its stock is %d", p.SKU, p.Stock)
+		}
+		if p.Stock != a.moved[p.SKU] {
+			a.find("product %q has stock %d, but its movements add up to %d", p.SKU, p.Stock, a.moved[p.SKU])
+		}
+		if p.Committed != a.committed[p.SKU] {
+			a.find("product %q has %d committed, but pending and paid orders hold %d", p.SKU, p.Committed, a.committed[p.SKU])
+		}
+		delete(a.moved, p.SKU)
+		delete(a.committed, p.SKU)
+	})
+	maps.Copy(a.moved, a.committed)
+	for _, sku := range slices.Sorted(maps.Keys(a.moved)) {
+		a.find("product %q has movements or orders, but does not exist", sku)
+	}
+	return err
+}
+
+func (a *auditor) checkKeys(ctx context.Context) error {
+	repeated, err := a.AuditRepeatedKeys(ctx)
+	for _, key := range repeated {
+		var ids []string
+		if a.Faults < maxFindings {
+			if ids, err = a.AuditOrdersWithKey(ctx, key.RequestKey); err != nil {
+				break
+			}
+		}
+		a.find("one key made %d orders: %s", key.Orders, strings.Join(ids, ", "))
+	}
+	return err
+}

@@ -1,0 +1,218 @@
+package order
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"shop/internal/dbgen"
+	"shop/internal/fault"
+	"shop/internal/stock"
+	"shop/internal/store"
+)
+
+// buyers enforces the rules that span products: limits and hold caps. A batch
+// that neither applies to leaves it empty, and runs none of its queries.
+//
+// What a customer has bought is summed from their orders, not kept in a counter,
+// so a limit that is set late or a product that changes group needs no repair.
+// The buyer's row is read before those orders, and its version is checked after.
+type buyers struct {
+	rows   map[string]*buyer
+	groups []string
+	bought map[purchase]int64
+}
+
+type buyer struct {
+	version  int64 // 0 while it has no row
+	holds    []string
+	maxHolds int
+	wanted   int // holds that the batch asks for
+	changed  bool
+}
+
+// A purchase is what one limit applies to: a customer, and a group or else a SKU.
+type purchase struct{ customer, group, sku string }
+
+func purchaseOf(customer, group, sku string) purchase {
+	if group != "" {
+		sku = ""
+	}
+	return purchase{customer, group, sku}
+}
+
+const customerPrefix, holderPrefix = "customer:", "hold:"
+
+func (b *buyers) row(name string) *buyer {
+	if b.rows == nil {
+		b.rows, b.bought = map[string]*buyer{}, map[purchase]int64{}
+	}
+	if b.rows[name] == nil {
+		b.rows[name] = &buyer{}
+	}
+	return b.rows[name]
+}
+
+// want notes what load must read for an order.
+func (b *buyers) want(ledger *stock.Ledger, customer string, lines []Line, caps []HoldCap) {
+	for _, line := range lines {
+		if account := ledger.Account(line.SKU); account != nil && account.LimitPerCustomer > 0 {
+			b.row(customerPrefix + customer)
+			if account.Group != "" {
+				b.groups = append(b.groups, account.Group)
+			}
+		}
+	}
+	for _, c := range caps {
+		row := b.row(holderPrefix + c.Holder)
+		row.maxHolds = c.Max
+		row.wanted++
+	}
+}
+
+func (b *buyers) load(ctx context.Context, tx *store.Tx, ledger *stock.Ledger) error {
+	if b.rows == nil {
+		return nil
+	}
+	rows, err := tx.BuyerGetMany(ctx, slices.Collect(maps.Keys(b.rows)))
+	if err != nil {
+		return err
+	}
+	for _, row := range rows {
+		b.rows[row.Name].version, b.rows[row.Name].holds = row.Version, strings.Fields(row.Holds)
+	}
+	if err := b.forgetEndedHolds(ctx, tx); err != nil {
+		return err
+	}
+	return b.loadPurchases(ctx, tx, ledger)
+}
+
+// forgetEndedHolds checks a holder's orders only when the cap is in sight, so
+// that paying and cancelling need not touch this table.
+func (b *buyers) forgetEndedHolds(ctx context.Context, tx *store.Tx) error {
+	var crowded []*buyer
+	var ids []string
+	for _, row := range b.rows {
+		if len(row.holds)+row.wanted > row.maxHolds {
+			crowded, ids = append(crowded, row), append(ids, row.holds...)
+		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	pending, err := tx.OrdersStillPending(ctx, distinct(ids))
+	slices.Sort(pending)
+	for _, row := range crowded {
+		row.holds = slices.DeleteFunc(row.holds, func(id string) bool {
+			_, isPending := slices.BinarySearch(pending, id)
+			return !isPending
+		})
+	}
+	return err
+}
+
+func (b *buyers) loadPurchases(ctx context.Context, tx *store.Tx, ledger *stock.Ledger) error {
+	var customers []string
+	for name := range b.rows {
+		if customer, ok := strings.CutPrefix(name, customerPrefix); ok {
+			customers = append(customers, customer)
+		}
+	}
+	if len(customers) == 0 {
+		return nil
+	}
+	orders, err := tx.OrdersTowardsLimits(ctx, customers)
+	if err != nil || len(orders) == 0 {
+		return err
+	}
+	groupOf, err := ledger.Members(ctx, distinct(b.groups))
+	if err != nil {
+		return err
+	}
+	for _, order := range orders {
+		lines, err := decodeLines(order.LineItems)
+		if err != nil {
+			return err
+		}
+		for _, line := range lines {
+			b.bought[purchaseOf(order.Customer, groupOf[line.SKU], line.SKU)] += line.Quantity
+		}
+	}
+	return nil
+}
+
+func (b *buyers) checkLimits(ledger *stock.Ledger, customer string, lines []Line) error {
+	if b.rows == nil {
+		return nil
+	}
+	asked := map[purchase]int64{}
+	for _, line := range lines {
+		if account := ledger.Account(line.SKU); account.LimitPerCustomer > 0 {
+			p := purchaseOf(customer, account.Group, line.SKU)
+			if asked[p] += line.Quantity; b.bought[p]+asked[p] > account.LimitPerCustomer {
+				return &fault.Error{Code: fault.LimitExceeded, Field: "lines", Detail: fmt.Sprintf(
+					"%q is limited to %d per customer, and this customer has %d already; order fewer", line.SKU, account.LimitPerCustomer, b.bought[p])}
+			}
+		}
+	}
+	return nil
+}
+
+func (b *buyers) checkHolds(caps []HoldCap) error {
+	for _, c := range caps {
+		if len(b.rows[holderPrefix+c.Holder].holds) >= c.Max {
+			return &fault.Error{Code: fault.LimitExceeded, Field: "holds", Detail: "too many orders are waiting to be paid; pay or cancel one first"}
+		}
+	}
+	return nil
+}
+
+// add counts an order that has passed the checks.
+func (b *buyers) add(ledger *stock.Ledger, o *Order, caps []HoldCap) {
+	if b.rows == nil {
+		return
+	}
+	for _, line := range o.Lines {
+		if account := ledger.Account(line.SKU); account.LimitPerCustomer > 0 {
+			b.bought[purchaseOf(o.Customer, account.Group, line.SKU)] += line.Quantity
+			b.rows[customerPrefix+o.Customer].changed = true
+		}
+	}
+	for _, c := range caps {
+		row := b.rows[holderPrefix+c.Holder]
+		row.holds, row.changed = append(row.holds, o.ID), true
+	}
+}
+
+func (b *buyers) save(ctx context.Context, tx *store.Tx) error {
+	var rows []dbgen.BuyerCompareAndSetParams
+	var expected int64
+	for _, name := range slices.Sorted(maps.Keys(b.rows)) {
+		if row := b.rows[name]; row.changed {
+			rows = append(rows, dbgen.BuyerCompareAndSetParams{Name: name, NextVersion: row.version + 1, Holds: strings.Join(row.holds, " ")})
+			expected += min(row.version+1, 2) // an insert counts one, an update two, and a lost race less
+		}
+	}
+	affected, err := store.WriteRows(ctx, tx.Conn(), (*dbgen.Queries).BuyerCompareAndSet, rows)
+	if err == nil && affected != expected {
+		return store.ErrConflict
+	}
+	return err
+}
+
+// Sweep forgets the holders that have placed nothing for longer than any hold lasts.
+func (b *Book) Sweep(ctx context.Context) error {
+	const step = 1000
+	for after := ""; ; {
+		names, err := b.db.BuyerListIdle(ctx, dbgen.BuyerListIdleParams{After: after, Limit: step})
+		if err != nil || len(names) == 0 {
+			return err
+		}
+		if err := b.db.BuyerDeleteIdle(ctx, names); err != nil {
+			return err
+		}
+		after = names[len(names)-1]
+	}
+}

@@ -1,0 +1,136 @@
+package order
+
+import (
+	"time"
+
+	"shop/internal/stock"
+)
+
+// A Status is where an order stands.
+type Status string
+
+// The statuses.
+const (
+	Pending   Status = "pending"
+	Paid      Status = "paid"
+	Shipped   Status = "shipped"
+	Refunded  Status = "refunded"
+	Cancelled Status = "cancelled"
+	Expired   Status = "expired"
+)
+
+// Statuses lists every status.
+var Statuses = []Status{Pending, Paid, Shipped, Refunded, Cancelled, Expired}
+
+// A Step is something that is done to an order.
+type Step string
+
+// The steps.
+const (
+	Pay    Step = "pay"
+	Cancel Step = "cancel"
+	Ship   Step = "ship"
+	Refund Step = "refund"
+	// Settle says that the extra payments of a double payment have been returned.
+	Settle Step = "settle"
+	expire Step = "expire"
+)
+
+// A transition is what a step does to an order in some status.
+type transition struct {
+	to     Status
+	effect effect
+	// ifRestock applies the effect only when the caller asks for it.
+	ifRestock bool
+	// ifNeedsRefund allows the step only after a payment that came too late.
+	ifNeedsRefund bool
+}
+
+// life is every transition there is.
+var life = map[Status]map[Step]transition{
+	Pending: {
+		Pay:    {to: Paid},
+		Cancel: {to: Cancelled, effect: release},
+		expire: {to: Expired, effect: release},
+	},
+	Paid: {
+		Ship:   {to: Shipped, effect: send},
+		Refund: {to: Refunded, effect: release},
+	},
+	Shipped: {
+		Refund: {to: Refunded, effect: takeBack, ifRestock: true},
+	},
+	Expired: {
+		Pay:    {to: Paid, effect: take},
+		Refund: {to: Refunded, ifNeedsRefund: true},
+	},
+	Cancelled: {
+		Refund: {to: Refunded, ifNeedsRefund: true},
+	},
+}
+
+// Allows reports whether step would change the order, stock permitting.
+func (o *Order) Allows(step Step) bool {
+	if step == Settle {
+		return o.DoublePayment
+	}
+	t, ok := life[o.Status][step]
+	return ok && t.ifNeedsRefund == o.NeedsRefund // a payment that must go back never revives an order
+}
+
+// An effect is what each unit of an order does to its product.
+type effect struct {
+	kind             stock.MovementKind
+	stock, committed int64
+}
+
+var (
+	take     = effect{stock.Sale, -1, +1}
+	release  = effect{stock.Release, +1, -1}
+	send     = effect{stock.Shipment, 0, -1}
+	takeBack = effect{stock.Return, +1, 0}
+)
+
+func (e effect) apply(ledger *stock.Ledger, o *Order, reason string) {
+	if e == (effect{}) {
+		return
+	}
+	for _, line := range o.Lines {
+		ledger.Account(line.SKU).Move(stock.Movement{
+			Kind: e.kind, Ref: o.ID, Delta: e.stock * line.Quantity, Committed: e.committed * line.Quantity, Reason: reason,
+		})
+	}
+}
+
+// An EventKind is what happened to an order: one of those below, or the status that it moved to.
+type EventKind string
+
+// The events that are not a change of status.
+const (
+	EventPlaced         EventKind = "placed"
+	EventNeedsRefund    EventKind = "needs_refund"    // a payment came when the order could not be filled
+	EventDoublePayment  EventKind = "double_payment"  // a payment came under a second reference
+	EventPaymentNamed   EventKind = "payment_named"   // a payment that had no reference got one
+	EventPaymentSettled EventKind = "payment_settled" // the extra payments were returned
+)
+
+// An Event is one entry in an order's history. The order's id and Version identify it.
+type Event struct {
+	Kind      EventKind
+	Version   int64
+	Reference string // of a payment
+	Actor     string
+	At        time.Time
+}
+
+// placedEvent is not stored: the order's own row says all of it.
+func (o *Order) placedEvent() Event { return Event{Kind: EventPlaced, Version: 1, At: o.CreatedAt} }
+
+func (e Event) isPayment() bool {
+	switch e.Kind {
+	case EventKind(Paid), EventNeedsRefund, EventDoublePayment, EventPaymentNamed:
+		return true
+	default:
+		return false
+	}
+}

@@ -1,0 +1,137 @@
+package order
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"shop/internal/dbgen"
+	"shop/internal/stock"
+	"shop/internal/store"
+)
+
+// replaySpell is how long a placer looks up every key after meeting a used one.
+const replaySpell = time.Second
+
+// A Placer places orders under one strategy.
+type Placer struct {
+	book       *Book
+	strategy   stock.Strategy
+	pipeline   *pipeline[*placement]
+	lastReplay atomic.Pointer[time.Time]
+}
+
+// A placement is a request on its way to a result.
+type placement struct {
+	ticket
+	Request
+	key         requestKey
+	fingerprint int64
+	id          string // of the order, should it be granted
+	result      Placed
+}
+
+func (p *placement) granted() bool { return p.err == nil && !p.result.Replayed }
+
+func newPlacer(b *Book, strategy stock.Strategy, heldProducts *heldRows) *Placer {
+	p := &Placer{book: b, strategy: strategy}
+	p.pipeline = newPipeline(b.config, PlaceEndpoint, strategy.Name, p.commit,
+		claim[*placement]{heldProducts, func(p *placement, skus []string) []string { return appendSKUs(skus, p.Lines) }})
+	return p
+}
+
+// Strategy is the name of the placer's strategy.
+func (p *Placer) Strategy() string { return p.strategy.Name }
+
+// Place returns once the order is durable, or refused.
+func (p *Placer) Place(ctx context.Context, r Request) (Placed, error) {
+	if err := r.normalize(); err != nil {
+		return Placed{}, err
+	}
+	one := &placement{Request: r}
+	one.key, one.fingerprint = r.digests()
+	if err := p.pipeline.submit(ctx, one, len(r.Lines)); err != nil {
+		return Placed{}, err
+	}
+	return one.result, nil
+}
+
+func (p *Placer) commit(ctx context.Context, batch []*placement) error {
+	skus := make([]string, 0, len(batch))
+	for _, one := range batch {
+		skus = appendSKUs(skus, one.Lines)
+	}
+	skus = distinct(skus)
+	// Nodes that insert the same keys must do so in the same order, or they deadlock.
+	byKey := slices.Clone(batch)
+	slices.SortFunc(byKey, func(a, b *placement) int { return bytes.Compare(a.key[:], b.key[:]) })
+
+	// Nearly every key is new, so the unique index is left to find the rare used one.
+	last := p.lastReplay.Load()
+	lookFirst := last != nil && time.Since(*last) < replaySpell
+	return p.strategy.Guard.Do(ctx, prefixed("product:", skus), func(tx *store.Tx, forUpdate bool) error {
+		ledger, err := p.book.inventory.Open(ctx, tx, skus, forUpdate)
+		if err != nil {
+			return err
+		}
+		s := sale{tx: tx, ledger: ledger, hold: p.book.config.Hold(), keys: newUsedKeys(len(batch))}
+		for i, id := range newIDs(ledger.Now, len(byKey)) {
+			byKey[i].id = id
+		}
+		if err := s.decide(ctx, batch, lookFirst); err != nil {
+			return err
+		}
+		err = p.write(ctx, &s, byKey)
+		if store.IsDuplicate(err) || s.keys.stored && lookFirst {
+			p.lastReplay.Store(new(time.Now()))
+		}
+		if store.IsDuplicate(err) {
+			lookFirst = true
+			return store.ErrAgain
+		}
+		return err
+	})
+}
+
+// write saves products, then buyers, then orders. Every writer locks in that order.
+func (p *Placer) write(ctx context.Context, s *sale, byKey []*placement) error {
+	var rows []dbgen.OrderInsertParams
+	var news []Announcement
+	for i, one := range byKey {
+		if !one.granted() {
+			continue
+		}
+		row, err := one.row()
+		if err != nil {
+			return err
+		}
+		rows = append(slices.Grow(rows, len(byKey)-i), row)
+		if p.book.config.Announce != nil {
+			news = append(news, Announcement{one.result.Order, one.result.placedEvent()})
+		}
+	}
+	if err := s.ledger.Save(ctx, p.strategy.Write); err != nil {
+		return err
+	}
+	if err := s.buyers.save(ctx, s.tx); err != nil {
+		return err
+	}
+	if _, err := store.WriteRows(ctx, s.tx.Conn(), (*dbgen.Queries).OrderInsert, rows); err != nil || len(news) == 0 {
+		return err
+	}
+	return p.book.config.Announce(ctx, s.tx, news)
+}
+
+func (p *placement) row() (dbgen.OrderInsertParams, error) {
+	o := &p.result.Order
+	lines, err := json.Marshal(&o.Lines)
+	return dbgen.OrderInsertParams{
+		ID: o.ID, RequestKey: p.key[:], Fingerprint: p.fingerprint, Customer: o.Customer, Total: o.Total,
+		CreatedAt: o.CreatedAt, ExpiresAt: store.NullTime(o.ExpiresAt), Phone: o.Phone, Email: o.Email,
+		ShipName: o.ShipName, ShipAddress: o.ShipAddress, Reference: o.Reference, LineItems: string(lines),
+	}, err
+}

@@ -1,0 +1,134 @@
+package order
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"shop/internal/dbgen"
+	"shop/internal/fault"
+	"shop/internal/store"
+)
+
+// Get reads one order as it is now. Concurrent calls share a query.
+func (b *Book) Get(id string) (Order, error) {
+	if !IsID(id) {
+		return Order{}, errNotFound(id)
+	}
+	order, found, err := b.reader.Load(id)
+	if err == nil && !found {
+		err = errNotFound(id)
+	}
+	return order, err
+}
+
+func (b *Book) getMany(ctx context.Context, ids []string) (map[string]Order, error) {
+	rows, err := b.db.OrderGetMany(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	orders := make(map[string]Order, len(rows))
+	for i := range rows {
+		order, err := orderFrom(&rows[i].Order)
+		if err != nil {
+			return nil, err
+		}
+		order.HoldLeft = max(0, order.ExpiresAt.Sub(rows[i].Now))
+		orders[order.ID] = order
+	}
+	return orders, nil
+}
+
+// History lists all that has happened to an order, oldest first.
+func (b *Book) History(ctx context.Context, o Order) ([]Event, error) {
+	rows, err := b.db.OrderEventList(ctx, []string{o.ID})
+	history := []Event{o.placedEvent()}
+	for _, row := range rows {
+		history = append(history, eventFrom(row))
+	}
+	return history, err
+}
+
+func eventFrom(row dbgen.OrderEvent) Event {
+	return Event{Kind: EventKind(row.Kind), Version: row.Version, Reference: row.Reference, Actor: row.Actor, At: row.CreatedAt}
+}
+
+// A Filter narrows a list of orders. The zero Filter lists all.
+type Filter struct {
+	Customer  string
+	Status    Status
+	RefundDue bool // only those with NeedsRefund or DoublePayment; goes with no other filter
+}
+
+func (f Filter) check() error {
+	if f.Status != "" && !slices.Contains(Statuses, f.Status) {
+		return fault.Invalid("status", "must be one of %v", Statuses)
+	}
+	if f.RefundDue && f != (Filter{RefundDue: true}) {
+		return fault.Invalid("refund_due", "cannot be combined with customer or status")
+	}
+	return fault.CheckLine("customer", f.Customer, MaxText)
+}
+
+// List pages through orders, newest first. All pending orders are listed by the end of their hold, latest first.
+func (b *Book) List(ctx context.Context, filter Filter, cursor string, limit int) (store.Page[Order], error) {
+	count, badLimit := store.RowsFor(limit)
+	before, badCursor := parseCursor(cursor)
+	if err := cmp.Or(filter.check(), badLimit, badCursor); err != nil {
+		return store.Page[Order]{}, err
+	}
+	rows, err := b.listRows(ctx, filter, before, count)
+	if err != nil {
+		return store.Page[Order]{}, err
+	}
+	orders := make([]Order, len(rows))
+	for i := range rows {
+		if orders[i], err = orderFrom(&rows[i]); err != nil {
+			return store.Page[Order]{}, err
+		}
+	}
+	return store.PageOf(orders, limit, cursorAfter), nil
+}
+
+func (b *Book) listRows(ctx context.Context, f Filter, before Order, count int32) ([]dbgen.Order, error) {
+	switch {
+	case f.RefundDue:
+		return b.db.OrderListRefundDue(ctx, dbgen.OrderListRefundDueParams{BeforeID: before.ID, Limit: count})
+	case f.Customer != "":
+		return b.db.OrderListByCustomer(ctx, dbgen.OrderListByCustomerParams{
+			Customer: f.Customer, StatusPattern: cmp.Or(string(f.Status), "%"), BeforeID: before.ID, Limit: count,
+		})
+	case f.Status == Pending:
+		return b.db.OrderListPending(ctx, dbgen.OrderListPendingParams{BeforeTime: store.NullTime(before.ExpiresAt), BeforeID: before.ID, Limit: count})
+	case f.Status != "":
+		return b.db.OrderListByStatus(ctx, dbgen.OrderListByStatusParams{Status: string(f.Status), BeforeID: before.ID, Limit: count})
+	default:
+		return b.db.OrderList(ctx, dbgen.OrderListParams{BeforeID: before.ID, Limit: count})
+	}
+}
+
+func cursorAfter(o Order) string {
+	if o.ExpiresAt.IsZero() {
+		return o.ID
+	}
+	return o.ID + "." + strconv.FormatInt(o.ExpiresAt.UnixMicro(), 10)
+}
+
+func parseCursor(cursor string) (Order, error) {
+	before := Order{ID: afterEveryID, ExpiresAt: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)}
+	if cursor == "" {
+		return before, nil
+	}
+	id, end, timed := strings.Cut(cursor, ".")
+	micros, err := strconv.ParseUint(end, 10, 55)
+	if !IsID(id) || timed && err != nil {
+		return before, store.ErrBadCursor
+	}
+	if before.ID = id; timed {
+		before.ExpiresAt = time.UnixMicro(int64(micros))
+	}
+	return before, nil
+}

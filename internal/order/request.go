@@ -1,0 +1,149 @@
+package order
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"net/mail"
+	"slices"
+	"time"
+
+	"shop/internal/fault"
+	"shop/internal/sms"
+	"shop/internal/stock"
+)
+
+// Limits on a request. Lengths are in bytes.
+const (
+	MaxLines    = 2000
+	MaxQuantity = 1_000_000
+	MaxHold     = 7 * 24 * time.Hour
+	MaxText     = 255
+	MaxEmail    = 254
+	MaxAddress  = 1000
+)
+
+// A Request asks for an order. It is granted whole or not at all.
+type Request struct {
+	Key      string // the same customer and key make one order
+	Customer string
+	Lines    []Line // without prices; lines that repeat a SKU are added up
+	Contact
+	Reference string
+	Hold      time.Duration // 0 is the shop's default
+
+	Storefront bool // hidden products count as unknown
+	Guest      bool // the customer's name costs nothing to change, so limited products are refused as Unauthorized
+	HoldCaps   []HoldCap
+}
+
+// A HoldCap refuses an order while Max orders that named the same holder are pending.
+// The refusal is LimitExceeded, with Field "holds".
+type HoldCap struct {
+	Holder string // at most MaxText bytes
+	Max    int
+}
+
+// Placed is a granted request.
+type Placed struct {
+	Order
+	Replayed bool // the key had made this order already
+}
+
+// normalize checks r and puts it in its one spelling. It leaves the caller's slices alone.
+func (r *Request) normalize() (err error) {
+	err = cmp.Or(
+		fault.CheckName("Idempotency-Key", r.Key, stock.MaxKey),
+		fault.CheckName("customer", r.Customer, MaxText),
+		checkLines(r.Lines),
+		checkEmail(r.Email),
+		fault.CheckLine("ship_to.name", r.ShipName, MaxText),
+		fault.CheckText("ship_to.address", r.ShipAddress, MaxAddress),
+		fault.CheckLine("reference", r.Reference, MaxText),
+	)
+	if err == nil && (r.Hold < 0 || r.Hold > MaxHold) {
+		err = fault.Invalid("hold_seconds", "must be from 1 to %d", MaxHold/time.Second)
+	}
+	if err == nil && r.Phone != "" {
+		r.Phone, err = sms.NormalizePhone(r.Phone)
+	}
+	if err == nil {
+		r.Lines, err = mergeLines(r.Lines)
+	}
+	return err
+}
+
+func checkLines(lines []Line) error {
+	if len(lines) == 0 || len(lines) > MaxLines {
+		return fault.Invalid("lines", "must hold from 1 to %d lines, not %d", MaxLines, len(lines))
+	}
+	for i, line := range lines {
+		err := cmp.Or(stock.CheckSKU("sku", line.SKU), fault.CheckRange("quantity", line.Quantity, 1, MaxQuantity))
+		if refusal, ok := errors.AsType[*fault.Error](err); ok {
+			at := fmt.Sprintf("lines[%d].", i)
+			refusal.Field, refusal.Detail = at+refusal.Field, at+refusal.Detail
+			return refusal
+		}
+	}
+	return nil
+}
+
+func checkEmail(email string) error {
+	if err := fault.CheckLine("email", email, MaxEmail); err != nil || email == "" {
+		return err
+	}
+	if address, err := mail.ParseAddress(email); err != nil || address.Address != email {
+		return fault.Invalid("email", "must be an address such as name@example.com")
+	}
+	return nil
+}
+
+// mergeLines adds up the lines of each SKU, at the place of its first.
+func mergeLines(lines []Line) ([]Line, error) {
+	merged := make([]Line, 0, len(lines))
+	places := map[string]int{}
+	for i, line := range lines {
+		place, seen := places[line.SKU]
+		if !seen {
+			place, places[line.SKU] = len(merged), len(merged)
+			merged = append(merged, Line{SKU: line.SKU})
+		}
+		if merged[place].Quantity += line.Quantity; merged[place].Quantity > MaxQuantity {
+			return nil, fault.Invalid(fmt.Sprintf("lines[%d].quantity", i), "takes the units of %q past %d", line.SKU, MaxQuantity)
+		}
+	}
+	return merged, nil
+}
+
+// A requestKey stands for a customer's idempotency key, at a fixed and short length.
+type requestKey [16]byte
+
+// digests gives the key and the fingerprint of a normalised request. Both are
+// stored, so a change here would break the replay of every existing order.
+func (r *Request) digests() (key requestKey, fingerprint int64) {
+	text := appendFields(make([]byte, 0, 256), r.Customer, r.Key)
+	sum := sha256.Sum256(text)
+	key = requestKey(sum[:])
+
+	text = appendFields(text[:0], r.Phone, r.Email, r.ShipName, r.ShipAddress, r.Reference)
+	text = binary.AppendVarint(text, int64(r.Hold))
+	lines := r.Lines
+	if len(lines) > 1 {
+		lines = slices.Clone(lines)
+		slices.SortFunc(lines, func(a, b Line) int { return cmp.Compare(a.SKU, b.SKU) })
+	}
+	for _, line := range lines {
+		text = binary.AppendVarint(appendFields(text, line.SKU), line.Quantity)
+	}
+	sum = sha256.Sum256(text)
+	return key, int64(binary.BigEndian.Uint64(sum[:]))
+}
+
+func appendFields(text []byte, fields ...string) []byte {
+	for _, field := range fields {
+		text = append(binary.AppendUvarint(text, uint64(len(field))), field...)
+	}
+	return text
+}

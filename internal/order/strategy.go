@@ -1,0 +1,97 @@
+package order
+
+import (
+	"context"
+
+	"shop/internal/dbgen"
+	"shop/internal/lock"
+	"shop/internal/stock"
+	"shop/internal/store"
+)
+
+// A StatusStrategy is a way to change orders, and the products behind them, without losing an update.
+type StatusStrategy struct {
+	stock.Strategy
+	// WriteOrders saves all of updates, which are sorted by id, or fails with store.ErrConflict.
+	WriteOrders func(ctx context.Context, tx *store.Tx, updates []Update) error
+}
+
+// An Update is what a batch did to one order.
+type Update struct {
+	Before, After *Order
+	Events        []Event
+}
+
+// StatusStrategies lists the safe strategies for changing status, the default first.
+func StatusStrategies(locker *lock.Locker, db *store.DB) []StatusStrategy {
+	var strategies []StatusStrategy
+	for _, kind := range []lock.Kind{lock.ForUpdate, lock.CAS, lock.UniqueIndex} {
+		strategies = append(strategies, StatusStrategy{
+			stock.Strategy{Name: string(kind), Guard: locker.Guard(kind, db), Write: stock.CompareAndSet}, CompareAndSet,
+		})
+	}
+	return strategies
+}
+
+// CompareAndSet saves orders that still have the version that was read, and their history.
+func CompareAndSet(ctx context.Context, tx *store.Tx, updates []Update) error {
+	for _, alike := range groupAlike(updates) {
+		affected, err := tx.OrderCompareAndSet(ctx, *alike)
+		if err != nil {
+			return err
+		}
+		if affected != int64(len(alike.IDs)) {
+			return store.ErrConflict
+		}
+	}
+	var events []dbgen.OrderEventInsertParams
+	for _, u := range updates {
+		for _, e := range u.Events {
+			events = append(events, dbgen.OrderEventInsertParams{
+				OrderID: u.After.ID, Version: e.Version, Kind: string(e.Kind), Reference: e.Reference, Actor: e.Actor, CreatedAt: e.At,
+			})
+		}
+	}
+	if _, err := store.WriteRows(ctx, tx.Conn(), (*dbgen.Queries).OrderEventInsert, events); err != nil {
+		return err
+	}
+	return saveRefundsDue(ctx, tx, updates)
+}
+
+// groupAlike gathers the orders that change in the same way into one UPDATE. Most batches need only one.
+func groupAlike(updates []Update) []*dbgen.OrderCompareAndSetParams {
+	type way struct {
+		status                     Status
+		needsRefund, doublePayment bool
+		from, to                   int64
+	}
+	var statements []*dbgen.OrderCompareAndSetParams
+	byWay := map[way]*dbgen.OrderCompareAndSetParams{}
+	for _, u := range updates {
+		w := way{u.After.Status, u.After.NeedsRefund, u.After.DoublePayment, u.Before.Version, u.After.Version}
+		if byWay[w] == nil {
+			byWay[w] = &dbgen.OrderCompareAndSetParams{
+				Status: string(w.status), NeedsRefund: w.needsRefund, DoublePayment: w.doublePayment, ReadVersion: w.from, NextVersion: w.to,
+			}
+			statements = append(statements, byWay[w])
+		}
+		byWay[w].IDs = append(byWay[w].IDs, u.After.ID)
+	}
+	return statements
+}
+
+func saveRefundsDue(ctx context.Context, tx *store.Tx, updates []Update) error {
+	var due, settled []string
+	for _, u := range updates {
+		switch was, is := u.Before.refundDue(), u.After.refundDue(); {
+		case is && !was:
+			due = append(due, u.After.ID)
+		case was && !is:
+			settled = append(settled, u.After.ID)
+		}
+	}
+	if _, err := store.WriteRows(ctx, tx.Conn(), (*dbgen.Queries).RefundDueInsert, due); err != nil || len(settled) == 0 {
+		return err
+	}
+	return tx.RefundDueDelete(ctx, settled)
+}
