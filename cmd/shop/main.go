@@ -1,0 +1,71 @@
+// Shop is a stock-and-order service that never oversells, on MySQL alone.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+type commands struct {
+	Serve   serveCommand   `cmd:"" help:"Migrate the database and serve the storefront, the admin pages and the API."`
+	Race    raceCommand    `cmd:"" help:"Race locking strategies in a scratch database, and see which oversell."`
+	Audit   auditCommand   `cmd:"" help:"Check stock against movements and orders. Exits 1 if they disagree."`
+	Import  importCommand  `cmd:"" help:"Load products from a CSV or xlsx file: this shop's, Shopify's or WooCommerce's."`
+	Export  exportCommand  `cmd:"" help:"Write products, orders or movements as CSV to standard output."`
+	Admin   adminCommand   `cmd:"" help:"Print a one-use link into the admin pages."`
+	Token   tokenCommand   `cmd:"" help:"Create, list and revoke API tokens."`
+	Lock    lockCommand    `cmd:"" help:"Run a command on one host at a time."`
+	DB      dbCommand      `cmd:"" name:"db" help:"Run a client program, such as mysqldump, against the private server."`
+	Migrate migrateCommand `cmd:"" help:"Bring the schema up to date."`
+	Version versionCommand `cmd:"" help:"Print the version."`
+}
+
+// A console is where a command writes: results to Out, everything else to Err.
+type console struct{ Out, Err io.Writer }
+
+// An exitCode ends the program with that code, and nothing more is said.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second Ctrl-C does not wait
+	os.Exit(run(ctx, os.Args[1:], console{os.Stdout, os.Stderr}))
+}
+
+func run(ctx context.Context, args []string, out console) int {
+	parser := kong.Must(&commands{},
+		kong.Name("shop"),
+		kong.Description("A stock-and-order service that never oversells, on MySQL alone. Try: shop serve --demo"),
+		kong.DefaultEnvars("SHOP"),
+		kong.Writers(out.Out, out.Err),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Bind(out),
+	)
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		fmt.Fprintf(out.Err, "shop: %v (see --help)\n", err)
+		return 2
+	}
+	err = command.Run()
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	if err != nil {
+		fmt.Fprintln(out.Err, "shop:", err)
+		return 1
+	}
+	return 0
+}

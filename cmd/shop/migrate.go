@@ -1,0 +1,19 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"shop/internal/store"
+)
+
+type migrateCommand struct {
+	Database `embed:""`
+}
+
+func (m *migrateCommand) Run(ctx context.Context, out console) error {
+	return m.migrated(ctx, func(*store.DB) error {
+		_, err := fmt.Fprintf(out.Out, "The schema is at version %d.\n", store.SchemaVersion())
+		return err
+	})
+}

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+
+	"shop/internal/app"
+)
+
+type serveCommand struct {
+	Database   `embed:""`
+	app.Config `embed:""`
+}
+
+func (s *serveCommand) Run(ctx context.Context, out console) error {
+	s.Operation.Apply(out.Err)
+	if s.Demo && s.Data == "" {
+		s.Data = demoDataFolder
+	}
+	// Listening comes first: a port that is taken should not cost a database start.
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.Addr)
+	if err != nil {
+		return fmt.Errorf("%w; choose another address with --addr", err)
+	}
+	defer listener.Close()
+	return s.withDSN(ctx, func(dsn string) error {
+		s.Config.DSN = dsn
+		node, err := app.New(ctx, s.Config)
+		if err != nil {
+			return err
+		}
+		if s.Demo {
+			defer mountLab(ctx, node)()
+		}
+		if err = greet(ctx, node, siteURL(listener.Addr()), out); err == nil {
+			err = node.Serve(ctx, listener)
+		}
+		return errors.Join(err, node.Close())
+	})
+}
+
+// greet says where to go next.
+func greet(ctx context.Context, node *app.App, site string, out console) error {
+	adminLink, err := node.FirstAdminLink(ctx)
+	if err != nil {
+		return err
+	}
+	token, err := node.Tokens.CreateFirst(ctx)
+	if err != nil {
+		return err
+	}
+	var text strings.Builder
+	fmt.Fprintf(&text, "shop is serving at %s\n\n", site)
+	line := func(show bool, label, value string) {
+		if show {
+			fmt.Fprintf(&text, "  %-11s %s\n", label, value)
+		}
+	}
+	line(!node.Config.NoStorefront, "Storefront", site+"/")
+	line(node.Config.Demo, "Lab", site+"/lab")
+	line(adminLink != "", "Admin", site+adminLink+"  (works once)")
+	line(adminLink == "" && !node.Config.NoStorefront, "Admin", site+"/admin  (`shop admin` prints a link that signs you in)")
+	line(true, "API", site+"/api/docs/")
+	line(token != "", "API token", token+"  (shown only now)")
+	_, err = fmt.Fprintln(out.Out, text.String())
+	return err
+}
+
+func siteURL(addr net.Addr) string {
+	if tcp, ok := addr.(*net.TCPAddr); ok && tcp.IP.IsUnspecified() {
+		return fmt.Sprintf("http://localhost:%d", tcp.Port)
+	}
+	return "http://" + addr.String()
+}

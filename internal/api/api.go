@@ -1,0 +1,91 @@
+// Package api serves openapi.yaml. Its handlers decode, call and render; they have no rules of their own.
+package api
+
+import (
+	"context"
+	_ "embed"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/gin-gonic/gin"
+	"github.com/swaggest/swgui/v5emb"
+
+	"shop/internal/auth"
+	"shop/internal/fault"
+	"shop/internal/order"
+	"shop/internal/stock"
+)
+
+// Prefix is the path under which every call needs a token.
+const Prefix = "/api/v1"
+
+const (
+	specPath = "/api/openapi.yaml"
+	docsPath = "/api/docs/"
+	timeout  = 5 * time.Second
+)
+
+// Spec is the OpenAPI file.
+//
+//go:embed openapi.yaml
+var Spec []byte
+
+// A Server answers the API's calls.
+type Server struct {
+	Tokens    *auth.Tokens
+	Inventory *stock.Inventory
+	Orders    *order.Book
+	SMS       SMS
+}
+
+// Mount adds the API, its OpenAPI file and the file's viewer to router.
+func (s *Server) Mount(router gin.IRouter) {
+	RegisterHandlersWithOptions(router.Group(Prefix, s.authenticate), s, GinServerOptions{
+		ErrorHandler: func(c *gin.Context, err error, _ int) { Refuse(c, parameterRefusal(err)) },
+	})
+	router.GET(specPath, func(c *gin.Context) { c.Data(http.StatusOK, "application/yaml", Spec) })
+	router.GET(docsPath+"*file", gin.WrapH(v5emb.New("shop API", specPath, docsPath)))
+}
+
+// NoRoute answers a path or method under /api that no call has.
+func NoRoute(c *gin.Context) {
+	code := fault.NotFound
+	if c.Writer.Status() == http.StatusMethodNotAllowed {
+		code = fault.MethodNotAllowed
+	}
+	Refuse(c, fault.New(code, "there is no such call; %s lists them, and a SKU in a path must be percent-encoded", docsPath))
+}
+
+func (s *Server) authenticate(c *gin.Context) { s.caller(c) }
+
+// caller gives the request's token, or refuses the request and gives nil. Asking
+// again costs one hash, which is less than keeping the answer in c.
+func (s *Server) caller(c *gin.Context) *auth.Token {
+	scheme, secret, _ := strings.Cut(c.GetHeader("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		secret = ""
+	}
+	token, err := s.Tokens.Verify(strings.TrimSpace(secret))
+	if err != nil {
+		Refuse(c, err)
+	}
+	return token
+}
+
+// admin is caller for the calls that take an admin token.
+func (s *Server) admin(c *gin.Context) *auth.Token {
+	token := s.caller(c)
+	if token != nil && token.Scope != auth.Admin {
+		Refuse(c, fault.New(fault.Forbidden, "this call needs an admin token; `shop token create --scope admin` makes one"))
+		return nil
+	}
+	return token
+}
+
+func actor(token *auth.Token) string { return "token " + token.Name }
+
+// bounded is the context of a call that queries by itself. Pipelines and loaders keep their own time.
+func bounded(c *gin.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(c.Request.Context(), timeout)
+}

@@ -1,0 +1,672 @@
+openapi: 3.0.3
+info:
+  title: shop
+  version: "1"
+  description: |
+    Stock and orders that never oversell.
+
+    Money is an integer of minor units, such as cents. Times are RFC 3339 in UTC. Lengths are in bytes of UTF-8.
+    A body holds at most 1 MiB, and unknown fields are refused. Errors are RFC 9457 problems with a stable `code`.
+    After a 503 or a lost connection the outcome is unknown: send the same request again, with the same key.
+
+    An `orders` token may do everything but change products and read their movements, which take an `admin` token.
+servers:
+  - url: /api/v1
+security:
+  - token: []
+tags:
+  - name: Products
+  - name: Orders
+  - name: SMS
+paths:
+  /products:
+    get:
+      operationId: listProducts
+      tags: [Products]
+      summary: List products by SKU, hidden ones too
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of products.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/ProductList" }
+        default: { $ref: "#/components/responses/Problem" }
+    post:
+      operationId: createProduct
+      tags: [Products]
+      summary: Create a product
+      description: A product that joins a group takes on the group's limit and start time, or sets them for the whole group.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/NewProduct" }
+      responses:
+        "201":
+          description: The product.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Product" }
+        "409": { $ref: "#/components/responses/Problem409" }
+        default: { $ref: "#/components/responses/Problem" }
+  /products/{sku}:
+    parameters:
+      - $ref: "#/components/parameters/SKU"
+    get:
+      operationId: getProduct
+      tags: [Products]
+      summary: Read a product
+      responses:
+        "200":
+          description: The product.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Product" }
+        default: { $ref: "#/components/responses/Problem" }
+    patch:
+      operationId: updateProduct
+      tags: [Products]
+      summary: Change anything but quantities
+      description: Fields that are left out stay as they are. A new limit or start time applies to the whole group.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/ProductEdit" }
+      responses:
+        "200":
+          description: The product.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Product" }
+        "409": { $ref: "#/components/responses/Problem409" }
+        default: { $ref: "#/components/responses/Problem" }
+  /products/{sku}/adjustments:
+    post:
+      operationId: adjustProduct
+      tags: [Products]
+      summary: Add stock or write it off
+      description: The key is scoped to the SKU. Taking more than is in stock is refused with `out_of_stock`.
+      parameters:
+        - $ref: "#/components/parameters/SKU"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/NewAdjustment" }
+      responses:
+        "201":
+          description: The adjustment, as it was first made.
+          headers:
+            Idempotent-Replayed: { $ref: "#/components/headers/Idempotent-Replayed" }
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Adjustment" }
+        "409": { $ref: "#/components/responses/Problem409" }
+        "422": { $ref: "#/components/responses/Problem422" }
+        default: { $ref: "#/components/responses/Problem" }
+  /products/{sku}/movements:
+    get:
+      operationId: listMovements
+      tags: [Products]
+      summary: List the movements that add up to the stock, newest first
+      parameters:
+        - $ref: "#/components/parameters/SKU"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of movements.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/MovementList" }
+        default: { $ref: "#/components/responses/Problem" }
+  /orders:
+    get:
+      operationId: listOrders
+      tags: [Orders]
+      summary: List orders, newest first
+      description: With `status=pending` alone, orders are listed by the end of their hold, latest first.
+      parameters:
+        - { name: customer, in: query, schema: { type: string } }
+        - { name: status, in: query, schema: { $ref: "#/components/schemas/Status" } }
+        - name: refund_due
+          in: query
+          description: Only orders with `needs_refund` or `double_payment`. Goes with no other filter.
+          schema: { type: boolean }
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of orders.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/OrderList" }
+        default: { $ref: "#/components/responses/Problem" }
+    post:
+      operationId: placeOrder
+      tags: [Orders]
+      summary: Place an order
+      description: |
+        All or nothing, and durable once answered. The key is scoped to the customer. The same key and request
+        get the same order again, in its present status, on any node and after the product has sold out.
+        A refusal stores nothing, so its key can be tried again.
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
+        - name: strategy
+          in: query
+          description: "`cas` (the default), `for-update`, `unique-index` or `atomic`."
+          schema: { type: string }
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/NewOrder" }
+      responses:
+        "201":
+          description: The order.
+          headers:
+            Idempotent-Replayed: { $ref: "#/components/headers/Idempotent-Replayed" }
+            Shop-Strategy: { $ref: "#/components/headers/Shop-Strategy" }
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Order" }
+        "409": { $ref: "#/components/responses/Problem409" }
+        "422": { $ref: "#/components/responses/Problem422" }
+        default: { $ref: "#/components/responses/Problem" }
+  /orders/{id}:
+    get:
+      operationId: getOrder
+      tags: [Orders]
+      summary: Read an order
+      parameters:
+        - $ref: "#/components/parameters/OrderID"
+      responses:
+        "200":
+          description: The order.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Order" }
+        default: { $ref: "#/components/responses/Problem" }
+  /orders/{id}/history:
+    get:
+      operationId: listOrderEvents
+      tags: [Orders]
+      summary: List all that has happened to an order, oldest first
+      parameters:
+        - $ref: "#/components/parameters/OrderID"
+      responses:
+        "200":
+          description: The whole history, in one page.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/EventList" }
+        default: { $ref: "#/components/responses/Problem" }
+  /orders/{id}/pay:
+    post:
+      operationId: payOrder
+      tags: [Orders]
+      summary: Record a payment
+      description: |
+        An expired order is paid if the stock and the limit allow it again. Otherwise, and for a cancelled order,
+        the answer is 409 and the order gets `needs_refund`. A second `reference` sets `double_payment`.
+      parameters:
+        - $ref: "#/components/parameters/OrderID"
+        - $ref: "#/components/parameters/StatusStrategy"
+      requestBody:
+        required: false
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Payment" }
+      responses:
+        "200": { $ref: "#/components/responses/Stepped" }
+        "409": { $ref: "#/components/responses/Problem409" }
+        default: { $ref: "#/components/responses/Problem" }
+  /orders/{id}/cancel:
+    post:
+      operationId: cancelOrder
+      tags: [Orders]
+      summary: Cancel a pending order
+      description: Its stock is returned.
+      parameters:
+        - $ref: "#/components/parameters/OrderID"
+        - $ref: "#/components/parameters/StatusStrategy"
+      responses:
+        "200": { $ref: "#/components/responses/Stepped" }
+        "409": { $ref: "#/components/responses/Problem409" }
+        default: { $ref: "#/components/responses/Problem" }
+  /orders/{id}/ship:
+    post:
+      operationId: shipOrder
+      tags: [Orders]
+      summary: Ship a paid order
+      description: Its units leave `committed` and `on_hand`.
+      parameters:
+        - $ref: "#/components/parameters/OrderID"
+        - $ref: "#/components/parameters/StatusStrategy"
+      responses:
+        "200": { $ref: "#/components/responses/Stepped" }
+        "409": { $ref: "#/components/responses/Problem409" }
+        default: { $ref: "#/components/responses/Problem" }
+  /orders/{id}/refund:
+    post:
+      operationId: refundOrder
+      tags: [Orders]
+      summary: Record a refund
+      description: A paid order's stock is returned, a shipped order's only with `restock`, and that of an order with `needs_refund` never.
+      parameters:
+        - $ref: "#/components/parameters/OrderID"
+        - $ref: "#/components/parameters/StatusStrategy"
+      requestBody:
+        required: false
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Refund" }
+      responses:
+        "200": { $ref: "#/components/responses/Stepped" }
+        "409": { $ref: "#/components/responses/Problem409" }
+        default: { $ref: "#/components/responses/Problem" }
+  /orders/{id}/settle:
+    post:
+      operationId: settleOrder
+      tags: [Orders]
+      summary: Record that a double payment has been returned
+      description: Clears `double_payment`, and changes nothing else.
+      parameters:
+        - $ref: "#/components/parameters/OrderID"
+        - $ref: "#/components/parameters/StatusStrategy"
+      responses:
+        "200": { $ref: "#/components/responses/Stepped" }
+        "409": { $ref: "#/components/responses/Problem409" }
+        default: { $ref: "#/components/responses/Problem" }
+  /sms/codes:
+    post:
+      operationId: sendCode
+      tags: [SMS]
+      summary: Send a sign-in code
+      description: One code per phone per 60 seconds, counted from the last one.
+      parameters:
+        - name: strategy
+          in: query
+          description: "`unique-index` (the default), `cas` or `for-update`."
+          schema: { type: string }
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/CodeRequest" }
+      responses:
+        "202":
+          description: The code is on its way.
+          headers:
+            Shop-Strategy: { $ref: "#/components/headers/Shop-Strategy" }
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/CodeSent" }
+        "429": { $ref: "#/components/responses/Problem429" }
+        default: { $ref: "#/components/responses/Problem" }
+  /sms/codes/verify:
+    post:
+      operationId: verifyCode
+      tags: [SMS]
+      summary: Use a code
+      description: A code works once, and dies after five wrong tries.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/CodeAttempt" }
+      responses:
+        "200":
+          description: The code was right.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/CodeVerified" }
+        "422": { $ref: "#/components/responses/Problem422" }
+        default: { $ref: "#/components/responses/Problem" }
+  /sms/messages:
+    get:
+      operationId: listMessages
+      tags: [SMS]
+      summary: List the messages to a phone, newest first
+      parameters:
+        - { name: phone, in: query, required: true, schema: { type: string } }
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of messages.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/MessageList" }
+        default: { $ref: "#/components/responses/Problem" }
+components:
+  securitySchemes:
+    token: { type: http, scheme: bearer }
+  parameters:
+    SKU:
+      name: sku
+      in: path
+      required: true
+      description: Percent-encoded.
+      schema: { type: string }
+    OrderID: { name: id, in: path, required: true, schema: { type: string } }
+    IdempotencyKey:
+      name: Idempotency-Key
+      in: header
+      required: true
+      description: Up to 255 bytes, quoted or bare. It is kept as long as what it made.
+      schema: { type: string }
+    StatusStrategy:
+      name: strategy
+      in: query
+      description: "`for-update` (the default), `cas` or `unique-index`."
+      schema: { type: string }
+    Limit: { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 50, x-go-type-skip-optional-pointer: false } }
+    Cursor:
+      name: cursor
+      in: query
+      description: The `next` of the page before.
+      schema: { type: string }
+  headers:
+    Idempotent-Replayed:
+      description: "`true` when the key had been used for this request already."
+      schema: { type: string, enum: ["true"] }
+    Shop-Strategy:
+      description: The strategy that served the call.
+      schema: { type: string }
+  responses:
+    Stepped:
+      description: The order after the step. Repeating a step changes nothing.
+      headers:
+        Shop-Strategy: { $ref: "#/components/headers/Shop-Strategy" }
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Order" }
+    Problem409:
+      description: "`out_of_stock`, `limit_exceeded`, `not_on_sale`, `invalid_transition`, `wrong_amount`, `already_exists` or `stale`."
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
+    Problem422:
+      description: "`unknown_sku`, `idempotency_mismatch` or `wrong_code`."
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
+    Problem429:
+      description: "`too_soon`, with `Retry-After`."
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
+    Problem:
+      description: |
+        400 `invalid_request`, 401 `unauthorized`, 403 `forbidden`, 404 `not_found`, 405 `method_not_allowed`, 413 `too_large`,
+        500 `internal`, 501 `not_configured`, or 503 `busy` or `unavailable` with `Retry-After`.
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
+  schemas:
+    Next:
+      type: string
+      nullable: true
+      description: The cursor of the next page, or null on the last.
+      x-go-type-skip-optional-pointer: false
+    Problem:
+      type: object
+      required: [title, status, code, detail]
+      properties:
+        title: { type: string }
+        status: { type: integer }
+        code: { type: string, example: out_of_stock }
+        detail: { type: string, description: What to do. }
+        field: { type: string, description: The input at fault., example: "lines[2].quantity" }
+        lines:
+          type: array
+          description: With `out_of_stock`, every line that is short.
+          items: { $ref: "#/components/schemas/Shortage" }
+        needs_refund: { type: boolean, description: The payment was refused and must be returned. }
+    Shortage:
+      type: object
+      required: [sku, requested, available]
+      x-go-type: fault.Shortage
+      x-go-type-import: { path: shop/internal/fault }
+      properties:
+        sku: { type: string }
+        requested: { type: integer, format: int64 }
+        available: { type: integer, format: int64 }
+    NewProduct:
+      type: object
+      additionalProperties: false
+      required: [sku, name, price, stock]
+      example: { sku: MUG-1, name: Enamel mug, price: 1400, stock: 10 }
+      properties:
+        sku: { type: string, minLength: 1, maxLength: 128, description: Compared exactly. }
+        name: { type: string, minLength: 1, maxLength: 255 }
+        price: { type: integer, format: int64, minimum: 0, maximum: 9007199254740991, x-go-type: "*int64" }
+        stock: { type: integer, format: int64, minimum: 0, maximum: 1000000000000, x-go-type: "*int64" }
+        group: { type: string, maxLength: 255, description: "Products of one group share a page, a limit and a start time. At most 2,048." }
+        variant: { type: string, maxLength: 255, description: What sets it apart in its group. }
+        position: { type: integer, format: int64, minimum: 0, description: Its place in the group. }
+        description: { type: string, maxLength: 65535, description: Plain text. }
+        picture: { type: string, maxLength: 2000, description: An https URL or a path on this site. }
+        hidden: { type: boolean, description: Hidden from the storefront. The API still lists and sells it. }
+        low_stock: { type: integer, format: int64, minimum: 0, default: 5, description: Stock at or below this is low., x-go-type-skip-optional-pointer: false }
+        limit_per_customer: { type: integer, format: int64, minimum: 1, nullable: true, description: "Counts pending, paid and shipped units.", x-go-type-skip-optional-pointer: false }
+        sale_starts_at: { type: string, format: date-time, nullable: true, x-go-type-skip-optional-pointer: false }
+    ProductEdit:
+      type: object
+      additionalProperties: false
+      example: { price: 1200 }
+      properties:
+        revision: { type: integer, format: int64, minimum: 1, description: "If given, the edit is refused as `stale` unless it is the product's.", x-go-type-skip-optional-pointer: false }
+        name: { type: string, minLength: 1, maxLength: 255, x-go-type-skip-optional-pointer: false }
+        price: { type: integer, format: int64, minimum: 0, maximum: 9007199254740991, x-go-type-skip-optional-pointer: false }
+        group: { type: string, maxLength: 255, description: Empty takes it out of its group., x-go-type-skip-optional-pointer: false }
+        variant: { type: string, maxLength: 255, x-go-type-skip-optional-pointer: false }
+        position: { type: integer, format: int64, minimum: 0, x-go-type-skip-optional-pointer: false }
+        description: { type: string, maxLength: 65535, x-go-type-skip-optional-pointer: false }
+        picture: { type: string, maxLength: 2000, x-go-type-skip-optional-pointer: false }
+        hidden: { type: boolean, x-go-type-skip-optional-pointer: false }
+        low_stock: { type: integer, format: int64, minimum: 0, x-go-type-skip-optional-pointer: false }
+        limit_per_customer: { type: integer, format: int64, minimum: 1, nullable: true, description: Null lifts the limit., x-go-type: "nullable.Nullable[int64]", x-go-type-import: { path: github.com/oapi-codegen/nullable } }
+        sale_starts_at: { type: string, format: date-time, nullable: true, description: Null puts it on sale now., x-go-type: "nullable.Nullable[time.Time]" }
+    Product:
+      type: object
+      required: [sku, name, price, stock, committed, on_hand, version, revision, group, variant, position, description, picture, hidden, low_stock, limit_per_customer, sale_starts_at]
+      properties:
+        sku: { type: string }
+        name: { type: string }
+        price: { type: integer, format: int64 }
+        stock: { type: integer, format: int64, description: What can still be sold. }
+        committed: { type: integer, format: int64, description: What pending and paid orders hold. }
+        on_hand: { type: integer, format: int64, description: "Their sum: what is on the shelf." }
+        version: { type: integer, format: int64, description: Raised by every write. }
+        revision: { type: integer, format: int64, description: "Raised by edits, not by sales." }
+        group: { type: string, description: Empty if it has none. }
+        variant: { type: string }
+        position: { type: integer, format: int64 }
+        description: { type: string }
+        picture: { type: string }
+        hidden: { type: boolean }
+        low_stock: { type: integer, format: int64 }
+        limit_per_customer: { type: integer, format: int64, nullable: true, x-go-type-skip-optional-pointer: false }
+        sale_starts_at: { type: string, format: date-time, nullable: true, x-go-type-skip-optional-pointer: false }
+    ProductList:
+      type: object
+      required: [items, next]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/Product" } }
+        next: { $ref: "#/components/schemas/Next" }
+    NewAdjustment:
+      type: object
+      additionalProperties: false
+      required: [delta, reason]
+      example: { delta: 24, reason: Delivery }
+      properties:
+        delta: { type: integer, format: int64, description: Not 0. }
+        reason: { type: string, minLength: 1, maxLength: 255 }
+    Adjustment:
+      type: object
+      required: [sku, delta, reason, stock_after, created_at]
+      properties:
+        sku: { type: string }
+        delta: { type: integer, format: int64 }
+        reason: { type: string }
+        stock_after: { type: integer, format: int64 }
+        created_at: { type: string, format: date-time }
+    Movement:
+      type: object
+      required: [id, kind, delta, committed_delta, stock_after, created_at]
+      properties:
+        id: { type: string, description: Unique among the product's movements. }
+        kind: { type: string, enum: [opening, adjustment, count, sale, release, shipment, return] }
+        delta: { type: integer, format: int64, description: The change to `stock`. }
+        committed_delta: { type: integer, format: int64, description: The change to `committed`. }
+        stock_after: { type: integer, format: int64 }
+        order_id: { type: string }
+        reason: { type: string }
+        actor: { type: string }
+        created_at: { type: string, format: date-time }
+    MovementList:
+      type: object
+      required: [items, next]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/Movement" } }
+        next: { $ref: "#/components/schemas/Next" }
+    NewOrder:
+      type: object
+      additionalProperties: false
+      required: [customer, lines]
+      example: { customer: c-1001, lines: [{ sku: MUG-1, quantity: 2 }] }
+      properties:
+        customer: { type: string, minLength: 1, maxLength: 255, description: Your own name for the buyer. Compared exactly. }
+        lines:
+          type: array
+          minItems: 1
+          maxItems: 2000
+          description: Lines that repeat a SKU are added up.
+          items: { $ref: "#/components/schemas/NewLine" }
+        phone: { type: string, description: With its country code. Notices go to it. }
+        email: { type: string, maxLength: 254 }
+        ship_to: { $ref: "#/components/schemas/ShipTo" }
+        reference: { type: string, maxLength: 255, description: Your own reference for the order. }
+        hold_seconds: { type: integer, format: int64, minimum: 1, maximum: 604800, description: How long the stock is held for payment. The default is the shop's., x-go-type-skip-optional-pointer: false }
+    NewLine:
+      type: object
+      additionalProperties: false
+      required: [sku, quantity]
+      properties:
+        sku: { type: string, minLength: 1, maxLength: 128 }
+        quantity: { type: integer, format: int64, minimum: 1, maximum: 1000000 }
+    ShipTo:
+      type: object
+      additionalProperties: false
+      properties:
+        name: { type: string, maxLength: 255 }
+        address: { type: string, maxLength: 1000, description: May hold line breaks. }
+    Status:
+      type: string
+      enum: [pending, paid, shipped, refunded, cancelled, expired]
+    Order:
+      type: object
+      required: [id, status, customer, lines, total, created_at, expires_at, needs_refund, double_payment]
+      properties:
+        id: { type: string }
+        status: { $ref: "#/components/schemas/Status" }
+        customer: { type: string }
+        lines: { type: array, items: { $ref: "#/components/schemas/Line" } }
+        total: { type: integer, format: int64 }
+        phone: { type: string }
+        email: { type: string }
+        ship_to: { $ref: "#/components/schemas/ShipTo" }
+        reference: { type: string }
+        created_at: { type: string, format: date-time }
+        expires_at: { type: string, format: date-time, nullable: true, description: The end of the hold. Null once the order is not pending., x-go-type-skip-optional-pointer: false }
+        needs_refund: { type: boolean, description: A payment came when the order could no longer be filled. }
+        double_payment: { type: boolean, description: Payments came under more than one reference. }
+    Line:
+      type: object
+      required: [sku, quantity, price]
+      x-go-type: order.Line
+      x-go-type-import: { path: shop/internal/order }
+      properties:
+        sku: { type: string }
+        quantity: { type: integer, format: int64 }
+        price: { type: integer, format: int64, description: "Of one unit, at the moment of sale." }
+    OrderList:
+      type: object
+      required: [items, next]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/Order" } }
+        next: { $ref: "#/components/schemas/Next" }
+    Payment:
+      type: object
+      additionalProperties: false
+      properties:
+        reference: { type: string, maxLength: 255, description: The payment provider's id for it. }
+        amount: { type: integer, format: int64, description: "If given, it must be the order's total.", x-go-type-skip-optional-pointer: false }
+    Refund:
+      type: object
+      additionalProperties: false
+      properties:
+        restock: { type: boolean, description: The shipped goods came back. }
+    Event:
+      type: object
+      required: [kind, created_at]
+      properties:
+        kind:
+          type: string
+          enum: [placed, paid, shipped, refunded, cancelled, expired, needs_refund, double_payment, payment_named, payment_settled]
+        reference: { type: string, description: Of a payment. }
+        actor: { type: string, description: Who asked for it. }
+        created_at: { type: string, format: date-time }
+    EventList:
+      type: object
+      required: [items, next]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/Event" } }
+        next: { $ref: "#/components/schemas/Next" }
+    CodeRequest:
+      type: object
+      additionalProperties: false
+      required: [phone]
+      properties:
+        phone: { type: string, example: "+44 7700 900123" }
+    CodeSent:
+      type: object
+      required: [phone, expires_at]
+      properties:
+        phone: { type: string, description: In E.164. }
+        expires_at: { type: string, format: date-time }
+        code: { type: string, description: Only in a demo shop. }
+    CodeAttempt:
+      type: object
+      additionalProperties: false
+      required: [phone, code]
+      properties:
+        phone: { type: string, example: "+44 7700 900123" }
+        code: { type: string }
+    CodeVerified:
+      type: object
+      required: [phone]
+      properties:
+        phone: { type: string, description: In E.164. }
+    Message:
+      type: object
+      required: [id, phone, kind, state, created_at]
+      properties:
+        id: { type: string }
+        phone: { type: string }
+        kind: { type: string }
+        state: { type: string }
+        created_at: { type: string, format: date-time }
+    MessageList:
+      type: object
+      required: [items, next]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/Message" } }
+        next: { $ref: "#/components/schemas/Next" }

@@ -1,0 +1,97 @@
+// Package app configures, wires, runs and stops one node of the shop.
+package app
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"shop/internal/auth"
+	"shop/internal/job"
+	"shop/internal/lock"
+	"shop/internal/order"
+	"shop/internal/settings"
+	"shop/internal/stock"
+	"shop/internal/store"
+)
+
+// An App is one node. Nodes share nothing but the database.
+type App struct {
+	Config    Config
+	DB        *store.DB
+	Locker    *lock.Locker
+	Settings  *settings.Keeper
+	Tokens    *auth.Tokens
+	Inventory *stock.Inventory
+	Orders    *order.Book
+	Messaging Messaging
+	Router    *gin.Engine
+
+	recipes   Recipes
+	operation operation
+	noPage    gin.HandlerFunc         // answers unknown paths outside the API
+	jobs      []job.Job               // each runs on one node per tick
+	loops     []func(context.Context) // each runs on every node, until it stops
+}
+
+// New migrates the database and builds a node on it. Nothing runs until Serve.
+func New(ctx context.Context, config Config) (*App, error) {
+	if err := config.Validate(); err != nil {
+		return nil, err
+	}
+	if err := store.Migrate(ctx, config.DSN); err != nil {
+		return nil, err
+	}
+	db, err := store.Open(ctx, config.DSN, config.Wrap...)
+	if err != nil {
+		return nil, err
+	}
+	a := &App{Config: config, DB: db, Locker: lock.New(db), Tokens: auth.NewTokens(db, config.APIToken)}
+	if config.Recipes != nil {
+		a.recipes = config.Recipes(db, a.Locker)
+	}
+	for _, step := range []func(context.Context) error{
+		a.openSettings, a.openOperation, a.openMessaging, a.openBooks, a.openDemo,
+		a.mountAPI, a.mountStorefront, a.mountAdmin,
+	} {
+		if err := step(ctx); err != nil {
+			return nil, errors.Join(err, db.Close())
+		}
+	}
+	return a, nil
+}
+
+// Close lets go of the database.
+func (a *App) Close() error { return a.DB.Close() }
+
+// Hold is the hold of an order that names none.
+func (a *App) Hold() time.Duration {
+	if a.Config.Hold != 0 {
+		return a.Config.Hold
+	}
+	return a.Settings.Get().Hold()
+}
+
+func (a *App) openSettings(ctx context.Context) (err error) {
+	a.Settings, err = settings.Load(ctx, a.DB)
+	a.loops = append(a.loops, a.Settings.Follow)
+	return err
+}
+
+func (a *App) openBooks(context.Context) (err error) {
+	a.Inventory = stock.New(a.DB, a.stockAnnouncer())
+	a.Orders, err = order.New(a.DB, a.Locker, a.Inventory, order.Config{
+		MaxBatch: a.Config.MaxBatch, Hold: a.Hold,
+		PlaceStrategy: a.Config.Strategy[order.PlaceEndpoint], StatusStrategy: a.Config.Strategy[order.StatusEndpoint],
+		PlaceStrategies: a.recipes.Place, StatusStrategies: a.recipes.Status,
+		Announce: a.orderAnnouncer(), Observe: a.observeBatch,
+	})
+	a.jobs = append(a.jobs,
+		job.Job{Name: "expire-holds", Every: 500 * time.Millisecond, Run: a.Orders.ExpireHolds},
+		job.Job{Name: "sweep-buyers", Every: time.Hour, Run: a.Orders.Sweep},
+		job.Job{Name: "sweep-locks", Every: time.Minute, Run: a.Locker.Sweep},
+	)
+	return err
+}

@@ -1,0 +1,77 @@
+package app
+
+import (
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"shop/internal/lock"
+	"shop/internal/order"
+	"shop/internal/sms"
+	"shop/internal/stock"
+	"shop/internal/store"
+)
+
+const (
+	smsEndpoint   = "send-sms"
+	minTokenBytes = 16
+	maxMaxBatch   = 4096
+)
+
+// Config is how one node is set up. Its tags make the flags of `shop serve`.
+type Config struct {
+	Addr         string            `default:"127.0.0.1:8080" help:"Address to listen on."`
+	Demo         bool              `help:"Serve a sample shop, with pretend payment and SMS, and the lab."`
+	NoStorefront bool              `help:"Serve no pages for shoppers."`
+	Hold         time.Duration     `placeholder:"15m" help:"How long an order's stock waits for payment. Overrides the shop's setting."`
+	MaxBatch     int               `default:"512" help:"Most orders in one transaction. 1 bypasses the queue."`
+	Strategy     map[string]string `placeholder:"ENDPOINT=NAME" mapsep:"," help:"Default strategy of place-order, order-status or send-sms. Repeatable."`
+	APIToken     string            `name:"api-token" help:"An admin token for the API. Prefer the environment to the flag."`
+	TrustedProxy []string          `placeholder:"CIDR" help:"Proxies whose X-Forwarded-For is believed."`
+
+	Storefront StorefrontFlags `embed:"" group:"Storefront"`
+	Messaging  MessagingFlags  `embed:"" group:"Messages"`
+	Operation  OperationFlags  `embed:"" group:"Operation"`
+
+	DSN string `kong:"-"`
+	// No flag or request reaches the fields below: they are for Go code that builds its own nodes.
+	Wrap    []func(driver.Connector) driver.Connector `kong:"-"`
+	Recipes func(*store.DB, *lock.Locker) Recipes     `kong:"-"`
+}
+
+// Recipes take the place of an endpoint's safe strategies.
+type Recipes struct {
+	Place  []stock.Strategy
+	Status []order.StatusStrategy
+	SMS    *sms.Strategy
+}
+
+// DefaultConfig is what `shop serve` runs with when it is given no flags.
+func DefaultConfig(dsn string) Config {
+	config := Config{DSN: dsn}
+	if err := kong.ApplyDefaults(&config); err != nil {
+		panic(err) // a malformed tag
+	}
+	return config
+}
+
+// Validate refuses what is wrong without asking the database. kong calls it.
+func (c *Config) Validate() error {
+	for endpoint := range c.Strategy {
+		if endpoint != order.PlaceEndpoint && endpoint != order.StatusEndpoint && endpoint != smsEndpoint {
+			return fmt.Errorf("--strategy: there is no endpoint %q; use %s, %s or %s", endpoint, order.PlaceEndpoint, order.StatusEndpoint, smsEndpoint)
+		}
+	}
+	switch {
+	case c.Hold != 0 && (c.Hold < time.Second || c.Hold > order.MaxHold):
+		return errors.New("--hold must be from 1s to 168h")
+	case c.MaxBatch < 1 || c.MaxBatch > maxMaxBatch:
+		return fmt.Errorf("--max-batch must be from 1 to %d", maxMaxBatch)
+	case c.APIToken != "" && len(c.APIToken) < minTokenBytes:
+		return fmt.Errorf("SHOP_API_TOKEN must have at least %d characters; `openssl rand -hex 24` makes one", minTokenBytes)
+	}
+	return nil
+}

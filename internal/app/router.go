@@ -1,0 +1,50 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"shop/internal/api"
+	"shop/internal/page"
+)
+
+func init() { gin.SetMode(gin.ReleaseMode) }
+
+func (a *App) mountAPI(context.Context) error {
+	router := gin.New()
+	// A SKU may hold a slash, so routes match the path as it was sent.
+	router.UseEscapedPath, router.UnescapePathValues = true, false
+	router.HandleMethodNotAllowed = true
+	router.RemoteIPHeaders = []string{"X-Forwarded-For"}
+	if err := router.SetTrustedProxies(a.Config.TrustedProxy); err != nil {
+		return fmt.Errorf("--trusted-proxy: %w", err)
+	}
+	a.Router, a.noPage = router, api.NoRoute
+	a.mountOperation()
+	router.Use(unescapeParams)
+	router.NoRoute(a.noRoute)
+	router.NoMethod(a.noRoute)
+
+	(&api.Server{Tokens: a.Tokens, Inventory: a.Inventory, Orders: a.Orders, SMS: a.smsAPI()}).Mount(router)
+	page.MountAssets(router)
+	return nil
+}
+
+func (a *App) noRoute(c *gin.Context) {
+	if strings.HasPrefix(c.Request.URL.Path, "/api/") {
+		api.NoRoute(c)
+	} else {
+		a.noPage(c)
+	}
+}
+
+// unescapeParams decodes path parameters as paths. Gin's own decoding would turn + into a space.
+func unescapeParams(c *gin.Context) {
+	for i, param := range c.Params {
+		c.Params[i].Value, _ = url.PathUnescape(param.Value) // EscapedPath is always well-formed
+	}
+}

@@ -1,0 +1,143 @@
+// Package settings keeps what a merchant can change while the shop runs.
+package settings
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"shop/internal/dbgen"
+	"shop/internal/fault"
+	"shop/internal/money"
+	"shop/internal/store"
+)
+
+const (
+	rowName      = "shop"
+	refreshEvery = time.Second
+	maxHold      = 7 * 24 * 60 * 60
+)
+
+// Settings apply to every node. Their JSON is the stored form.
+type Settings struct {
+	Name                string         `json:"name"`
+	Currency            money.Currency `json:"currency"`
+	HoldSeconds         int64          `json:"hold_seconds"`
+	PaymentInstructions string         `json:"payment_instructions"`
+	// PaymentLink is a URL in which {id}, {total} and {total_minor} stand for the order's.
+	PaymentLink string `json:"payment_link"`
+	// Demo marks a database that holds the demo shop and nothing real.
+	Demo bool `json:"demo"`
+}
+
+var defaults = Settings{Name: "Shop", Currency: "USD", HoldSeconds: 15 * 60}
+
+// Hold is how long an order's stock waits for payment.
+func (s Settings) Hold() time.Duration { return time.Duration(s.HoldSeconds) * time.Second }
+
+// PaymentURL fills in the payment link for one order. It is empty if there is no link.
+func (s Settings) PaymentURL(orderID string, total int64) string {
+	return strings.NewReplacer("{id}", orderID, "{total}", s.Currency.Decimal(total), "{total_minor}", fmt.Sprint(total)).Replace(s.PaymentLink)
+}
+
+func (s Settings) check() error {
+	if _, err := money.ParseCurrency(string(s.Currency)); err != nil {
+		return fault.Invalid("currency", "must be a three-letter code such as USD or EUR")
+	}
+	if link, err := url.Parse(s.PaymentURL("id", 1)); s.PaymentLink != "" && (err != nil || link.Scheme != "https" || link.Host == "") {
+		return fault.Invalid("payment_link", "must start with https://")
+	}
+	return cmp.Or(
+		fault.CheckName("name", s.Name, 100),
+		fault.CheckRange("hold_seconds", s.HoldSeconds, 1, maxHold),
+		fault.CheckText("payment_instructions", s.PaymentInstructions, 4000),
+		fault.CheckLine("payment_link", s.PaymentLink, 2000),
+	)
+}
+
+// A Keeper has the settings at hand, so that no request reads them from the database.
+type Keeper struct {
+	db      *store.DB
+	mu      sync.Mutex // keeps a slow refresh from undoing an update
+	current atomic.Pointer[Settings]
+}
+
+// Load reads the settings.
+func Load(ctx context.Context, db *store.DB) (*Keeper, error) {
+	k := &Keeper{db: db}
+	return k, k.refresh(ctx)
+}
+
+// Get gives the settings as of this node's last update or refresh.
+func (k *Keeper) Get() Settings { return *k.current.Load() }
+
+// Update changes the settings. Other nodes follow within a second.
+func (k *Keeper) Update(ctx context.Context, edit func(*Settings)) error {
+	err := k.db.Transact(ctx, func(tx *store.Tx) error {
+		if err := tx.SettingLock(ctx, rowName); err != nil {
+			return err
+		}
+		s, err := read(ctx, tx.Queries)
+		if err != nil {
+			return err
+		}
+		edit(&s)
+		if err := s.check(); err != nil {
+			return err
+		}
+		value, err := json.Marshal(s)
+		if err != nil {
+			return err
+		}
+		return tx.SettingUpdate(ctx, dbgen.SettingUpdateParams{Name: rowName, Value: string(value)})
+	})
+	if err != nil {
+		return err
+	}
+	return k.refresh(ctx)
+}
+
+// Follow picks up other nodes' updates until ctx ends.
+func (k *Keeper) Follow(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(refreshEvery):
+			if err := k.refresh(ctx); err != nil {
+				slog.Debug("settings were not refreshed", "error", err)
+			}
+		}
+	}
+}
+
+func (k *Keeper) refresh(ctx context.Context) error {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	s, err := read(ctx, k.db.Queries)
+	if err == nil {
+		k.current.Store(&s)
+	}
+	return err
+}
+
+func read(ctx context.Context, q *dbgen.Queries) (Settings, error) {
+	s := defaults
+	value, err := q.SettingGet(ctx, rowName)
+	if errors.Is(err, sql.ErrNoRows) {
+		return s, nil
+	} else if err != nil {
+		return s, fmt.Errorf("read settings: %w", err)
+	}
+	return s, json.Unmarshal([]byte(value), &s)
+}
