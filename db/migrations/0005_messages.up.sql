@@ -56,3 +56,9 @@ CREATE TABLE IF NOT EXISTS sms_inbox (
     KEY sms_inbox_by_phone (phone),
     KEY sms_inbox_by_age (created_at)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- When a node last said that it has a webhook receiver, for commands that run without the node's flags.
+CREATE TABLE IF NOT EXISTS outbox_receiver (
+    id      TINYINT     NOT NULL PRIMARY KEY,
+    seen_at DATETIME(6) NOT NULL
+) ENGINE = InnoDB;

@@ -14,6 +14,7 @@ import (
 
 	"shop/internal/dbgen"
 	"shop/internal/fault"
+	"shop/internal/store"
 )
 
 // An Entry is what may be shown of a message.
@@ -35,36 +36,32 @@ func (e Entry) Retryable() bool {
 	return (e.State == Failed || e.State == Unknown) && !policies[e.Channel].secret
 }
 
-// A Page is part of a list, newest first. Next is the cursor of the rest, or empty.
-type Page struct {
-	Entries []Entry
-	Next    string
-}
+// A Page is part of a list, newest first.
+type Page = store.Page[Entry]
 
 // AfterEveryID sorts after every message id.
 const AfterEveryID = "~"
-
-const maxLimit = 1000
 
 var (
 	idCursor   = regexp.MustCompile(`^msg_[0-9a-f]{32}$`)
 	timeCursor = regexp.MustCompile(`^[0-9]{1,16}\.msg_[0-9a-f]{32}$`)
 )
 
-func checkPaging(cursor string, shape *regexp.Regexp, limit int) error {
+func rowsFor(cursor string, shape *regexp.Regexp, limit int) (int32, error) {
 	if cursor != "" && !shape.MatchString(cursor) {
-		return fault.Invalid("cursor", "must be the next value of an earlier page")
+		return 0, store.ErrBadCursor
 	}
-	return fault.CheckRange("limit", int64(limit), 1, maxLimit)
+	return store.RowsFor(limit)
 }
 
 // SentTo lists the messages for one recipient, in every state.
 func (o *Outbox) SentTo(ctx context.Context, recipient, cursor string, limit int) (Page, error) {
-	if err := checkPaging(cursor, idCursor, limit); err != nil {
+	count, err := rowsFor(cursor, idCursor, limit)
+	if err != nil {
 		return Page{}, err
 	}
 	rows, err := o.db.OutboxListByRecipient(ctx, dbgen.OutboxListByRecipientParams{
-		Recipient: recipient, BeforeID: cmp.Or(cursor, AfterEveryID), Limit: int32(limit + 1),
+		Recipient: recipient, BeforeID: cmp.Or(cursor, AfterEveryID), Limit: count,
 	})
 	entries := make([]Entry, len(rows))
 	for i, row := range rows {
@@ -82,15 +79,16 @@ func (o *Outbox) SentTo(ctx context.Context, recipient, cursor string, limit int
 		}
 		entries[i] = e
 	}
-	return paged(entries, limit, func(e Entry) string { return e.ID }), err
+	return store.PageOf(entries, limit, func(e Entry) string { return e.ID }), err
 }
 
 // Failed lists the failed and unknown messages of all channels, by when they ended.
 func (o *Outbox) Failed(ctx context.Context, cursor string, limit int) (Page, error) {
-	if err := checkPaging(cursor, timeCursor, limit); err != nil {
+	count, err := rowsFor(cursor, timeCursor, limit)
+	if err != nil {
 		return Page{}, err
 	}
-	params := dbgen.OutboxListEndedParams{EndedAt: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC), Limit: int32(limit + 1)}
+	params := dbgen.OutboxListEndedParams{EndedAt: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC), Limit: count}
 	if digits, id, ok := strings.Cut(cursor, "."); ok {
 		micros, _ := strconv.ParseInt(digits, 10, 64) // its shape is checked
 		params.EndedAt, params.BeforeID = time.UnixMicro(micros), id
@@ -112,14 +110,7 @@ func (o *Outbox) Failed(ctx context.Context, cursor string, limit int) (Page, er
 		}
 	}
 	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Or(b.EndedAt.Compare(a.EndedAt), cmp.Compare(b.ID, a.ID)) })
-	return paged(entries, limit, func(e Entry) string { return fmt.Sprintf("%d.%s", e.EndedAt.UnixMicro(), e.ID) }), nil
-}
-
-func paged(entries []Entry, limit int, cursor func(Entry) string) Page {
-	if len(entries) <= limit {
-		return Page{Entries: entries}
-	}
-	return Page{Entries: entries[:limit], Next: cursor(entries[limit-1])}
+	return store.PageOf(entries, limit, func(e Entry) string { return fmt.Sprintf("%d.%s", e.EndedAt.UnixMicro(), e.ID) }), nil
 }
 
 // Retry queues a failed or unknown message again, under the same id. An unknown

@@ -13,7 +13,7 @@ func walk(t *testing.T, list func(cursor string) (Page, error)) (entries []Entry
 	for cursor := ""; ; {
 		page, err := list(cursor)
 		must(t, err)
-		entries = append(entries, page.Entries...)
+		entries = append(entries, page.Items...)
 		if cursor = page.Next; cursor == "" {
 			return entries
 		}

@@ -32,7 +32,7 @@ func (c Caps) address(address string) quota {
 	if address == "" {
 		return quota{}
 	}
-	return quota{"address:" + network(address), c.CodesPerAddress, "too many codes were asked for from your network today; try again tomorrow"}
+	return quota{"address:" + Network(address), c.CodesPerAddress, "too many codes were asked for from your network today; try again tomorrow"}
 }
 
 func (c Caps) shop() quota {
@@ -43,8 +43,8 @@ func (c Caps) notices() quota {
 	return quota{"notices", c.Notices, "the shop had sent all its notices for the day"}
 }
 
-// network names a client. One IPv6 subscriber has a whole /64 to choose addresses from.
-func network(address string) string {
+// Network names a client. One IPv6 subscriber has a whole /64 to choose addresses from.
+func Network(address string) string {
 	ip, err := netip.ParseAddr(address)
 	if err != nil {
 		return address[:min(len(address), 64)]

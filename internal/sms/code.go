@@ -27,12 +27,14 @@ const (
 // KindCode is the kind of the message that carries a code.
 const KindCode = "code"
 
-const maxTurnWait = 10 * time.Second
+const maxTurnWait = 3 * time.Second
 
 // A Receipt says that a code is on its way.
 type Receipt struct {
 	MessageID string
 	Phone     string // normalised
+	ExpiresAt time.Time
+	Code      string // only in a demo
 }
 
 // SendCode queues a code for a phone, or refuses with TooSoon. clientAddress is
@@ -52,13 +54,16 @@ func (t *Texter) SendCode(ctx context.Context, strategy Strategy, phone, clientA
 	}
 	// Lock names are listed and logged, so they hold no phone.
 	digest := sha256.Sum256([]byte(phone))
-	receipt := Receipt{Phone: phone, MessageID: outbox.NewID()}
+	receipt := Receipt{Phone: phone, MessageID: outbox.NewID(), Code: newSecret()}
 	err = strategy.Guard.Do(ctx, []string{"sms:" + hex.EncodeToString(digest[:12])}, func(tx *store.Tx, forUpdate bool) error {
-		return t.issue(ctx, tx, forUpdate, strategy, receipt, clientAddress)
+		return t.issue(ctx, tx, forUpdate, strategy, &receipt, clientAddress)
 	})
 	t.logShopCap(ctx)
 	if err != nil {
 		return Receipt{}, err
+	}
+	if !t.config.ShowCodes {
+		receipt.Code = ""
 	}
 	return receipt, nil
 }
@@ -86,7 +91,7 @@ func (t *Texter) takeTurn(ctx context.Context) error {
 }
 
 // issue locks in one order under every strategy: the phone, the address, and last, for the shortest time, the shop.
-func (t *Texter) issue(ctx context.Context, tx *store.Tx, forUpdate bool, strategy Strategy, receipt Receipt, clientAddress string) error {
+func (t *Texter) issue(ctx context.Context, tx *store.Tx, forUpdate bool, strategy Strategy, receipt *Receipt, clientAddress string) error {
 	now, err := tx.ServerNow(ctx)
 	if err != nil {
 		return err
@@ -105,15 +110,15 @@ func (t *Texter) issue(ctx context.Context, tx *store.Tx, forUpdate bool, strate
 	if err := phoneQuota.take(ctx, tx.Queries, now); err != nil {
 		return err
 	}
-	secret := newSecret()
+	receipt.ExpiresAt = now.Add(CodeLife)
 	err = strategy.Insert(ctx, tx, Code{
 		Phone: receipt.Phone, Seq: latest.Seq + 1, Follows: latest.MessageID,
-		MessageID: receipt.MessageID, Digest: digestOf(receipt.MessageID, secret),
+		MessageID: receipt.MessageID, Digest: digestOf(receipt.MessageID, receipt.Code),
 	})
 	if err != nil {
 		return err
 	}
-	if err := t.queue(ctx, tx, receipt, secret, latest); err != nil {
+	if err := t.queue(ctx, tx, receipt, latest); err != nil {
 		return err
 	}
 	if err := t.config.Caps.address(clientAddress).take(ctx, tx.Queries, now); err != nil {
@@ -122,13 +127,13 @@ func (t *Texter) issue(ctx context.Context, tx *store.Tx, forUpdate bool, strate
 	return t.config.Caps.shop().take(ctx, tx.Queries, now)
 }
 
-func (t *Texter) queue(ctx context.Context, tx *store.Tx, receipt Receipt, secret string, replaced storedCode) error {
+func (t *Texter) queue(ctx context.Context, tx *store.Tx, receipt *Receipt, replaced storedCode) error {
 	if replaced.alive() {
 		if err := t.outbox.Withdraw(ctx, tx, replaced.MessageID); err != nil {
 			return err
 		}
 	}
-	text := fmt.Sprintf("%sYour sign-in code is %s. It works for %d minutes. Do not share it.", t.signature(ctx), secret, CodeLife/time.Minute)
+	text := fmt.Sprintf("%sYour sign-in code is %s. It works for %d minutes. Do not share it.", t.signature(), receipt.Code, CodeLife/time.Minute)
 	return t.outbox.Add(ctx, tx, outbox.Codes, outbox.Message{
 		ID: receipt.MessageID, Kind: KindCode, Recipient: receipt.Phone, Body: []byte(text), Life: CodeLife,
 	})

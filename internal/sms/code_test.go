@@ -141,7 +141,7 @@ func TestACodeDiesOfAge(t *testing.T) {
 
 func TestANewCodeReplacesTheOld(t *testing.T) {
 	t.Parallel()
-	n := newNode(t, testdb.DSN(t), Config{ShowCodes: true, ShopName: func(context.Context) string { return "100% Wool" }})
+	n := newNode(t, testdb.DSN(t), Config{ShowCodes: true, ShopName: func() string { return "100% Wool" }})
 	old := n.newCode(phone)
 	code := old
 	for code == old {
@@ -164,7 +164,7 @@ func TestOnlyADemoShowsCodes(t *testing.T) {
 	latest := func(n node) outbox.Entry {
 		page, err := n.Messages(t.Context(), "001 415 555 0100", "", 10)
 		must(t, err)
-		return page.Entries[0]
+		return page.Items[0]
 	}
 	code := shop.newCode(phone)
 	if e := latest(shop); e.Text != "" || e.State != outbox.Queued || e.Kind != KindCode {

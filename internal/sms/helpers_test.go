@@ -39,10 +39,10 @@ func wantCode(t testing.TB, err error, want fault.Code) {
 type node struct {
 	*Texter
 	t          testing.TB
-	strategies map[string]Strategy
+	strategies Strategies
 }
 
-var strategyNames = []string{"cas", "for-update"}
+var strategyNames = []string{"unique-index", "cas", "for-update"}
 
 func newNode(t testing.TB, dsn string, config Config) node {
 	t.Helper()
@@ -55,13 +55,14 @@ func newNode(t testing.TB, dsn string, config Config) node {
 	}
 	texter, err := New(db, outbox.New(db), config)
 	must(t, err)
-	return node{texter, t, map[string]Strategy{
-		"cas": Guarded(lock.Optimistic(Pool(db))), "for-update": Guarded(lock.Pessimistic(Pool(db))),
-	}}
+	return node{texter, t, SafeStrategies(lock.New(db), db)}
 }
 
-func (n node) send(strategy, phone, address string) error {
-	_, err := n.SendCode(n.t.Context(), n.strategies[strategy], phone, address)
+func (n node) send(name, phone, address string) error {
+	strategy, err := n.strategies.Pick(name)
+	if err == nil {
+		_, err = n.SendCode(n.t.Context(), strategy, phone, address)
+	}
 	return err
 }
 
@@ -70,7 +71,7 @@ var sixDigits = regexp.MustCompile(`\b\d{6}\b`)
 // newCode sends a code and reads it from the queue, so the node must not be dispatching.
 func (n node) newCode(phone string) string {
 	n.t.Helper()
-	receipt, err := n.SendCode(n.t.Context(), n.strategies["cas"], phone, "")
+	receipt, err := n.SendCode(n.t.Context(), n.strategies[0], phone, "")
 	must(n.t, err)
 	return sixDigits.FindString(testdb.Value[string](n.t, n.db, "SELECT body FROM outbox WHERE id = ?", receipt.MessageID))
 }

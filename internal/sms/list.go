@@ -16,17 +16,17 @@ func (t *Texter) Messages(ctx context.Context, phone, cursor string, limit int) 
 		return outbox.Page{}, err
 	}
 	page, err := t.outbox.SentTo(ctx, phone, cursor, limit)
-	if err != nil || !t.config.ShowCodes || len(page.Entries) == 0 {
+	if err != nil || !t.config.ShowCodes || len(page.Items) == 0 {
 		return page, err
 	}
-	rows, err := t.db.SMSInboxListByPhone(ctx, dbgen.SMSInboxListByPhoneParams{Phone: phone, NewestID: page.Entries[0].ID, Limit: int32(limit)})
+	rows, err := t.db.SMSInboxListByPhone(ctx, dbgen.SMSInboxListByPhoneParams{Phone: phone, NewestID: page.Items[0].ID, Limit: int32(limit)})
 	delivered := make(map[string]string, len(rows))
 	for _, row := range rows {
 		delivered[row.MessageID] = row.Body
 	}
-	for i, entry := range page.Entries {
+	for i, entry := range page.Items {
 		if text, ok := delivered[entry.ID]; ok {
-			page.Entries[i].Text = text
+			page.Items[i].Text = text
 		}
 	}
 	return page, err

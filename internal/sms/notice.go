@@ -34,14 +34,11 @@ func (t *Texter) Notify(ctx context.Context, tx *store.Tx, notices []Notice) err
 	}
 	var rows []dbgen.SMSNoticeInsertParams
 	var messages []outbox.Message
-	signature := ""
+	signature := t.signature()
 	for _, n := range notices {
 		text, wanted := noticeTexts[n.Event]
 		if !wanted || n.Phone == "" || !t.countries.allow(n.Phone) {
 			continue
-		}
-		if len(rows) == 0 {
-			signature = t.signature(ctx)
 		}
 		id := outbox.NewID()
 		rows = append(rows, dbgen.SMSNoticeInsertParams{OrderID: n.OrderID, Event: n.Event, MessageID: id})

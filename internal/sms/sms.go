@@ -17,10 +17,10 @@ type Config struct {
 	Provider  Provider // nil turns SMS off
 	Countries []string // two-letter codes, or AnyCountry
 	Caps      Caps
-	// ShowCodes lets Messages and Inbox give the text of codes. It is for a demo alone.
+	// ShowCodes lets receipts, Messages and Inbox give the text of codes. It is for a demo alone.
 	ShowCodes bool
-	// ShopName says who is writing. It is optional, and is called inside transactions.
-	ShopName func(context.Context) string
+	// ShopName says who is writing. It is optional.
+	ShopName func() string
 }
 
 // A Texter is one node's way to send and check texts.
@@ -80,9 +80,9 @@ func (t *Texter) Prune(ctx context.Context) error {
 }
 
 // signature starts a text with the shop's name.
-func (t *Texter) signature(ctx context.Context) string {
+func (t *Texter) signature() string {
 	if t.config.ShopName == nil {
 		return ""
 	}
-	return t.config.ShopName(ctx) + ": "
+	return t.config.ShopName() + ": "
 }

@@ -37,7 +37,7 @@ func TestTwiliosReplies(t *testing.T) {
 			n.drain()
 			page, err := n.Messages(t.Context(), phone, "", 1)
 			must(t, err)
-			if e := page.Entries[0]; e.State != c.state || !strings.HasPrefix(e.Problem, c.problem) || strings.Contains(e.Problem, phone[1:]) {
+			if e := page.Items[0]; e.State != c.state || !strings.HasPrefix(e.Problem, c.problem) || strings.Contains(e.Problem, phone[1:]) {
 				t.Errorf("%+v", e)
 			}
 			if fake.Requests() != c.requests || len(fake.Texts()) != c.texts {

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -79,14 +78,4 @@ func (e *Endpoint) Send(ctx context.Context, m outbox.Message) error {
 	}
 	_, err = e.carrier.Do(request) //nolint:bodyclose // Do has closed it
 	return err
-}
-
-// Event makes the message that tells of something that happened at a time.
-func Event[Data any](kind string, at time.Time, data Data) (outbox.Message, error) {
-	body, err := json.Marshal(struct {
-		Type      string    `json:"type"`
-		Timestamp time.Time `json:"timestamp"`
-		Data      Data      `json:"data"`
-	}{kind, at.UTC(), data})
-	return outbox.Message{ID: outbox.NewID(), Kind: kind, Body: body}, err
 }

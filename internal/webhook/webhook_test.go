@@ -28,7 +28,9 @@ func TestEachSecretVerifiesTheRequest(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	message, err := Event("product.low_stock", time.Date(2030, 1, 2, 4, 0, 0, 0, time.FixedZone("", 3600)), map[string]string{"sku": `é"`})
+	message, err := Event[map[string]string]{
+		Type: "product.low_stock", Timestamp: time.Date(2030, 1, 2, 3, 0, 0, 0, time.UTC), Version: 7, Data: map[string]string{"sku": `é"`},
+	}.Message()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -36,7 +38,7 @@ func TestEachSecretVerifiesTheRequest(t *testing.T) {
 		t.Fatal(err)
 	}
 	request, body := <-requests, <-bodies
-	if want := `{"type":"product.low_stock","timestamp":"2030-01-02T03:00:00Z","data":{"sku":"é\""}}`; string(body) != want {
+	if want := `{"type":"product.low_stock","timestamp":"2030-01-02T03:00:00Z","version":7,"data":{"sku":"é\""}}`; string(body) != want {
 		t.Errorf("body %s", body)
 	}
 	if _, password, _ := request.BasicAuth(); password != "word" || request.RequestURI != "/hook?a=b" || request.Header.Get("webhook-id") != message.ID {
