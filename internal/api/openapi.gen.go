@@ -58,6 +58,57 @@ func (e EventKind) Valid() bool {
 	}
 }
 
+// Defines values for MessageKind.
+const (
+	MessageKindCode     MessageKind = "code"
+	MessageKindPaid     MessageKind = "paid"
+	MessageKindRefunded MessageKind = "refunded"
+	MessageKindShipped  MessageKind = "shipped"
+)
+
+// Valid indicates whether the value is a known member of the MessageKind enum.
+func (e MessageKind) Valid() bool {
+	switch e {
+	case MessageKindCode:
+		return true
+	case MessageKindPaid:
+		return true
+	case MessageKindRefunded:
+		return true
+	case MessageKindShipped:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for MessageState.
+const (
+	MessageStateFailed  MessageState = "failed"
+	MessageStateQueued  MessageState = "queued"
+	MessageStateSending MessageState = "sending"
+	MessageStateSent    MessageState = "sent"
+	MessageStateUnknown MessageState = "unknown"
+)
+
+// Valid indicates whether the value is a known member of the MessageState enum.
+func (e MessageState) Valid() bool {
+	switch e {
+	case MessageStateFailed:
+		return true
+	case MessageStateQueued:
+		return true
+	case MessageStateSending:
+		return true
+	case MessageStateSent:
+		return true
+	case MessageStateUnknown:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for MovementKind.
 const (
 	MovementKindAdjustment MovementKind = "adjustment"
@@ -150,6 +201,9 @@ type CodeSent struct {
 	Code      string    `json:"code,omitempty,omitzero"`
 	ExpiresAt time.Time `json:"expires_at"`
 
+	// ID Of the message that carries the code.
+	ID string `json:"id"`
+
 	// Phone In E.164.
 	Phone string `json:"phone"`
 }
@@ -187,12 +241,27 @@ type Line = order.Line
 
 // Message defines model for Message.
 type Message struct {
-	CreatedAt time.Time `json:"created_at"`
-	ID        string    `json:"id"`
-	Kind      string    `json:"kind"`
-	Phone     string    `json:"phone"`
-	State     string    `json:"state"`
+	Attempts  int64       `json:"attempts"`
+	CreatedAt time.Time   `json:"created_at"`
+	ID        string      `json:"id"`
+	Kind      MessageKind `json:"kind"`
+	Phone     string      `json:"phone"`
+
+	// Problem Why the last attempt failed.
+	Problem string `json:"problem,omitempty,omitzero"`
+
+	// State `sent` means that the provider took it. An `unknown` one may have gone out, and is not sent again by itself.
+	State MessageState `json:"state"`
+
+	// Text A code's text is shown only in a demo shop.
+	Text string `json:"text,omitempty,omitzero"`
 }
+
+// MessageKind defines model for Message.Kind.
+type MessageKind string
+
+// MessageState `sent` means that the provider took it. An `unknown` one may have gone out, and is not sent again by itself.
+type MessageState string
 
 // MessageList defines model for MessageList.
 type MessageList struct {

@@ -638,8 +638,9 @@ components:
         phone: { type: string, example: "+44 7700 900123" }
     CodeSent:
       type: object
-      required: [phone, expires_at]
+      required: [id, phone, expires_at]
       properties:
+        id: { type: string, description: Of the message that carries the code. }
         phone: { type: string, description: In E.164. }
         expires_at: { type: string, format: date-time }
         code: { type: string, description: Only in a demo shop. }
@@ -657,12 +658,18 @@ components:
         phone: { type: string, description: In E.164. }
     Message:
       type: object
-      required: [id, phone, kind, state, created_at]
+      required: [id, phone, kind, state, attempts, created_at]
       properties:
         id: { type: string }
         phone: { type: string }
-        kind: { type: string }
-        state: { type: string }
+        kind: { type: string, enum: [code, paid, shipped, refunded] }
+        state:
+          type: string
+          enum: [queued, sending, sent, failed, unknown]
+          description: "`sent` means that the provider took it. An `unknown` one may have gone out, and is not sent again by itself."
+        attempts: { type: integer, format: int64 }
+        problem: { type: string, description: Why the last attempt failed. }
+        text: { type: string, description: "A code's text is shown only in a demo shop." }
         created_at: { type: string, format: date-time }
     MessageList:
       type: object

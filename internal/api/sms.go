@@ -1,18 +1,64 @@
 package api
 
 import (
+	"net/http"
+	"strings"
+
 	"github.com/gin-gonic/gin"
 
-	"shop/internal/fault"
+	"shop/internal/outbox"
+	"shop/internal/sms"
 )
 
 // SMS is what the SMS calls need.
-type SMS struct{}
+type SMS struct {
+	Texter     *sms.Texter
+	Strategies sms.Strategies
+}
 
-var errNoSMS = fault.New(fault.NotConfigured, "no SMS provider is set")
+func (s *Server) SendCode(c *gin.Context, params SendCodeParams) {
+	strategy, err := s.SMS.Strategies.Pick(params.Strategy)
+	if err != nil {
+		Refuse(c, err)
+		return
+	}
+	markStrategy(c, strategy.Name)
+	var body CodeRequest
+	if !decode(c, &body) {
+		return
+	}
+	ctx, cancel := bounded(c)
+	defer cancel()
+	receipt, err := s.SMS.Texter.SendCode(ctx, strategy, body.Phone, "")
+	reply(c, http.StatusAccepted, CodeSent{ID: receipt.MessageID, Phone: receipt.Phone, ExpiresAt: receipt.ExpiresAt, Code: receipt.Code}, err)
+}
 
-func (s *Server) SendCode(c *gin.Context, _ SendCodeParams) { Refuse(c, errNoSMS) }
+func (s *Server) VerifyCode(c *gin.Context) {
+	var body CodeAttempt
+	if !decode(c, &body) {
+		return
+	}
+	ctx, cancel := bounded(c)
+	defer cancel()
+	phone, err := sms.NormalizePhone(body.Phone)
+	if err == nil {
+		err = s.SMS.Texter.Verify(ctx, phone, body.Code)
+	}
+	reply(c, http.StatusOK, CodeVerified{Phone: phone}, err)
+}
 
-func (s *Server) VerifyCode(c *gin.Context) { Refuse(c, errNoSMS) }
-
-func (s *Server) ListMessages(c *gin.Context, _ ListMessagesParams) { Refuse(c, errNoSMS) }
+func (s *Server) ListMessages(c *gin.Context, params ListMessagesParams) {
+	ctx, cancel := bounded(c)
+	defer cancel()
+	phone := params.Phone
+	if rest, ok := strings.CutPrefix(phone, " "); ok { // what a query makes of a + that was not percent-encoded
+		phone = "+" + rest
+	}
+	page, err := s.SMS.Texter.Messages(ctx, phone, params.Cursor, pageSize(params.Limit))
+	replyPage(c, page, err, func(e outbox.Entry) Message {
+		return Message{
+			ID: e.ID, Phone: e.Recipient, Kind: MessageKind(e.Kind), State: MessageState(e.State),
+			Attempts: e.Attempts, Problem: e.Problem, Text: e.Text, CreatedAt: e.CreatedAt,
+		}
+	})
+}

@@ -16,7 +16,6 @@ import (
 )
 
 const (
-	smsEndpoint   = "send-sms"
 	minTokenBytes = 16
 	maxMaxBatch   = 4096
 )
@@ -61,8 +60,8 @@ func DefaultConfig(dsn string) Config {
 // Validate refuses what is wrong without asking the database. kong calls it.
 func (c *Config) Validate() error {
 	for endpoint := range c.Strategy {
-		if endpoint != order.PlaceEndpoint && endpoint != order.StatusEndpoint && endpoint != smsEndpoint {
-			return fmt.Errorf("--strategy: there is no endpoint %q; use %s, %s or %s", endpoint, order.PlaceEndpoint, order.StatusEndpoint, smsEndpoint)
+		if endpoint != order.PlaceEndpoint && endpoint != order.StatusEndpoint && endpoint != sms.Endpoint {
+			return fmt.Errorf("--strategy: there is no endpoint %q; use %s, %s or %s", endpoint, order.PlaceEndpoint, order.StatusEndpoint, sms.Endpoint)
 		}
 	}
 	switch {

@@ -2,25 +2,145 @@ package app
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
 
 	"shop/internal/api"
-	"shop/internal/order"
-	"shop/internal/stock"
-	"shop/internal/store"
+	"shop/internal/job"
+	"shop/internal/outbox"
+	"shop/internal/sms"
+	"shop/internal/webhook"
 )
 
 // MessagingFlags set up SMS and webhooks.
-type MessagingFlags struct{}
+type MessagingFlags struct {
+	SMSProvider  string   `name:"sms-provider" placeholder:"NAME" help:"twilio, http (your own gateway), demo or none. The default is demo under --demo, and else none."`
+	SMSCountries []string `name:"sms-countries" placeholder:"US" help:"Countries that may be texted, or * for all. Required with twilio and http."`
+
+	SMSCodesPerPhone   uint32 `name:"sms-codes-per-phone" default:"10" help:"Most codes a day for one phone. 0 is no cap."`
+	SMSCodesPerAddress uint32 `name:"sms-codes-per-address" default:"50" help:"Most codes a day for one shopper's IP address. 0 is no cap."`
+	SMSCodesPerDay     uint32 `name:"sms-codes-per-day" default:"2000" help:"Most codes a day for the whole shop. 0 is no cap."`
+	SMSNoticesPerDay   uint32 `name:"sms-notices-per-day" default:"0" help:"Most order notices a day, counted apart from codes. 0 is no cap."`
+
+	TwilioAccountSID string `name:"twilio-account-sid" placeholder:"AC..." help:"The Twilio account."`
+	TwilioAuthToken  string `name:"twilio-auth-token" placeholder:"TOKEN" help:"Its auth token. Prefer the environment to the flag."`
+	TwilioFrom       string `name:"twilio-from" placeholder:"SENDER" help:"Its number, or the SID of a messaging service."`
+	TwilioURL        string `name:"twilio-url" placeholder:"URL" help:"An address to call in place of Twilio's own."`
+
+	SMSURL    string   `name:"sms-url" placeholder:"URL" help:"Where the http provider posts each text."`
+	SMSSecret []string `name:"sms-secret" placeholder:"whsec_" help:"Signs those posts. Prefer the environment to the flag."`
+
+	WebhookURL    string   `name:"webhook-url" placeholder:"URL" help:"Where events of orders and stock are posted."`
+	WebhookSecret []string `name:"webhook-secret" placeholder:"whsec_" help:"Signs webhooks; give two while replacing one. Prefer the environment to the flag."`
+}
 
 // Messaging is a node's SMS and webhooks.
-type Messaging struct{}
+type Messaging struct {
+	Outbox      *outbox.Outbox
+	Texter      *sms.Texter
+	SMSStrategy sms.Strategy // the default one
 
-func (a *App) openMessaging(context.Context) error { return nil }
+	strategies sms.Strategies
+	webhooks   bool
+}
 
-func (a *App) smsAPI() api.SMS { return api.SMS{} }
+func (a *App) openMessaging(ctx context.Context) error {
+	m := &a.Messaging
+	m.Outbox = outbox.New(a.DB)
+	if err := errors.Join(a.openSMS(), a.chooseSMSStrategy()); err != nil {
+		return err
+	}
+	a.loops = append(a.loops, m.Texter.Dispatch)
+	a.jobs = append(a.jobs, job.Job{Name: "prune-messages", Every: time.Minute, Run: func(ctx context.Context) error {
+		return errors.Join(m.Outbox.Prune(ctx), m.Texter.Prune(ctx))
+	}})
+	return a.openWebhooks(ctx)
+}
 
-func (a *App) stockAnnouncer() stock.Announce { return nil }
-
-func (a *App) orderAnnouncer() func(context.Context, *store.Tx, []order.Announcement) error {
+func (a *App) openSMS() error {
+	flags := a.Config.Messaging
+	config := sms.Config{
+		Countries: flags.SMSCountries, ShowCodes: a.Config.Demo, ShopName: func() string { return a.Settings.Get().Name },
+		Caps: sms.Caps{
+			CodesPerPhone: int64(flags.SMSCodesPerPhone), CodesPerAddress: int64(flags.SMSCodesPerAddress),
+			CodesPerShop: int64(flags.SMSCodesPerDay), Notices: int64(flags.SMSNoticesPerDay),
+		},
+	}
+	name := flags.SMSProvider
+	if name == "" && a.Config.Demo {
+		name = "demo"
+	}
+	if name == "demo" && len(config.Countries) == 0 {
+		config.Countries = []string{sms.AnyCountry}
+	}
+	var err error
+	if config.Provider, err = a.smsProvider(name); err != nil {
+		return err
+	}
+	if a.Messaging.Texter, err = sms.New(a.DB, a.Messaging.Outbox, config); err != nil {
+		return fmt.Errorf("--sms-countries: %w", err)
+	}
 	return nil
+}
+
+func (a *App) smsProvider(name string) (sms.Provider, error) {
+	flags := a.Config.Messaging
+	switch name {
+	case "", "none":
+		return nil, nil
+	case "demo":
+		if !a.Config.Demo {
+			return nil, errors.New("--sms-provider demo shows every code to every visitor, so it needs --demo; a real shop uses twilio or http")
+		}
+		return sms.Demo(a.DB), nil
+	case "twilio":
+		provider, err := sms.Twilio(sms.TwilioAccount{SID: flags.TwilioAccountSID, AuthToken: flags.TwilioAuthToken, From: flags.TwilioFrom, URL: flags.TwilioURL})
+		if err != nil {
+			return nil, fmt.Errorf("--sms-provider twilio takes --twilio-account-sid, --twilio-auth-token and --twilio-from: %w", err)
+		}
+		return provider, nil
+	case "http":
+		gateway, err := webhook.NewEndpoint(flags.SMSURL, flags.SMSSecret)
+		if err != nil {
+			return nil, fmt.Errorf("--sms-provider http takes --sms-url and --sms-secret: %w", err)
+		}
+		return sms.Gateway(gateway.Send), nil
+	default:
+		return nil, fmt.Errorf("--sms-provider: there is no provider %q; use twilio, http, demo or none", name)
+	}
+}
+
+func (a *App) chooseSMSStrategy() (err error) {
+	m := &a.Messaging
+	offered := sms.SafeStrategies(a.Locker, a.DB)
+	if a.recipes.SMS != nil {
+		offered = sms.Strategies{*a.recipes.SMS}
+	}
+	if m.SMSStrategy, err = offered.Pick(a.Config.Strategy[sms.Endpoint]); err != nil {
+		return err
+	}
+	others := slices.DeleteFunc(offered, func(s sms.Strategy) bool { return s.Name == m.SMSStrategy.Name })
+	m.strategies = append(sms.Strategies{m.SMSStrategy}, others...)
+	return nil
+}
+
+func (a *App) smsAPI() api.SMS {
+	return api.SMS{Texter: a.Messaging.Texter, Strategies: a.Messaging.strategies}
+}
+
+func (a *App) openWebhooks(ctx context.Context) error {
+	flags := a.Config.Messaging
+	if flags.WebhookURL == "" {
+		return nil
+	}
+	receiver, err := webhook.NewEndpoint(flags.WebhookURL, flags.WebhookSecret)
+	if err != nil {
+		return fmt.Errorf("--webhook-url and --webhook-secret: %w", err)
+	}
+	a.Messaging.webhooks = true
+	a.loops = append(a.loops, func(ctx context.Context) { a.Messaging.Outbox.Dispatch(ctx, outbox.Webhooks, receiver.Send) })
+	a.jobs = append(a.jobs, job.Job{Name: "note-webhook-receiver", Every: time.Hour, Run: a.DB.OutboxReceiverTouch})
+	return a.DB.OutboxReceiverTouch(ctx)
 }

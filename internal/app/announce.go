@@ -1,0 +1,86 @@
+package app
+
+import (
+	"context"
+
+	"shop/internal/api"
+	"shop/internal/order"
+	"shop/internal/outbox"
+	"shop/internal/sms"
+	"shop/internal/stock"
+	"shop/internal/store"
+	"shop/internal/webhook"
+)
+
+// orderAnnouncer is nil when nobody listens, and orders then pay nothing for messages.
+func (a *App) orderAnnouncer() func(context.Context, *store.Tx, []order.Announcement) error {
+	m := &a.Messaging
+	if !m.webhooks && !m.Texter.Enabled() {
+		return nil
+	}
+	return func(ctx context.Context, tx *store.Tx, news []order.Announcement) error {
+		var notices []sms.Notice
+		for i := range news {
+			if o := &news[i].Order; o.Phone != "" {
+				notices = append(notices, sms.Notice{OrderID: o.ID, Event: string(news[i].Event.Kind), Phone: o.Phone})
+			}
+		}
+		if err := m.Texter.Notify(ctx, tx, notices); err != nil || !m.webhooks {
+			return err
+		}
+		return queueWebhooks(ctx, tx, m.Outbox, news, orderEvent)
+	}
+}
+
+func orderEvent(a order.Announcement) webhook.Event[api.Order] {
+	return webhook.Event[api.Order]{
+		Type: "order." + string(a.Event.Kind), Timestamp: a.Event.At, Version: a.Event.Version,
+		PaymentReference: a.Event.Reference, Data: api.RenderOrder(a.Order),
+	}
+}
+
+func (a *App) stockAnnouncer() stock.Announce {
+	if !a.Messaging.webhooks {
+		return nil
+	}
+	return alertsTo(a.Messaging.Outbox)
+}
+
+// CommandAnnouncer is for a command that changes stock beside the running shop, and lacks its
+// flags. If a node has had a webhook receiver within a day, it queues alerts for that node to send.
+func CommandAnnouncer(ctx context.Context, db *store.DB) (stock.Announce, error) {
+	if wanted, err := db.OutboxReceiverIsRecent(ctx); err != nil || !wanted {
+		return nil, err
+	}
+	return alertsTo(outbox.New(db)), nil
+}
+
+func alertsTo(box *outbox.Outbox) stock.Announce {
+	return func(ctx context.Context, tx *store.Tx, alerts []stock.Alert) error {
+		return queueWebhooks(ctx, tx, box, alerts, stockEvent)
+	}
+}
+
+// stockLevel has the API's names for a product's quantities.
+type stockLevel struct {
+	SKU       string `json:"sku"`
+	Stock     int64  `json:"stock"`
+	Committed int64  `json:"committed"`
+	OnHand    int64  `json:"on_hand"`
+}
+
+func stockEvent(a stock.Alert) webhook.Event[stockLevel] {
+	return webhook.Event[stockLevel]{
+		Type: "product." + string(a.Kind), Timestamp: a.At, Version: a.Version, Data: stockLevel{a.SKU, a.Stock, a.Committed, a.OnHand()},
+	}
+}
+
+func queueWebhooks[News, Data any](ctx context.Context, tx *store.Tx, box *outbox.Outbox, news []News, event func(News) webhook.Event[Data]) (err error) {
+	messages := make([]outbox.Message, len(news))
+	for i, one := range news {
+		if messages[i], err = event(one).Message(); err != nil {
+			return err
+		}
+	}
+	return box.Add(ctx, tx, outbox.Webhooks, messages...)
+}
