@@ -1,0 +1,9 @@
+package main
+
+import (
+	"testing"
+
+	"shop/internal/shoptest"
+)
+
+func TestMain(m *testing.M) { shoptest.Main(m) }
