@@ -9,6 +9,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"go.uber.org/goleak"
@@ -33,7 +34,8 @@ func TestMain(m *testing.M) {
 // A node stands for one process. Its link to the real server can be watched, frozen and cut.
 type node struct {
 	*Locker
-	db *store.DB
+	db    *store.DB
+	clock atomic.Int64 // unless 0, the Unix time that the server tells this node
 
 	mu     sync.Mutex
 	counts map[string]int
@@ -163,11 +165,24 @@ type linkConn struct {
 }
 
 func (c *linkConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
-	c.node.pass(query)
+	if err := c.admit(ctx, query); err != nil {
+		return nil, err
+	}
 	return c.realConn.ExecContext(ctx, query, args)
 }
 
 func (c *linkConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
-	c.node.pass(query)
+	if err := c.admit(ctx, query); err != nil {
+		return nil, err
+	}
 	return c.realConn.QueryContext(ctx, query, args)
+}
+
+func (c *linkConn) admit(ctx context.Context, query string) error {
+	c.node.pass(query)
+	if now := c.node.clock.Load(); now != 0 {
+		_, err := c.realConn.ExecContext(ctx, fmt.Sprint("SET timestamp = ", now), nil)
+		return err
+	}
+	return nil
 }
