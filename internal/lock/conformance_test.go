@@ -265,6 +265,9 @@ func TestRenewalNeedsNoConnectionOfTheWork(t *testing.T) {
 			defer tx.Rollback()
 		}
 		b.outlastFirstLease(t, opts.TTL)
+		if left := Left(h.ctx); left < opts.Notice() || left > opts.TTL {
+			t.Errorf("%v is left", left)
+		}
 		is(t, b.Do(t.Context(), "n", opts, nothing), ErrHeld)
 		must(t, errors.Join(h.ctx.Err(), h.finish()))
 	})

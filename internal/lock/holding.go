@@ -32,7 +32,7 @@ func (h *holding) run(ctx context.Context, fn func(context.Context) error) (err 
 	kept, lose := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer lose(nil)
 	e := &entry{token: h.token, kept: kept}
-	stop := h.keep(kept, lose)
+	stop := h.keep(e, lose)
 	finished := false
 	defer func() {
 		e.over.Store(true)
@@ -46,7 +46,7 @@ func (h *holding) run(ctx context.Context, fn func(context.Context) error) (err 
 		}
 		err = withLoss(err, loss)
 	}()
-	if h.trusted(h.confirmed) <= 0 {
+	if time.Until(*e.ends.Load()) <= h.Notice() {
 		return errUnconfirmed
 	}
 	err = e.enter(context.WithValue(ctx, entryKey{h.Locker, h.key}, e), fn)
@@ -54,28 +54,30 @@ func (h *holding) run(ctx context.Context, fn func(context.Context) error) (err 
 	return err
 }
 
-// trusted is how much longer the work may go on, after a confirmation that was
-// asked for at the given time. The database started its own count later than
-// that, so the two clocks need to agree only on how long a second is.
-func (h *holding) trusted(asked time.Time) time.Duration {
-	return h.life() - h.Notice() - time.Since(asked)
+// confirm records a confirmation that was asked for at the given time, and
+// returns how much longer the work may go on. The database started its own count
+// later than that, so the two clocks need to agree only on how long a second is.
+func (h *holding) confirm(e *entry, asked time.Time) time.Duration {
+	ends := asked.Add(h.life())
+	e.ends.Store(&ends)
+	return time.Until(ends) - h.Notice()
 }
 
 // keep renews in the background. The function that it returns ends that, and
 // gives the reason if the lock was lost.
-func (h *holding) keep(kept context.Context, lose context.CancelCauseFunc) (stop func() error) {
+func (h *holding) keep(e *entry, lose context.CancelCauseFunc) (stop func() error) {
 	// On a timer of its own, since a renewal can hang.
-	alarm := time.AfterFunc(h.trusted(h.confirmed), func() { lose(errUnconfirmed) })
+	alarm := time.AfterFunc(h.confirm(e, h.confirmed), func() { lose(errUnconfirmed) })
 	// A renewal under way is left to finish: cancelling it would close its connection.
-	working, finish := context.WithCancel(kept)
+	working, finish := context.WithCancel(e.kept)
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		for pause := h.beat - time.Since(h.confirmed); sleep(working, pause); {
 			asked := time.Now()
-			switch err := h.renew(kept); {
+			switch err := h.renew(e.kept); {
 			case err == nil:
-				alarm.Reset(h.trusted(asked))
+				alarm.Reset(h.confirm(e, asked))
 				pause = h.beat - time.Since(asked)
 			case errors.Is(err, ErrLost):
 				lose(err)
@@ -85,7 +87,7 @@ func (h *holding) keep(kept context.Context, lose context.CancelCauseFunc) (stop
 		}
 	}()
 	return func() error {
-		loss := context.Cause(kept)
+		loss := context.Cause(e.kept)
 		finish()
 		<-done
 		alarm.Stop()

@@ -1,11 +1,13 @@
 package lock
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"sync/atomic"
+	"time"
 
 	"shop/internal/store"
 )
@@ -47,7 +49,7 @@ func New(db *store.DB) *Locker {
 // that context for the same name enters at once, and its options have no effect.
 func (l *Locker) Do(ctx context.Context, name string, opts Options, fn func(context.Context) error) error {
 	opts = opts.withDefaults()
-	if err := errors.Join(checkName(name), opts.check(), ctx.Err()); err != nil {
+	if err := cmp.Or(opts.Check(name), ctx.Err()); err != nil {
 		return err
 	}
 	r := request{l, string(opts.Scope) + ":" + name, opts}
@@ -73,13 +75,24 @@ type request struct {
 // Each holder of a name has a higher token than all before it, so a resource
 // that remembers the highest can refuse a holder that has been replaced.
 func Token(ctx context.Context) int64 {
-	token, _ := ctx.Value(tokenKey{}).(int64)
-	return token
+	if e, ok := ctx.Value(innermostKey{}).(*entry); ok {
+		return e.token
+	}
+	return 0
+}
+
+// Left gives how long the innermost lock that ctx is under would last if the
+// database never heard from its holder again, or 0.
+func Left(ctx context.Context) time.Duration {
+	if e, ok := ctx.Value(innermostKey{}).(*entry); ok && !e.over.Load() {
+		return max(0, time.Until(*e.ends.Load()))
+	}
+	return 0
 }
 
 type (
-	tokenKey struct{}
-	entryKey struct {
+	innermostKey struct{}
+	entryKey     struct {
 		locker *Locker
 		key    string
 	}
@@ -88,8 +101,9 @@ type (
 // An entry is what a holder's context knows of its lock.
 type entry struct {
 	token int64
-	kept  context.Context // cancelled when the lock is lost
-	over  atomic.Bool     // the context has outlived the call
+	kept  context.Context           // cancelled when the lock is lost
+	ends  atomic.Pointer[time.Time] // unless it is renewed
+	over  atomic.Bool               // the context has outlived the call
 }
 
 func (e *entry) reenter(ctx context.Context, fn func(context.Context) error) error {
@@ -100,7 +114,7 @@ func (e *entry) reenter(ctx context.Context, fn func(context.Context) error) err
 }
 
 func (e *entry) enter(ctx context.Context, fn func(context.Context) error) error {
-	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, tokenKey{}, e.token))
+	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, innermostKey{}, e))
 	defer cancel(nil)
 	defer context.AfterFunc(e.kept, func() { cancel(context.Cause(e.kept)) })()
 	return fn(ctx)

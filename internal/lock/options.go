@@ -74,7 +74,9 @@ func (o Options) withDefaults() Options {
 	return o
 }
 
-func (o Options) check() error {
+// Check refuses what Do would, without a database.
+func (o Options) Check(name string) error {
+	o = o.withDefaults()
 	switch {
 	case !slices.Contains(Kinds(), o.Kind):
 		return fault.Invalid("kind", "must be one of %v, not %q", Kinds(), o.Kind)
@@ -87,7 +89,7 @@ func (o Options) check() error {
 	case o.AtLeast < 0:
 		return fault.Invalid("at-least", "must not be negative")
 	}
-	return nil
+	return checkName(name)
 }
 
 func checkName(name string) error {
