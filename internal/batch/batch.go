@@ -59,6 +59,13 @@ func (q *Queue[T]) Do(item T, weight int) error {
 	return nil
 }
 
+// Waiting is the number of items whose batch has not begun.
+func (q *Queue[T]) Waiting() int {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.waiting
+}
+
 func (q *Queue[T]) add(item T, weight int) (*batch[T], error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()

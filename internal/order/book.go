@@ -32,6 +32,9 @@ type Config struct {
 	Announce func(context.Context, *store.Tx, []Announcement) error
 	// Observe is told of each batch after it has run.
 	Observe func(BatchReport)
+	// Placed and Stepped are told how each call ended, whichever door it came through.
+	Placed  func(replayed bool, err error)
+	Stepped func(step Step, err error)
 }
 
 // An Announcement is an event, with the order as the event left it.
@@ -108,6 +111,17 @@ func (b *Book) Place(ctx context.Context, r Request) (Placed, error) {
 // Apply takes a step under the default strategy.
 func (b *Book) Apply(ctx context.Context, c Change) (Order, error) {
 	return b.steppers.usual.Apply(ctx, c)
+}
+
+// Waiting is the number of requests that are queued for a batch.
+func (b *Book) Waiting() (count int) {
+	for _, p := range b.placers.choices {
+		count += p.pipeline.waiting()
+	}
+	for _, s := range b.steppers.choices {
+		count += s.pipeline.waiting()
+	}
+	return count
 }
 
 // A menu is an endpoint's pipelines, one for each strategy.

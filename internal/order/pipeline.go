@@ -100,6 +100,13 @@ func (p *pipeline[T]) enter(t T, lines int) error {
 	return nil
 }
 
+func (p *pipeline[T]) waiting() int {
+	if p.queue == nil {
+		return 0
+	}
+	return p.queue.Waiting()
+}
+
 // run settles or parks every task. The store's timeouts bound it, so it needs no context.
 func (p *pipeline[T]) run(tasks []T) {
 	ctx := context.Background()

@@ -48,7 +48,10 @@ func newPlacer(b *Book, strategy stock.Strategy, heldProducts *heldRows) *Placer
 func (p *Placer) Strategy() string { return p.strategy.Name }
 
 // Place returns once the order is durable, or refused.
-func (p *Placer) Place(ctx context.Context, r Request) (Placed, error) {
+func (p *Placer) Place(ctx context.Context, r Request) (placed Placed, err error) {
+	if tell := p.book.config.Placed; tell != nil {
+		defer func() { tell(placed.Replayed, err) }()
+	}
 	if err := r.normalize(); err != nil {
 		return Placed{}, err
 	}

@@ -56,7 +56,10 @@ func newStepper(b *Book, strategy StatusStrategy, heldOrders, heldProducts *held
 func (s *Stepper) Strategy() string { return s.strategy.Name }
 
 // Apply takes a step and returns the order after it. Repeating a step changes nothing.
-func (s *Stepper) Apply(ctx context.Context, c Change) (Order, error) {
+func (s *Stepper) Apply(ctx context.Context, c Change) (_ Order, err error) {
+	if tell := s.book.config.Stepped; tell != nil {
+		defer func() { tell(c.Step, err) }()
+	}
 	if err := c.check(); err != nil {
 		return Order{}, err
 	}

@@ -1,0 +1,106 @@
+package batch
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"go.uber.org/goleak"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func awaitWaiting[T any](q *Queue[T], count int) {
+	for q.Waiting() != count {
+		runtime.Gosched()
+	}
+}
+
+func TestBatchesAreWhatArrivedMeanwhileWithinLimits(t *testing.T) {
+	var batches [][]int
+	started, proceed := make(chan struct{}), make(chan struct{})
+	q := New(Limits{Items: 3, Weight: 10, Waiting: 7}, func(weights []int) {
+		if batches = append(batches, weights); len(batches) == 1 {
+			close(started)
+			<-proceed
+		}
+	})
+	var callers sync.WaitGroup
+	do := func(weight int) {
+		callers.Go(func() {
+			if err := q.Do(weight, weight); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	do(9)
+	<-started
+	for i, weight := range []int{1, 2, 3, 4, 6, 50, 1} {
+		do(weight)
+		awaitWaiting(q, i+1)
+	}
+	if err := q.Do(1, 1); !errors.Is(err, ErrFull) {
+		t.Errorf("a full queue answered %v", err)
+	}
+	close(proceed)
+	callers.Wait()
+	if want := [][]int{{9}, {1, 2, 3}, {4, 6}, {50}, {1}}; !reflect.DeepEqual(batches, want) {
+		t.Errorf("batches were %v, want %v", batches, want)
+	}
+}
+
+func TestAPanicReachesItsCallersAndSparesTheQueue(t *testing.T) {
+	q := New(Limits{Items: 1, Weight: 1, Waiting: 1}, func(items []string) {
+		if items[0] == "bad" {
+			panic("boom")
+		}
+	})
+	func() {
+		defer func() {
+			if text, _ := recover().(string); !strings.Contains(text, "boom") {
+				t.Errorf("recovered %q", text)
+			}
+		}()
+		_ = q.Do("bad", 1)
+	}()
+	if err := q.Do("good", 1); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestLoaderSharesReadsButNeverAnOlderOne(t *testing.T) {
+	var reads atomic.Int64
+	started, proceed := make(chan struct{}), make(chan struct{})
+	loader := NewLoader(func(_ context.Context, keys []string) (map[string]int64, error) {
+		read := reads.Add(1)
+		if read == 1 {
+			close(started)
+			<-proceed
+		} else if len(keys) != 2 {
+			t.Errorf("read %q, want each key once", keys)
+		}
+		return map[string]int64{"a": read}, nil
+	})
+	var readers sync.WaitGroup
+	expect := func(key string, want int64) {
+		readers.Go(func() {
+			if got, found, err := loader.Load(key); got != want || found != (want > 0) || err != nil {
+				t.Errorf("%s: got %d, %t, %v; want %d", key, got, found, err, want)
+			}
+		})
+	}
+	expect("a", 1)
+	<-started
+	for range 20 {
+		expect("a", 2)
+	}
+	expect("missing", 0)
+	awaitWaiting(loader.queue, 21)
+	close(proceed)
+	readers.Wait()
+}
