@@ -95,3 +95,16 @@ func TestParseUndoesFormatAndDecimal(t *testing.T) {
 		}
 	}
 }
+
+func TestParseWhole(t *testing.T) {
+	for text, want := range map[string]int64{"0": 0, " 12 ": 12, "12.0": 12, "12,00": 12, "1 200": 1200, "1,200,000": 1200000, "１２": 12} {
+		if got, err := money.ParseWhole(text); got != want || err != nil {
+			t.Errorf("%q: got %d, %v; want %d", text, got, err, want)
+		}
+	}
+	for text, why := range map[string]string{"5.000": "two ways", "5,000": "two ways", "1.5": "whole number", "3 kg": "not a number", "": "not a number"} {
+		if got, err := money.ParseWhole(text); err == nil || !strings.Contains(err.Error(), why) {
+			t.Errorf("%q: got %d, %v; want %q", text, got, err, why)
+		}
+	}
+}

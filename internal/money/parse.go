@@ -26,9 +26,14 @@ func (c Currency) Parse(text string) (int64, error) {
 	return minor, nil
 }
 
-// ParseWhole reads a whole number that is not negative, in the spellings that Parse knows: 1200, 1,200 or 1200.00.
+// ParseWhole reads a count that is not negative: 1200, 1 200 or 1200.00.
+// It refuses 5.000 and 5,000, since stock lists often carry three decimals.
 func ParseWhole(text string) (int64, error) {
-	n, err := scale(strings.TrimSpace(width.Fold.String(text)), 0)
+	number := strings.TrimSpace(width.Fold.String(text))
+	if digits, ok := ungroup(number); ok && len(number) == len(digits)+1 && strings.ContainsAny(number, ".,") {
+		return 0, fmt.Errorf("%.40q can be read in two ways: write it with digits only", text)
+	}
+	n, err := scale(number, 0)
 	if err != nil {
 		return 0, fmt.Errorf("%.40q %w", text, err)
 	}
