@@ -1,3 +1,102 @@
 package main
 
-type importCommand struct{}
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+
+	"shop/internal/settings"
+	"shop/internal/sheet"
+	"shop/internal/stock"
+	"shop/internal/store"
+)
+
+type importCommand struct {
+	Database `embed:""`
+	File     *os.File         `arg:"" help:"A CSV or xlsx file, or - for standard input."`
+	Stock    *sheet.StockMode `enum:"add,count" placeholder:"add|count" help:"What the file's quantities mean for products that exist: a delivery to add, or a count of the shelf. Without it, their stock is left alone."`
+	HideNew  bool             `help:"Keep new products off the storefront until you show them."`
+	DryRun   bool             `help:"List what would change, and write nothing."`
+}
+
+func (c *importCommand) Run(ctx context.Context, out console) error {
+	defer c.File.Close()
+	return c.migrated(ctx, func(db *store.DB) error {
+		shop, err := settings.Load(ctx, db)
+		if err != nil {
+			return err
+		}
+		plan, err := sheet.Read(c.File, shop.Get().Currency)
+		if problems, ok := errors.AsType[sheet.Problems](err); ok {
+			fmt.Fprintf(out.Err, "%v\nNothing was imported.\n", problems)
+			return exitCode(1)
+		} else if err != nil {
+			return err
+		}
+		summary, err := c.take(ctx, sheet.Importer{DB: db, Inventory: stock.New(db, nil)}, plan, out.Err)
+		if err == nil || summary.Done > 0 {
+			err = errors.Join(err, printSummary(out.Out, summary))
+		}
+		if err == nil && len(summary.Refused) > 0 {
+			return exitCode(1)
+		}
+		return err
+	})
+}
+
+func (c *importCommand) take(ctx context.Context, importer sheet.Importer, plan *sheet.Plan, screen io.Writer) (sheet.Summary, error) {
+	opts := sheet.Options{HideNew: c.HideNew, Actor: "command line"}
+	if c.Stock != nil {
+		opts.Stock = *c.Stock
+	}
+	if c.DryRun {
+		return importer.Preview(ctx, plan, opts)
+	}
+	var bar *progressbar.ProgressBar
+	summary, err := importer.Apply(ctx, plan, opts, func(done, total int) {
+		if bar == nil && done < total { // a file that fits in one step needs none
+			bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(screen), progressbar.OptionSetDescription("Importing"),
+				progressbar.OptionShowCount(), progressbar.OptionThrottle(250*time.Millisecond))
+		}
+		if bar != nil {
+			_ = bar.Set(done)
+		}
+	})
+	if bar != nil {
+		fmt.Fprintln(screen)
+	}
+	return summary, err
+}
+
+// printSummary ends with the totals, where a long list cannot scroll them away.
+func printSummary(to io.Writer, summary sheet.Summary) error {
+	w := bufio.NewWriter(to)
+	list := func(title string, notes []sheet.Note) {
+		if len(notes) == 0 {
+			return
+		}
+		fmt.Fprintln(w, title)
+		for _, note := range notes {
+			fmt.Fprintln(w, " ", note)
+		}
+		fmt.Fprintln(w)
+	}
+	if summary.Preview {
+		list("Changes:", summary.Changes)
+	}
+	list("Notes:", summary.Notes)
+	list("Refused:", summary.Refused)
+	for _, line := range summary.Lines() {
+		fmt.Fprintln(w, line)
+	}
+	if summary.StockKept > 0 {
+		fmt.Fprintln(w, "To change their stock, give --stock add or --stock count.")
+	}
+	return w.Flush()
+}

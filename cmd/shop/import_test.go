@@ -1,0 +1,45 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"shop/internal/testdb"
+)
+
+func TestImportAndExportCommands(t *testing.T) {
+	t.Parallel()
+	dsn, path := testdb.DSN(t), filepath.Join(t.TempDir(), "products.csv")
+	const mug, five = "sku,name,price,stock\nMUG,Mug,8,1\n", "sku,stock\nMUG,5\n"
+	for _, step := range []struct {
+		file, args string
+		code       int
+		want       string
+	}{
+		{mug, "import --dry-run", 0, `row 2, SKU "MUG": new: Mug, $8.00, 1 in stock`},
+		{mug + "CUP,Cup,free,1\n", "import", 1, "row 3: price: \"free\" is not a number\nNothing was imported."},
+		{mug, "import --hide-new", 0, "1 new"},
+		{five, "import", 0, "give --stock add or --stock count"},
+		{five, "import --stock add", 0, "gain 5 units"},
+		{five, "import --stock set", 2, "add"},
+		{five + "CUP,1\n", "import --stock count", 1, `row 3, SKU "CUP": no product has this SKU`},
+		{"", "export products", 0, "\nMUG,Mug,,,0,8.00,USD,5,0,5,5,true,"},
+		{"", "export movements", 0, ",count,-1,0,5,,import,command line\n"},
+		{"", "export orders", 0, "order_id,"},
+		{"", "audit", 0, "agree"},
+	} {
+		args := append(strings.Fields(step.args), "--dsn", dsn)
+		if step.file != "" {
+			if err := os.WriteFile(path, []byte(step.file), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			args = append(args, path)
+		}
+		var out strings.Builder
+		if code := run(t.Context(), args, console{&out, &out}); code != step.code || !strings.Contains(out.String(), step.want) {
+			t.Fatalf("shop %s: exit %d, want %d and %q in:\n%s", step.args, code, step.code, step.want, &out)
+		}
+	}
+}

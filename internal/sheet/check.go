@@ -1,0 +1,66 @@
+package sheet
+
+import (
+	"cmp"
+
+	"shop/internal/stock"
+)
+
+// check asks the shop's own rules about the details that are given.
+func (e *entry) check() error {
+	p := stock.Product{SKU: cmp.Or(e.sku, e.madeSKU(), "-"), Details: e.Details}
+	p.Name = cmp.Or(p.Name, "-")
+	return p.Check()
+}
+
+// dropUnusablePicture keeps another program's http:// link from stopping the whole import.
+func (e *entry) dropUnusablePicture() {
+	onlyPicture := entry{Details: stock.Details{Picture: e.Picture}}
+	if err := onlyPicture.check(); err != nil {
+		e.note("its picture is left out: the %v", err)
+		e.Picture = ""
+		e.given &^= fieldPicture
+	}
+}
+
+// checkEntries finds what the shop would refuse whatever it holds.
+func checkEntries(entries []*entry, problems *notes) {
+	type group struct {
+		size         int
+		limit, start *entry // the first to give one
+	}
+	groups := map[string]*group{}
+	for _, e := range entries {
+		if err := e.check(); err != nil {
+			problems.add(e.row, "", "%v", err)
+		}
+		if e.Group == "" {
+			continue
+		}
+		g := groups[e.Group]
+		if g == nil {
+			g = &group{}
+			groups[e.Group] = g
+		}
+		if g.size++; g.size == stock.MaxGroupSize+1 {
+			problems.add(e.row, e.sku, "the group %.40q has more than %d products", e.Group, stock.MaxGroupSize)
+		}
+		g.limit = checkShared(e, g.limit, fieldLimit, colLimit, problems)
+		g.start = checkShared(e, g.start, fieldStart, colStart, problems)
+	}
+	checkSKUs(entries, problems)
+}
+
+// checkShared compares a group's rule with the first entry that gave it, and returns that entry.
+func checkShared(e, first *entry, rule field, c column, problems *notes) *entry {
+	if !e.has(rule) {
+		return first
+	}
+	if first == nil {
+		return e
+	}
+	if scratch := first.Details; copyFields(&scratch, &e.Details, rule) != 0 {
+		problems.add(e.row, e.sku, "%s differs from row %d: the products of the group %.40q share it, so give each the same", c, first.row, e.Group)
+	}
+	return first
+}

@@ -1,0 +1,141 @@
+package sheet
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"shop/internal/money"
+	"shop/internal/stock"
+)
+
+// A decider edits products as their entries say, and keeps the account of it.
+// It is all that a preview and an import have to agree on.
+type decider struct {
+	Options
+	plan    *Plan
+	summary Summary
+}
+
+// decide is a stock.Edit. It returns stock.ErrSkip for a row that it refuses.
+func (d *decider) decide(e *entry, p *stock.Product, exists bool) error {
+	d.summary.Done++
+	edit := d.create
+	if exists {
+		edit = d.update
+	}
+	if err := edit(e, p); err != nil {
+		d.summary.Refused = append(d.summary.Refused, Note{e.row, p.SKU, err.Error()})
+		return stock.ErrSkip
+	}
+	switch {
+	case e.sku == "":
+		d.note(e, p, "it has no SKU in the file, so this one was made")
+	case e.sku != p.SKU:
+		d.note(e, p, "its SKU in the file, %q, is another product's, so this one was made", e.sku)
+	}
+	for _, text := range e.notes {
+		d.note(e, p, "%s", text)
+	}
+	return nil
+}
+
+func (d *decider) note(e *entry, p *stock.Product, format string, args ...any) {
+	(*notes)(&d.summary.Notes).add(e.row, p.SKU, format, args...)
+}
+
+func (d *decider) create(e *entry, p *stock.Product) error {
+	switch {
+	case !e.has(fieldName):
+		return errors.New("no product has this SKU, and the row gives no name for a new one")
+	case !e.has(fieldPrice):
+		return errors.New("no product has this SKU, and the row gives no price for a new one")
+	}
+	copyFields(&p.Details, &e.Details, e.given)
+	p.Hidden = p.Hidden || d.HideNew
+	p.Stock = max(max(e.quantity, 0)-e.committed, 0)
+	switch {
+	case !e.hasQuantity && d.plan.hasQuantities:
+		d.note(e, p, "it has no quantity, so it starts at 0")
+	case e.quantity < 0:
+		d.note(e, p, "its quantity is %d, so it starts at 0", e.quantity)
+	case e.committed > 0:
+		d.note(e, p, "orders held %d of the %d on hand, so it starts at %d", e.committed, e.quantity, p.Stock)
+	}
+
+	d.summary.Created++
+	d.summary.Opening += p.Stock
+	text := fmt.Sprintf("new: %s, %s, %d in stock", strings.TrimSuffix(p.Name+", "+p.Variant, ", "), d.plan.currency.Format(p.Price), p.Stock)
+	if p.Hidden {
+		d.summary.Hidden++
+		text += ", hidden"
+	}
+	d.summary.Changes = append(d.summary.Changes, Note{e.row, p.SKU, text})
+	return nil
+}
+
+func (d *decider) update(e *entry, p *stock.Product) error {
+	before := *p
+	if e.hasQuantity {
+		if err := d.restock(e, p); err != nil {
+			return err
+		}
+	}
+	which := e.given
+	if d.HideNew && !e.Hidden { // or the same import, run again, would show what it hid
+		which &^= fieldHidden
+	}
+	changed := copyFields(&p.Details, &e.Details, which)
+	if changed == 0 && p.Stock == before.Stock {
+		d.summary.Unchanged++
+		return nil
+	}
+	d.summary.Updated++
+	d.summary.Added += max(p.Stock-before.Stock, 0)
+	d.summary.Removed += max(before.Stock-p.Stock, 0)
+	d.summary.Changes = append(d.summary.Changes, Note{e.row, p.SKU, describe(&before, p, changed, d.plan.currency)})
+	return nil
+}
+
+func (d *decider) restock(e *entry, p *stock.Product) error {
+	units := max(e.quantity, 0)
+	switch {
+	case d.Stock == Keep:
+		d.summary.StockKept++
+		return nil
+	case d.Stock == Add && p.Stock+units > stock.MaxStock:
+		return fmt.Errorf("adding %d would take the stock past %d", units, int64(stock.MaxStock))
+	case d.Stock == Add:
+		p.Stock += units
+	case units == p.OnHand():
+	case e.wasExported && e.exported != p.OnHand():
+		return fmt.Errorf("on hand was %d at the export and is %d now: export again, and count it again", e.exported, p.OnHand())
+	case units < p.Committed:
+		return fmt.Errorf("the count is %d, but orders hold %d: count those units too, or cancel the orders first", units, p.Committed)
+	default:
+		p.Stock = units - p.Committed
+	}
+	if e.quantity < 0 {
+		d.note(e, p, "its quantity is %d, which is taken as 0", e.quantity)
+	}
+	return nil
+}
+
+func describe(before, after *stock.Product, changed field, currency money.Currency) string {
+	var parts []string
+	if before.Stock != after.Stock {
+		parts = append(parts, fmt.Sprintf("on hand %d → %d", before.OnHand(), after.OnHand()))
+	}
+	for _, f := range fields {
+		switch {
+		case changed&f.field == 0:
+		case f.field == fieldDescription || f.field == fieldPicture:
+			parts = append(parts, "another "+string(f.column))
+		default:
+			from, to := productCell(before, f.column, currency), productCell(after, f.column, currency)
+			parts = append(parts, fmt.Sprintf("%s %s → %s", f.column, cmp.Or(from, "none"), cmp.Or(to, "none")))
+		}
+	}
+	return strings.Join(parts, ", ")
+}

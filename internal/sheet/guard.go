@@ -1,0 +1,58 @@
+package sheet
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A spreadsheet runs a cell that looks like a formula, and rewrites one that
+// looks like a number or a date. An apostrophe in front keeps it text.
+
+const (
+	formulaStarts = "-=+@－＝＋＠"
+	month         = `(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}`
+)
+
+var (
+	looksLikeValue = regexp.MustCompile(`(?i)^(true|false|#[a-z/0]+[!?]?` +
+		`|[$€£(.,]?\d[\d .,:/%)$€£-]*(e[+-]?\d+|[ap]m?)?` +
+		`|\d+[ /-]?` + month + `[ /-]?\d*|` + month + `[ /-]?\d[\d ,/-]*)$`)
+	// A spreadsheet saves these digits as it found them.
+	plainNumber = regexp.MustCompile(`^[1-9]\d{0,10}$`)
+	// Where lists are parted by semicolons, a spreadsheet misses our quotes and starts a cell at each of these.
+	innerFormula = regexp.MustCompile(`[;\t\r\n][ "]*[` + formulaStarts + `]`)
+)
+
+// guard writes text so that unguard restores it exactly.
+func guard(text string) string {
+	if fragile(text) && !plainNumber.MatchString(text) {
+		return "'" + text
+	}
+	return text
+}
+
+// unguard leaves an apostrophe that guards nothing, as in '90s Tee.
+func unguard(cell string) (text string, guarded bool) {
+	text, guarded = strings.CutPrefix(cell, "'")
+	return text, guarded && fragile(text)
+}
+
+// guardThroughout is guard for what strangers typed. It is never read back, so it may also mark the inside.
+func guardThroughout(text string) string {
+	if strings.ContainsAny(text, ";\t\r\n") {
+		text = innerFormula.ReplaceAllStringFunc(text, func(match string) string { return match[:1] + "'" + match[1:] })
+	}
+	return guard(text)
+}
+
+func fragile(text string) bool {
+	if text == "" {
+		return false
+	}
+	first, _ := utf8.DecodeRuneInString(text)
+	last, _ := utf8.DecodeLastRuneInString(text)
+	return first == '\'' || strings.ContainsRune(formulaStarts, first) ||
+		unicode.IsSpace(first) || unicode.IsSpace(last) || looksLikeValue.MatchString(text)
+}

@@ -1,0 +1,198 @@
+package sheet
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+
+	"shop/internal/dbgen"
+	"shop/internal/fault"
+	"shop/internal/stock"
+	"shop/internal/store"
+)
+
+// A StockMode says what a file's quantities do to products that exist. A new product always starts with its own.
+type StockMode string
+
+// The modes.
+const (
+	Keep  StockMode = ""      // nothing
+	Add   StockMode = "add"   // they are a delivery
+	Count StockMode = "count" // they are what is on the shelf, committed units included
+)
+
+// Options are the merchant's choices for one import.
+type Options struct {
+	Stock   StockMode
+	HideNew bool   // hides every new product, and shows none that is hidden
+	Actor   string // recorded with the movements
+}
+
+// An Importer takes plans into a shop.
+type Importer struct {
+	DB        *store.DB
+	Inventory *stock.Inventory
+}
+
+// Orders for a product wait while a chunk holds its row, so chunks are small.
+const (
+	chunkRows  = 250
+	chunkBytes = 512 << 10
+)
+
+// Preview says what Apply would do now, and neither locks nor writes.
+func (im Importer) Preview(ctx context.Context, plan *Plan, opts Options) (Summary, error) {
+	r := im.newRun(plan, opts)
+	r.summary.Preview = true
+	return r.finish(r.eachChunk(ctx, r.previewChunk))
+}
+
+// Apply imports the plan, in many short transactions. progress may be nil.
+// The summary is good beside an error too: it says how far the import came.
+func (im Importer) Apply(ctx context.Context, plan *Plan, opts Options, progress func(done, total int)) (Summary, error) {
+	r := im.newRun(plan, opts)
+	r.progress = progress
+	err := r.eachChunk(ctx, r.applyChunk)
+	if err == nil && opts.Stock == Add {
+		err = im.DB.ImportProgressDelete(context.WithoutCancel(ctx), plan.digest[:])
+	}
+	return r.finish(err)
+}
+
+// A run is one pass over a plan. Its summary holds only what has been committed.
+type run struct {
+	Importer
+	decider
+	progress func(done, total int)
+}
+
+func (im Importer) newRun(plan *Plan, opts Options) *run {
+	return &run{Importer: im, decider: decider{Options: opts, plan: plan, summary: Summary{
+		Format: plan.format, Total: len(plan.entries), Ignored: plan.ignored,
+		Notes: slices.Clone(plan.leftOut), noQuantities: !plan.hasQuantities,
+	}}}
+}
+
+func (r *run) finish(err error) (Summary, error) {
+	for _, list := range []notes{r.summary.Changes, r.summary.Notes, r.summary.Refused} {
+		list.sorted()
+	}
+	r.summary.resumable = err != nil && !r.summary.Preview && !errors.Is(err, ErrOvertaken) && fault.CodeOf(err) != fault.InvalidRequest
+	return r.summary, err
+}
+
+func (r *run) eachChunk(ctx context.Context, do func(ctx context.Context, entries []*entry, skus []string) (Summary, error)) error {
+	switch {
+	case r.Stock != Keep && r.Stock != Add && r.Stock != Count:
+		return fault.Invalid("stock", "must be add or count, not %.40q", r.Stock)
+	case r.Stock != Keep && !r.plan.hasQuantities:
+		return fault.New(fault.InvalidRequest, "the file has no column of quantities to %s: name one stock, or leave stock as it is", r.Stock)
+	}
+	if err := r.resume(ctx); err != nil {
+		return err
+	}
+	entries := r.plan.entries
+	shop, err := places(ctx, r.DB.Queries, entries)
+	if err != nil {
+		return err
+	}
+	skus := assignSKUs(entries, shop)
+	for from := r.summary.Done; from < len(entries); from = r.summary.Done {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		to := from + chunkLength(entries[from:])
+		// A chunk that has begun is seen through, so that the summary is exact.
+		part, err := do(context.WithoutCancel(ctx), entries[from:to], skus[from:to])
+		if err != nil {
+			return err
+		}
+		r.summary.add(part)
+		if r.progress != nil {
+			r.progress(r.summary.Done, r.summary.Total)
+		}
+	}
+	return nil
+}
+
+func chunkLength(entries []*entry) int {
+	size := 0
+	for i, e := range entries {
+		if size += len(e.Description); i == chunkRows || size > chunkBytes {
+			return i
+		}
+	}
+	return len(entries)
+}
+
+// resume skips what an interrupted import has added. The other modes can simply do it again.
+func (r *run) resume(ctx context.Context) error {
+	if r.Stock != Add {
+		return nil
+	}
+	if !r.summary.Preview {
+		if err := r.DB.ImportProgressStart(ctx, r.plan.digest[:]); err != nil {
+			return fmt.Errorf("start the import: %w", err)
+		}
+	}
+	done, err := r.DB.ImportProgressGet(ctx, r.plan.digest[:])
+	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return fmt.Errorf("look for an interrupted import: %w", err)
+	}
+	r.summary.Done, r.summary.Resumed = int(done), int(done)
+	return nil
+}
+
+func (r *run) previewChunk(ctx context.Context, entries []*entry, skus []string) (Summary, error) {
+	products, err := r.Inventory.GetMany(ctx, skus)
+	if err != nil {
+		return Summary{}, err
+	}
+	d := decider{Options: r.Options, plan: r.plan}
+	for i, e := range entries {
+		p, exists := products[skus[i]]
+		p.SKU = skus[i]
+		_ = d.decide(e, &p, exists) // a refusal is in the summary
+	}
+	return d.summary, nil
+}
+
+func (r *run) applyChunk(ctx context.Context, entries []*entry, skus []string) (Summary, error) {
+	cause := stock.Cause{Kind: stock.Adjustment, Reason: "import", Actor: r.Actor}
+	if r.Stock == Count {
+		cause.Kind = stock.Count
+	}
+	var d decider
+	err := r.DB.Transact(ctx, func(tx *store.Tx) error {
+		d = decider{Options: r.Options, plan: r.plan}
+		err := r.advance(ctx, tx, len(entries))
+		if err == nil {
+			err = r.Inventory.SaveIn(ctx, tx, skus, cause, func(i int, p *stock.Product, exists bool) error {
+				return d.decide(entries[i], p, exists)
+			})
+		}
+		if store.IsLockTimeout(err) { // one slow neighbour need not end a long import
+			return fmt.Errorf("%w: %w", store.ErrAgain, err)
+		}
+		return err
+	})
+	return d.summary, err
+}
+
+// advance moves the record of progress with the stock that it stands for.
+func (r *run) advance(ctx context.Context, tx *store.Tx, by int) error {
+	if r.Stock != Add {
+		return nil
+	}
+	was := int64(r.summary.Done)
+	moved, err := tx.ImportProgressAdvance(ctx, dbgen.ImportProgressAdvanceParams{Digest: r.plan.digest[:], Was: was, Done: was + int64(by)})
+	if err == nil && moved == 0 {
+		return ErrOvertaken
+	}
+	return err
+}
+
+// ErrOvertaken ends one of two imports that add the same file at once, as after a double click.
+var ErrOvertaken = fault.New(fault.Stale, "another import is adding this same file, and will finish it: do not import it again")

@@ -1,0 +1,119 @@
+package sheet
+
+import (
+	"cmp"
+	"strings"
+)
+
+const (
+	colVariant   column = "variant"
+	colPosition  column = "position"
+	colCurrency  column = "currency"
+	colCommitted column = "committed"
+	colOnHand    column = "on_hand"
+	colExported  column = "on_hand_at_export"
+	colHidden    column = "hidden"
+	colLimit     column = "limit_per_customer"
+	colStart     column = "sale_starts_at"
+)
+
+// productColumns is the header of the shop's own export.
+var productColumns = []column{
+	colSKU, colName, colVariant, colGroup, colPosition, colPrice, colCurrency,
+	colOnHand, colCommitted, colQuantity, colLowStock, colHidden, colLimit, colStart,
+	colPicture, colDescription, colExported,
+}
+
+// ownColumns adds the names that people give to the columns of a list of their own.
+var ownColumns = func() map[string]column {
+	byKey := map[string]column{
+		"title": colName, "productname": colName, "quantity": colQuantity, "qty": colQuantity,
+		"unitprice": colPrice, "image": colPicture, "published": colPublished,
+	}
+	for _, c := range productColumns {
+		byKey[headerKey(string(c))] = c
+	}
+	return byKey
+}()
+
+var ownFormat = &format{
+	name: "this shop's format",
+	matches: func(has func(...string) bool) bool {
+		for key, c := range ownColumns {
+			if c != colSKU && has(key) && has("sku") {
+				return true
+			}
+		}
+		return false
+	},
+	columnOf:  func(key string) column { return ownColumns[key] },
+	newReader: func() reader { return &ownReader{} },
+	own:       true,
+}
+
+// reportFormat is the export of orders or of movements. Each has a sku column, and must not pass for products.
+var reportFormat = &format{
+	matches:  func(has func(...string) bool) bool { return has("sku") && has("orderid", "stockafter") },
+	columnOf: func(string) column { return "" },
+}
+
+var mayBeEmpty = map[column]field{
+	colVariant: fieldVariant, colGroup: fieldGroup, colPicture: fieldPicture,
+	colDescription: fieldDescription, colLimit: fieldLimit, colStart: fieldStart,
+}
+
+type ownReader struct{ entries []*entry }
+
+func (o *ownReader) read(r *row) {
+	e := &entry{row: r.number, sku: r.sku(colSKU)}
+	e.exported, e.wasExported = r.whole(colExported)
+	// An export shows every field, so a blank in one of its rows means "none".
+	// In a row that somebody typed, it means "leave alone".
+	for c, f := range mayBeEmpty {
+		if r.value(c) != "" || e.wasExported && r.has(c) {
+			e.given |= f
+		}
+	}
+	if e.Name = r.line(colName); e.Name != "" {
+		e.given |= fieldName
+	}
+	e.Variant, e.Group = r.line(colVariant), r.text(colGroup)
+	e.Picture, e.Description = r.text(colPicture), r.text(colDescription)
+	e.LimitPerCustomer, _ = r.whole(colLimit)
+	e.SaleStartsAt = r.instant(colStart)
+	e.handle = cmp.Or(e.Group, e.Name)
+	if code := r.value(colCurrency); code != "" && !strings.EqualFold(code, string(r.currency)) {
+		r.unreadable(colCurrency, "the price is in %.10q and the shop sells in %s: change the shop's currency first", code, r.currency)
+	} else {
+		e.readPrice(r, colPrice)
+	}
+	e.readWhole(r, colPosition, fieldPosition, &e.Position)
+	e.readWhole(r, colLowStock, fieldLowStock, &e.LowStock)
+	if hidden, ok := r.flag(colHidden); ok {
+		e.hideIf(hidden)
+	}
+	if published, ok := r.flag(colPublished); ok {
+		e.hideIf(!published)
+	}
+	readOwnQuantity(e, r)
+	o.entries = append(o.entries, e)
+}
+
+// readOwnQuantity takes on_hand, unless the file has only stock or the merchant has edited only stock.
+func readOwnQuantity(e *entry, r *row) {
+	committed, _ := r.whole(colCommitted)
+	if r.has(colOnHand) {
+		e.readQuantity(r, colOnHand)
+		e.committed = max(committed, 0)
+		stock, hasStock := r.whole(colQuantity)
+		if !hasStock || !e.wasExported || e.quantity != e.exported || stock+committed == e.exported {
+			return
+		}
+	}
+	if committed != 0 && r.has(colQuantity) {
+		r.unreadable(colQuantity, "orders hold %d more, so this could be the shelf or what is left to sell: put the count in a column named on_hand", committed)
+	}
+	e.readQuantity(r, colQuantity)
+}
+
+func (o *ownReader) finish() []*entry { return o.entries }

@@ -1,0 +1,185 @@
+package sheet
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"shop/internal/money"
+)
+
+// A row reads its cells by column. What it cannot read becomes a problem of the table's, and counts as blank.
+type row struct {
+	*table
+	number int
+	cells  []string
+}
+
+func (r *row) empty() bool { return blank(r.cells) }
+
+func (r *row) problem(format string, args ...any) { r.problems.add(r.number, "", format, args...) }
+
+// unreadable names the column as the file does.
+func (r *row) unreadable(c column, format string, args ...any) {
+	r.problem("%s: %s", r.header[r.columns[c]], fmt.Sprintf(format, args...))
+}
+
+func (r *row) cell(c column) string {
+	if i, ok := r.columns[c]; ok && i < len(r.cells) {
+		return r.cells[i]
+	}
+	return ""
+}
+
+var (
+	storedNumber = regexp.MustCompile(`^-?\d+(\.\d+)?([eE][+-]?\d+)?$`)
+	shortened    = regexp.MustCompile(`^\d([.,]\d+)?E\+\d\d$`)
+	commaGrouped = regexp.MustCompile(`^[1-9]\d{0,2},\d{3}$`)
+	cellError    = regexp.MustCompile(`^#(N/A|REF!|NAME\?|VALUE!|DIV/0!|NUM!|NULL!|SPILL!|ERROR!)$`)
+)
+
+func (r *row) text(c column) string {
+	cell := r.cell(c)
+	if text, ok := unguard(cell); ok {
+		if r.format.own {
+			return text
+		}
+		return strings.TrimSpace(text)
+	}
+	if r.screen != nil && storedNumber.MatchString(cell) {
+		// A long number is shown shortened, but stored whole.
+		if shown := r.screen.cell(r.number, r.columns[c]); !shortened.MatchString(shown) {
+			cell = shown
+		}
+	}
+	cell = strings.TrimSpace(cell)
+	if strings.HasPrefix(cell, "#") && cellError.MatchString(cell) {
+		r.unreadable(c, "%s is a spreadsheet's error: mend the formula", cell)
+	}
+	return cell
+}
+
+// line is text that must fit on one line, though a cell may be wrapped by hand.
+func (r *row) line(c column) string {
+	text := r.text(c)
+	if strings.ContainsAny(text, "\n\r\t") {
+		return strings.Join(strings.Fields(text), " ")
+	}
+	return text
+}
+
+// sku also drops the apostrophe that other programs put before any SKU.
+func (r *row) sku(c column) string {
+	sku := r.text(c)
+	if _, guarded := unguard(r.cell(c)); guarded {
+		return sku
+	}
+	if shortened.MatchString(sku) {
+		r.unreadable(c, "%s is a long number that a spreadsheet has shortened: format the column as text and enter it again", sku)
+	}
+	if r.format.own {
+		return sku
+	}
+	return strings.TrimSpace(strings.TrimPrefix(sku, "'"))
+}
+
+// word is a cell that is a number or a keyword, in lower case.
+func (r *row) word(c column) string {
+	return strings.ToLower(r.value(c))
+}
+
+func (r *row) value(c column) string {
+	return strings.TrimPrefix(strings.TrimSpace(r.cell(c)), "'")
+}
+
+// numeral undoes what a spreadsheet does to a number: 1.25E+01 is 12.5, and
+// 19.989999999999998 is the nearest that it can store to 19.99.
+func (r *row) numeral(c column) string {
+	text := r.value(c)
+	const exactDigits = 15
+	noisy := len(text) > exactDigits+1 && r.screen != nil
+	if !noisy && !strings.ContainsAny(text, "eE") || !storedNumber.MatchString(text) {
+		return text
+	}
+	f, err := strconv.ParseFloat(text, 64)
+	if err != nil {
+		return text
+	}
+	f, _ = strconv.ParseFloat(strconv.FormatFloat(f, 'e', exactDigits-1, 64), 64)
+	return strconv.FormatFloat(f, 'f', -1, 64)
+}
+
+func (r *row) amount(c column) (minor int64, ok bool) {
+	text := r.numeral(c)
+	if text == "" {
+		return 0, false
+	}
+	minor, err := r.currency.Parse(text)
+	if err != nil {
+		r.unreadable(c, "%v", err)
+	}
+	return minor, err == nil
+}
+
+func (r *row) whole(c column) (n int64, ok bool) {
+	text, sign := r.numeral(c), int64(1)
+	if text == "" {
+		return 0, false
+	}
+	if digits := strings.TrimLeft(text, "-−+"); digits != "" && digits != text {
+		if text[0] != '+' {
+			sign = -1
+		}
+		text = digits
+	}
+	if r.commaGroups && commaGrouped.MatchString(text) {
+		text = strings.Replace(text, ",", "", 1)
+	}
+	n, err := money.ParseWhole(text)
+	if err != nil {
+		r.unreadable(c, "%v", err)
+	}
+	return sign * n, err == nil
+}
+
+// flag knows the words that spreadsheets in the larger languages save for true and false.
+func (r *row) flag(c column) (value, ok bool) {
+	switch r.word(c) {
+	case "":
+	case "true", "yes", "y", "1", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar":
+		return true, true
+	case "false", "no", "n", "0", "falsch", "faux", "falso", "onwaar":
+		return false, true
+	default:
+		r.unreadable(c, "%.40q is neither true nor false", r.value(c))
+	}
+	return false, false
+}
+
+var timeSpellings = strings.NewReplacer(" ", "", "/", "-", "UTC+", "+", "UTC-", "-", "UTC", "Z", "GMT+", "+", "GMT-", "-", "GMT", "Z")
+
+var timeLayouts = []string{
+	"2006-01-02T15:04:05Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07",
+	"2006-01-02T15:04Z07:00", "2006-01-02T15:04Z0700", "2006-01-02T15:04Z07",
+}
+
+// instant insists on a time zone, since a guess would open a sale hours early or late.
+func (r *row) instant(c column) time.Time {
+	text := strings.ToUpper(r.value(c))
+	if text == "" {
+		return time.Time{}
+	}
+	if day, clock, ok := strings.Cut(text, " "); ok && !strings.Contains(day, "T") {
+		text = day + "T" + clock
+	}
+	text = timeSpellings.Replace(text)
+	for _, layout := range timeLayouts {
+		if t, err := time.Parse(layout, text); err == nil {
+			return t.UTC().Truncate(time.Microsecond)
+		}
+	}
+	r.unreadable(c, "%.40q needs the year first and a time zone, as in 2030-03-14 09:00 UTC or 2030-03-14 10:00 +01:00", r.text(c))
+	return time.Time{}
+}

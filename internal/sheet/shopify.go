@@ -1,0 +1,138 @@
+package sheet
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+const (
+	colOption1         column = "option1"
+	colOption2         column = "option2"
+	colOption3         column = "option3"
+	colVariantPicture  column = "variant picture"
+	colPicturePosition column = "picture position"
+)
+
+// shopifyColumns has the older headers and the newer ones.
+var shopifyColumns = map[string]column{
+	"handle": colGroup, "urlhandle": colGroup,
+	"title":    colName,
+	"bodyhtml": colDescription, "description": colDescription,
+	"published": colPublished, "publishedononlinestore": colPublished,
+	"status":       colStatus,
+	"option1value": colOption1, "option2value": colOption2, "option3value": colOption3,
+	"variantsku": colSKU, "sku": colSKU,
+	"variantprice": colPrice, "price": colPrice,
+	"variantinventoryqty": colQuantity, "inventoryquantity": colQuantity,
+	"imagesrc": colPicture, "productimageurl": colPicture,
+	"variantimage": colVariantPicture, "variantimageurl": colVariantPicture,
+	"imageposition": colPicturePosition,
+}
+
+var shopifyFormat = &format{
+	name: "Shopify's format",
+	matches: func(has func(...string) bool) bool {
+		return has("handle", "urlhandle") && has("title", "sku", "variantsku", "option1value") ||
+			has("variantsku") && has("title", "variantprice", "variantinventoryqty")
+	},
+	columnOf:  func(key string) column { return shopifyColumns[key] },
+	newReader: func() reader { return &shopifyReader{byHandle: map[string]*listing{}} },
+}
+
+// A listing is what Shopify calls a product: the rows with one handle. One row
+// has the title and the description, and some only add a picture.
+type listing struct {
+	shared   entry
+	variants []*entry
+}
+
+type shopifyReader struct {
+	listings []*listing
+	byHandle map[string]*listing
+}
+
+func (s *shopifyReader) read(r *row) {
+	title := r.line(colName)
+	handle := strings.ToLower(norm.NFKC.String(r.text(colGroup))) // so that a retyped handle is the same one
+	l := s.listing(cmp.Or(handle, title), r)
+	if title != "" && !l.shared.has(fieldName) {
+		l.readShared(title, r)
+	}
+	if picture := r.text(colPicture); picture != "" && (!l.shared.has(fieldPicture) || r.word(colPicturePosition) == "1") {
+		l.shared.setPicture(picture)
+	}
+
+	e := &entry{row: r.number, sku: r.sku(colSKU), handle: l.shared.handle}
+	options := slices.DeleteFunc([]string{r.line(colOption1), r.line(colOption2), r.line(colOption3)}, func(option string) bool { return option == "" })
+	if e.sku == "" && len(options) == 0 && r.value(colPrice) == "" && r.value(colQuantity) == "" {
+		return
+	}
+	if r.has(colOption1) {
+		e.Variant = strings.Join(options, optionSeparator)
+		if e.Variant == "Default Title" {
+			e.Variant = ""
+		}
+		e.Position = int64(len(l.variants) + 1)
+		e.given |= fieldVariant | fieldPosition
+	}
+	e.readPrice(r, colPrice)
+	e.readQuantity(r, colQuantity)
+	e.setPicture(r.text(colVariantPicture))
+	l.variants = append(l.variants, e)
+}
+
+func (s *shopifyReader) listing(handle string, r *row) *listing {
+	if l, ok := s.byHandle[handle]; ok {
+		return l
+	}
+	l := &listing{shared: entry{row: r.number, handle: handle}}
+	s.listings = append(s.listings, l)
+	if handle != "" {
+		s.byHandle[handle] = l
+	}
+	if r.text(colGroup) != "" {
+		l.shared.Group = handle
+		l.shared.given |= fieldGroup
+	}
+	return l
+}
+
+func (l *listing) readShared(title string, r *row) {
+	e := &l.shared
+	e.Name = title
+	e.given |= fieldName
+	if r.has(colDescription) {
+		e.Description = plainText(r.text(colDescription), false)
+		e.given |= fieldDescription
+	}
+	if published, ok := r.flag(colPublished); ok {
+		e.hideIf(!published)
+	}
+	switch status := r.word(colStatus); status {
+	case "":
+	case "active", "draft", "archived", "unlisted":
+		e.hideIf(status != "active")
+	default:
+		r.unreadable(colStatus, "%.40q is not active, draft, archived or unlisted", status)
+	}
+}
+
+func (s *shopifyReader) finish() []*entry {
+	var entries []*entry
+	for _, l := range s.listings {
+		if len(l.variants) == 0 && l.shared.has(fieldName) {
+			l.variants = []*entry{{row: l.shared.row, handle: l.shared.handle}}
+		}
+		for _, e := range l.variants {
+			e.inherit(&l.shared)
+			if len(l.variants) == 1 && e.Variant == e.Name { // how older exports say "no options"
+				e.Variant = ""
+			}
+		}
+		entries = append(entries, l.variants...)
+	}
+	return entries
+}

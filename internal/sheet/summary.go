@@ -1,0 +1,94 @@
+package sheet
+
+import (
+	"fmt"
+	"strings"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+)
+
+// A Summary says what an import did, or in a preview would do.
+type Summary struct {
+	Format  string
+	Preview bool
+	Ignored []string // columns that mean nothing to the shop
+
+	// Total is the products in the file. Done falls short of it only beside an
+	// error. Resumed is the part of Done that an interrupted import had done.
+	Total, Done, Resumed int
+
+	Created, Updated, Unchanged int
+	Hidden                      int // of those created
+	StockKept                   int // existing products whose quantity in the file was not used
+
+	Opening        int64 // units of the new products
+	Added, Removed int64 // units of the existing ones
+
+	Changes []Note // one for each product created or updated
+	Notes   []Note // rows that were not taken just as they stand
+	Refused []Note // rows that changed nothing, and why
+
+	noQuantities bool
+	resumable    bool // it stopped for a cause that may pass
+}
+
+// add takes in the account of one transaction.
+func (s *Summary) add(part Summary) {
+	s.Done += part.Done
+	s.Created += part.Created
+	s.Updated += part.Updated
+	s.Unchanged += part.Unchanged
+	s.Hidden += part.Hidden
+	s.StockKept += part.StockKept
+	s.Opening += part.Opening
+	s.Added += part.Added
+	s.Removed += part.Removed
+	s.Changes = append(s.Changes, part.Changes...)
+	s.Notes = append(s.Notes, part.Notes...)
+	s.Refused = append(s.Refused, part.Refused...)
+}
+
+// Lines puts the summary in sentences, apart from its lists of rows.
+func (s Summary) Lines() []string {
+	was := "was"
+	if s.Preview {
+		was = "would be"
+	}
+	var lines []string
+	sayIf := func(applies bool, format string, args ...any) {
+		if applies {
+			lines = append(lines, fmt.Sprintf(format, args...))
+		}
+	}
+	sayIf(true, "Read %s, in %s: %s new, %s changed, %s unchanged, %s refused.",
+		counted(s.Total, "product"), s.Format, grouped(s.Created), grouped(s.Updated), grouped(s.Unchanged), grouped(len(s.Refused)))
+	sayIf(s.Resumed > 0, "An interrupted import of this file had done the first %s; this one goes on from there.", counted(s.Resumed, "product"))
+	sayIf(s.Created > 0 && !s.noQuantities, "New products start with %s in all.", counted(s.Opening, "unit"))
+	sayIf(s.Created > 0 && s.noQuantities, "The file has no column of quantities, so new products start at 0.")
+	sayIf(s.Hidden > 0, "New and hidden from the storefront: %s.", counted(s.Hidden, "product"))
+	sayIf(s.Added+s.Removed > 0, "Existing products gain %s and lose %s.", counted(s.Added, "unit"), grouped(s.Removed))
+	sayIf(s.StockKept > 0, "Stock %s left unchanged for %s, as the import was told neither to add nor to count.", was, counted(s.StockKept, "existing product"))
+	sayIf(len(s.Ignored) > 0, "Columns that were not used: %s.", quoted(s.Ignored))
+	sayIf(s.Preview, "This is a preview: nothing was written.")
+	sayIf(s.Done < s.Total, "It stopped after %s of %s.", grouped(s.Done), counted(s.Total, "product"))
+	sayIf(s.resumable, "To finish, import the same file in the same way: nothing will be done twice.")
+	return lines
+}
+
+func grouped[N int | int64](n N) string { return message.NewPrinter(language.English).Sprint(n) }
+
+func counted[N int | int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return grouped(n) + " " + noun
+}
+
+func quoted(names []string) string {
+	parts := make([]string, len(names))
+	for i, name := range names {
+		parts[i] = fmt.Sprintf("%.40q", name)
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,169 @@
+package sheet
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	colID         column = "id"
+	colType       column = "type"
+	colVisibility column = "visibility"
+	colSummary    column = "summary"
+	colSalePrice  column = "sale price"
+	colSaleFrom   column = "sale price from"
+	colSaleUntil  column = "sale price until"
+)
+
+var (
+	wooColumns = map[string]column{
+		"id": colID, "type": colType, "sku": colSKU, "name": colName, "parent": colGroup,
+		"published": colPublished, "visibilityincatalog": colVisibility,
+		"shortdescription": colSummary, "description": colDescription, "images": colPicture,
+		"stock": colQuantity, "lowstockamount": colLowStock,
+		"regularprice": colPrice, "saleprice": colSalePrice,
+		"datesalepricestarts": colSaleFrom, "datesalepriceends": colSaleUntil,
+	}
+	wooAttribute = regexp.MustCompile(`^attribute\d+values$`)
+	// WooCommerce writes a line break as \n, and the two characters \n as \\n.
+	wooLineBreaks = strings.NewReplacer(`\\n`, `\n`, `\n`, "\n")
+)
+
+var wooFormat = &format{
+	name: "WooCommerce's format",
+	matches: func(has func(...string) bool) bool {
+		return has("id", "sku", "name") && (has("regularprice") || has("type") && has("parent", "published") && !has("price"))
+	},
+	columnOf: func(key string) column {
+		if wooAttribute.MatchString(key) {
+			return column(key)
+		}
+		return wooColumns[key]
+	},
+	newReader: func() reader { return &wooReader{parents: map[string]*entry{}} },
+}
+
+type wooReader struct {
+	entries []*entry
+	parents map[string]*entry // by SKU and by "id:" and the ID, as a variation may name either
+}
+
+func (w *wooReader) read(r *row) {
+	e := &entry{row: r.number, sku: r.sku(colSKU)}
+	if e.Name = r.line(colName); e.Name != "" {
+		e.given |= fieldName
+	}
+	id := ""
+	if n, ok := r.whole(colID); ok {
+		id = "id:" + whole(n)
+	}
+	kinds := strings.FieldsFunc(r.word(colType), func(c rune) bool { return c == ',' || c == ' ' })
+	isKind := func(kind string) bool {
+		return slices.ContainsFunc(kinds, func(k string) bool { return strings.Contains(k, kind) })
+	}
+	readWooPage(e, r)
+	switch parent := r.sku(colGroup); {
+	case isKind("variable"):
+		e.Group = cmp.Or(e.sku, id)
+		w.parents[e.sku], w.parents[id] = e, e
+		return
+	case isKind("grouped"), isKind("external"):
+		r.leftOut.add(r.number, e.sku, "left out: a grouped or external product is not sold itself")
+		return
+	case parent != "":
+		e.Group, e.handle, e.Variant = parent, parent, wooOptions(r)
+		e.given |= fieldGroup
+	case isKind("variation") && r.has(colGroup):
+		r.problem("the variation has no Parent: give its product's SKU")
+	default:
+		e.handle = cmp.Or(id, e.Name)
+	}
+	readWooOffer(e, r)
+	w.entries = append(w.entries, e)
+}
+
+// readWooPage reads what a variation may take from its parent.
+func readWooPage(e *entry, r *row) {
+	switch r.word(colPublished) {
+	case "-1", "2": // draft, awaiting review
+		e.hideIf(true)
+	default:
+		if published, ok := r.flag(colPublished); ok {
+			e.hideIf(!published)
+		}
+	}
+	if r.word(colVisibility) == "hidden" {
+		e.hideIf(true)
+	}
+	markup := r.text(colSummary) + "\n\n" + r.text(colDescription)
+	if e.Description = plainText(wooLineBreaks.Replace(markup), true); e.Description != "" {
+		e.given |= fieldDescription
+	}
+	first, _, _ := strings.Cut(r.text(colPicture), ", ")
+	e.setPicture(strings.ReplaceAll(first, `\,`, ","))
+	e.readWhole(r, colLowStock, fieldLowStock, &e.LowStock)
+}
+
+func readWooOffer(e *entry, r *row) {
+	e.readPrice(r, colPrice)
+	if r.value(colSaleFrom) == "" && r.value(colSaleUntil) == "" {
+		e.readPrice(r, colSalePrice)
+	} else if r.value(colSalePrice) != "" {
+		e.note("its sale price has dates, which the shop cannot follow, so the regular price is used")
+	}
+	if r.word(colQuantity) == "parent" {
+		e.note("it shares its parent's stock, which the shop cannot do: give it a count of its own")
+	} else {
+		e.readQuantity(r, colQuantity)
+	}
+}
+
+func wooOptions(r *row) string {
+	var options []string
+	for n := 1; ; n++ {
+		c := column("attribute" + strconv.Itoa(n) + "values")
+		if !r.has(c) {
+			return strings.Join(options, optionSeparator)
+		}
+		if option := r.line(c); option != "" {
+			options = append(options, strings.ReplaceAll(option, `\,`, ","))
+		}
+	}
+}
+
+func (w *wooReader) finish() []*entry {
+	positions := map[string]int64{}
+	for _, e := range w.entries {
+		if !e.has(fieldGroup) {
+			continue
+		}
+		if parent, ok := w.parents[e.Group]; ok {
+			positions[parent.Group]++
+			joinWooParent(e, parent, positions[parent.Group])
+		} else {
+			e.note("its parent is not in the file, so it takes no description, picture or visibility from it")
+			if dash := strings.LastIndex(e.Name, wooDash); dash > 0 {
+				e.Name, e.Variant = e.Name[:dash], cmp.Or(e.Variant, e.Name[dash+len(wooDash):])
+			}
+		}
+		if e.Variant != "" {
+			e.given |= fieldVariant
+		}
+	}
+	return w.entries
+}
+
+// wooDash stands in a variation's name, between its parent's name and its options.
+const wooDash = " - "
+
+func joinWooParent(e, parent *entry, position int64) {
+	if e.Variant == "" && e.Name != parent.Name {
+		e.Variant = strings.TrimPrefix(e.Name, parent.Name+wooDash)
+	}
+	e.Group, e.handle, e.Position = parent.Group, parent.Group, position
+	e.given = e.given&^fieldName | fieldPosition
+	e.inherit(parent)
+}

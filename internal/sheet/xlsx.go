@@ -1,0 +1,124 @@
+package sheet
+
+import (
+	"archive/zip"
+	"bytes"
+	"cmp"
+	"errors"
+
+	"github.com/xuri/excelize/v2"
+)
+
+var (
+	zipMagic = []byte("PK\x03\x04")
+	// A number format may round, so numbers are read as they are stored.
+	stored = excelize.Options{RawCellValue: true}
+
+	errBadWorkbook = fileProblem("the file is not an .xlsx workbook, or is damaged: unpack it if it is a .zip, or save it again as .xlsx or CSV")
+)
+
+// openWorkbook unpacks in memory, so it leaves nothing to close.
+func openWorkbook(data []byte) (*table, error) {
+	if err := checkUnpackedSize(data); err != nil {
+		return nil, err
+	}
+	book, err := excelize.OpenReader(bytes.NewReader(data), excelize.Options{UnzipSizeLimit: maxUnpackedBytes, UnzipXMLSizeLimit: maxUnpackedBytes})
+	if err != nil || book.SheetCount == 0 {
+		return nil, errBadWorkbook
+	}
+	var found *table
+	var foundIn string
+	for _, name := range book.GetSheetList() {
+		if visible, _ := book.GetSheetVisible(name); !visible {
+			continue
+		}
+		t, err := openWorksheet(book, name)
+		switch {
+		case err != nil:
+			return nil, errBadWorkbook
+		case t != nil && found != nil:
+			return nil, fileProblem("the sheets %q and %q both hold products: hide one, or save each as a file of its own", foundIn, name)
+		case t != nil:
+			found, foundIn = t, name
+		}
+	}
+	if found == nil {
+		return nil, errNoHeader
+	}
+	return found, nil
+}
+
+// checkUnpackedSize may trust the sizes in the archive: the zip reader fails on a part that outgrows its own.
+func checkUnpackedSize(data []byte) error {
+	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
+	if err != nil {
+		return errBadWorkbook
+	}
+	room := uint64(maxUnpackedBytes)
+	for _, part := range archive.File {
+		if part.UncompressedSize64 > room {
+			return fileProblem("the workbook unpacks to more than %d MiB: save it as CSV, or split it", maxUnpackedBytes>>20)
+		}
+		room -= part.UncompressedSize64
+	}
+	return nil
+}
+
+// openWorksheet gives nil for a sheet that holds no products.
+func openWorksheet(book *excelize.File, name string) (*table, error) {
+	rows, err := book.Rows(name)
+	if err != nil {
+		return nil, err
+	}
+	for number := 1; number <= headerWithin && rows.Next(); number++ {
+		cells, err := rows.Columns(stored)
+		if err != nil {
+			return nil, err
+		}
+		t := newTable(cells, number)
+		if t == nil {
+			continue
+		}
+		formatted, err := book.Rows(name)
+		t.screen = &screen{rows: formatted}
+		t.scan = func(visit func(*row) error) error { return t.scanWorksheet(rows, visit) }
+		return t, err
+	}
+	return nil, rows.Error()
+}
+
+func (t *table) scanWorksheet(rows *excelize.Rows, visit func(*row) error) error {
+	for number := t.headerRow + 1; rows.Next(); number++ {
+		cells, err := rows.Columns(stored)
+		if err != nil {
+			return errBadWorkbook
+		}
+		if err := visit(&row{table: t, number: number, cells: cells}); err != nil {
+			return err
+		}
+	}
+	if errors.Join(rows.Error(), t.screen.err) != nil {
+		return errBadWorkbook
+	}
+	return nil
+}
+
+// A screen reads a sheet as it is shown, where the number 7 may be the SKU 0007.
+// It is a second pass, which goes only as far as it is asked to.
+type screen struct {
+	rows   *excelize.Rows
+	number int
+	cells  []string
+	err    error
+}
+
+func (s *screen) cell(number, column int) string {
+	for s.number < number && s.rows.Next() {
+		cells, err := s.rows.Columns()
+		s.number, s.cells, s.err = s.number+1, cells, cmp.Or(s.err, err)
+	}
+	if column >= len(s.cells) {
+		return ""
+	}
+	return s.cells[column]
+}
