@@ -1,0 +1,98 @@
+package stock
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"shop/internal/dbgen"
+	"shop/internal/fault"
+	"shop/internal/store"
+)
+
+const (
+	maxSearch   = 400 // bytes
+	searchWords = 4
+)
+
+// Page lists visible products by name, each group once. With a search, it lists
+// those whose name holds every word, whatever the case, accents or order.
+func (s *Showcase) Page(ctx context.Context, search, cursor string, limit int) (store.Page[Listing], error) {
+	count, badLimit := store.RowsFor(limit)
+	after, badCursor := parsePlace(cursor)
+	if err := cmp.Or(badLimit, badCursor, fault.CheckText("the search", search, maxSearch)); err != nil {
+		return store.Page[Listing]{}, err
+	}
+	db, words := s.db, searchPatterns(search)
+	if search != "" {
+		db = s.search
+	}
+	rows, err := db.BrowsePage(ctx, dbgen.BrowsePageParams{
+		AfterName: after.Name, AfterSKU: after.SKU, Limit: count,
+		Word1: words[0], Word2: words[1], Word3: words[2], Word4: words[3],
+	})
+	if err != nil {
+		return store.Page[Listing]{}, err
+	}
+	places := store.PageOf(rows, limit, placeCursor)
+	listings, err := s.listings(ctx, places.Items)
+	return store.Page[Listing]{Items: listings, Next: places.Next}, err
+}
+
+// listings leaves out what was hidden since its place was read.
+func (s *Showcase) listings(ctx context.Context, places []dbgen.BrowsePageRow) ([]Listing, error) {
+	var skus, groups []string
+	for _, place := range places {
+		if place.GroupName == "" {
+			skus = append(skus, place.SKU)
+		} else {
+			groups = append(groups, place.GroupName)
+		}
+	}
+	alone, err := s.Offers(ctx, skus)
+	var grouped map[string]Listing
+	if err == nil && len(groups) > 0 {
+		grouped, err = s.readGroups(ctx, groups)
+	}
+	var listings []Listing
+	for _, place := range places {
+		if offer, ok := alone[place.SKU]; ok && !offer.Hidden {
+			listings = append(listings, Listing{offer})
+		} else if listing, ok := grouped[place.GroupName]; ok {
+			listings = append(listings, listing)
+		}
+	}
+	return listings, err
+}
+
+var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
+
+// searchPatterns keeps the longest words, longest first: it is the likeliest to rule a name out.
+func searchPatterns(search string) (patterns [searchWords]string) {
+	words := strings.Fields(search)
+	slices.SortStableFunc(words, func(a, b string) int { return len(b) - len(a) })
+	for i := range patterns {
+		patterns[i] = "%"
+		if i < len(words) {
+			patterns[i] += likeEscaper.Replace(words[i]) + "%"
+		}
+	}
+	return patterns
+}
+
+// A cursor carries the name too, so that renaming that product does not move the reader's place.
+func placeCursor(place dbgen.BrowsePageRow) string {
+	return base64.RawURLEncoding.EncodeToString([]byte(place.Name + "\n" + place.SKU))
+}
+
+func parsePlace(cursor string) (dbgen.BrowsePageRow, error) {
+	text, err := base64.RawURLEncoding.DecodeString(cursor)
+	name, sku, whole := strings.Cut(string(text), "\n")
+	if cursor != "" && (err != nil || !whole || !utf8.Valid(text)) {
+		return dbgen.BrowsePageRow{}, store.ErrBadCursor
+	}
+	return dbgen.BrowsePageRow{Name: name, SKU: sku}, nil
+}
