@@ -1,8 +1,41 @@
 package app
 
-import "context"
+import (
+	"context"
+	"errors"
+	"time"
+
+	"shop/internal/auth"
+	"shop/internal/job"
+	"shop/internal/stock"
+	"shop/internal/storefront"
+)
 
 // StorefrontFlags keep one visitor from holding a sale hostage.
-type StorefrontFlags struct{}
+type StorefrontFlags struct {
+	UnitsPerOrder   int64 `default:"10" help:"Most units in an order from the storefront. 0 is no cap."`
+	HoldsPerSession int   `default:"2" help:"Most unpaid orders from one browser. 0 is no cap."`
+	HoldsPerPhone   int   `default:"3" help:"Most unpaid orders of one signed-in shopper. 0 is no cap."`
+	HoldsPerAddress int   `default:"5" help:"Most unpaid orders from one IP address or IPv6 /64. 0 is no cap."`
+}
 
-func (a *App) mountStorefront(context.Context) error { return nil }
+func (a *App) mountStorefront(context.Context) error {
+	caps := storefront.Caps(a.Config.Storefront)
+	if min(caps.UnitsPerOrder, int64(min(caps.HoldsPerSession, caps.HoldsPerPhone, caps.HoldsPerAddress))) < 0 {
+		return errors.New("--units-per-order and the --holds-per flags must not be negative; 0 is no cap")
+	}
+	sessions := auth.NewSessions(a.DB)
+	// A job runs on whichever node comes first, so every node has it.
+	a.jobs = append(a.jobs, job.Job{Name: "sweep-sessions", Every: time.Hour, Run: sessions.Sweep})
+	if a.Config.NoStorefront {
+		return nil
+	}
+	front := &storefront.Storefront{
+		Inventory: a.Inventory, Showcase: stock.NewShowcase(a.DB), Orders: a.Orders, Sessions: sessions,
+		Texter: a.Messaging.Texter, SMSStrategy: a.Messaging.SMSStrategy,
+		Settings: a.Settings, Hold: a.Hold, Caps: caps, Demo: a.Config.Demo,
+	}
+	front.Mount(a.Router)
+	a.noPage = front.NotFound
+	return nil
+}

@@ -1,0 +1,4 @@
+package settings
+
+// Untouched reports whether the settings are still those of a new shop.
+func (s Settings) Untouched() bool { return s == defaults }

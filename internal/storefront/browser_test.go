@@ -1,0 +1,185 @@
+package storefront_test
+
+import (
+	"net/http"
+	"testing"
+
+	"shop/internal/browsertest"
+	"shop/internal/settings"
+	"shop/internal/shoptest"
+	"shop/internal/stock"
+	"shop/internal/testdb"
+)
+
+// check looks at the open page on a phone and on a desktop.
+func check(b *browsertest.Browser, name string) {
+	b.Phone()
+	b.Check("storefront-" + name + "-phone")
+	b.Desktop()
+	b.Check("storefront-" + name)
+}
+
+func fillIn(b *browsertest.Browser, name string) {
+	b.Fill("#name", name)
+	b.Fill("#address", "1 High Street\nTown AB1 2CD\nUnited Kingdom")
+	b.Fill("#email", "shopper@example.com")
+}
+
+func TestBrowserGuestBuysOnAPhoneWithoutJavaScript(t *testing.T) {
+	node := start(t, demo)
+	b := browsertest.New(t, node.URL)
+	b.Phone()
+	b.DisableScript()
+
+	b.Open("/")
+	b.Fill("[name=q]", "tee")
+	b.Press("Search")
+	b.Press("Sundown Tee")
+	b.Press("M")
+	b.Fill("#quantity", "2")
+	b.Press("Add to cart")
+	b.Press("More")
+	b.See("$96.00")
+	b.Press("Check out")
+	fillIn(b, "A Shopper")
+	b.DoubleClick("#place")
+	b.See("Time left to pay")
+	b.See("14 minutes")
+	b.Check("storefront-order-no-script")
+	if orders, left := countOrders(t, node), node.Product("TEE-M").Stock; orders != 1 || left != 41 {
+		t.Errorf("%d orders left %d", orders, left)
+	}
+
+	b.Press("Cancel order")
+	b.See("Your order was cancelled")
+	if left := node.Product("TEE-M").Stock; left != 44 {
+		t.Errorf("the cancel left %d", left)
+	}
+}
+
+func TestBrowserSignsInAndBuysALimitedProductOnce(t *testing.T) {
+	node := start(t, demo)
+	b := browsertest.New(t, node.URL)
+
+	b.Open("/")
+	check(b, "catalogue")
+	b.Press("Enamel Mug")
+	b.Press("Add to cart")
+	b.Press("Keep shopping")
+	b.Follow(".feature .button")
+	b.Press("EU 42")
+	check(b, "product")
+	b.Press("Add to cart")
+	check(b, "cart")
+	b.Press("Check out")
+	check(b, "sign-in")
+	b.Fill("#phone", "+44 7700 900123")
+	b.Press("Text me a code")
+	check(b, "code")
+	codePage := b.Path()
+	b.Open("/inbox")
+	secret := code.FindStringSubmatch(b.Text(".bubble"))[1]
+	b.Open(codePage)
+	b.Fill("#code", secret)
+	b.Follow("form.stack .button")
+
+	fillIn(b, "A Shopper")
+	check(b, "checkout")
+	b.Press("Place order")
+	check(b, "order")
+	first := b.Path()
+
+	b.Open("/product?sku=SHOE-43")
+	b.Press("Add to cart")
+	b.Press("Check out")
+	fillIn(b, "A Shopper")
+	if status := b.Press("Place order"); status != http.StatusConflict {
+		t.Errorf("a second pair got %d", status)
+	}
+	b.See("over the limit per customer")
+	check(b, "refused")
+
+	b.Press("Orders")
+	check(b, "orders")
+	b.Follow(".history a")
+	b.Press("Pay $183.00")
+	b.See("Thank you for your order")
+	check(b, "paid")
+	b.Press("SMS inbox")
+	b.See(idOf(first))
+	check(b, "inbox")
+	shoptest.Audit(t, node.DB)
+}
+
+func TestBrowserPagesStayCurrent(t *testing.T) {
+	node := start(t, demo)
+	b := browsertest.New(t, node.URL)
+
+	b.Open("/product?sku=LANTERN")
+	b.Fill("#quantity", "2")
+	node.Place("", shoptest.Cart("rival", "LANTERN"))
+	b.See("Only 2 left")
+	b.Press("Add to cart") // the typed quantity has outlived the update
+	b.See("$112.00")
+	b.Press("Check out")
+	fillIn(b, "A Shopper")
+	b.Press("Place order")
+	b.WaitFor(`/^\d\d:\d\d$/.test(document.querySelector("[role=timer]").textContent)`)
+	shown := b.Text("[role=timer]")
+	b.WaitFor(`document.querySelector("[role=timer]").textContent < "` + shown + `"`)
+	testdb.Exec(t, node.DB, "UPDATE orders SET expires_at = NOW(6)")
+	b.See("The hold has ended")
+	b.Check("storefront-expired")
+
+	b.Open("/product?sku=WATCH")
+	b.See("Not on sale yet")
+	check(b, "countdown")
+	testdb.Exec(t, node.DB, "UPDATE product SET sale_starts_at = NOW(6) + INTERVAL 3 SECOND WHERE sku = 'WATCH'")
+	b.Press("Add to cart")
+	b.See("Your cart")
+}
+
+func TestBrowserShowsMarkupAsText(t *testing.T) {
+	const markup = `"><b id=x>bold</b><script>alert(1)</script>`
+	node := start(t)
+	b := browsertest.New(t, node.URL)
+	b.Open("/")
+	b.Check("storefront-empty")
+
+	odd := stock.Details{Name: markup, Variant: markup, Group: markup, Description: markup, Price: 123456}
+	shelve(t, node, odd, odd)
+	err := node.Settings.Update(t.Context(), func(s *settings.Settings) {
+		s.Name, s.PaymentInstructions, s.PaymentLink = markup, markup, "https://pay.example/{id}"
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	b.Phone()
+	asText := func(name string) {
+		t.Helper()
+		b.WaitFor("document.querySelector('main').innerText.includes(`" + markup + "`)")
+		if b.Count("#x, body script") != 0 {
+			t.Errorf("%s has markup from a name", name)
+		}
+		b.Check("storefront-markup-" + name)
+	}
+	b.Fill("[name=q]", markup)
+	b.Press("Search")
+	asText("search")
+	b.Follow(".tile a")
+	asText("product")
+	b.Press("Add to cart")
+	asText("cart")
+	b.Press("Check out")
+	fillIn(b, markup)
+	asText("checkout")
+	b.Press("Place order")
+	asText("order")
+	b.Press("Orders")
+	asText("orders")
+
+	for name, path := range map[string]string{"empty-cart": "/cart", "not-found": "/gone", "no-match": "/?q=nothing"} {
+		b.Open(path)
+		b.Check("storefront-" + name)
+	}
+}

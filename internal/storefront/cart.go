@@ -1,0 +1,113 @@
+package storefront
+
+import (
+	"crypto/rand"
+	"encoding/base64"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"shop/internal/fault"
+	"shop/internal/order"
+	"shop/internal/page"
+	"shop/internal/stock"
+)
+
+var cartCookie = page.Cookie{Name: "shop_cart", Path: "/", Life: 30 * 24 * time.Hour}
+
+// maxCartBytes leaves room under the 4,096 past which a browser drops a cookie without a word.
+const maxCartBytes = 3800
+
+// A cart lives in a cookie and holds no stock. It needs no signature: it says
+// only what the shopper wants, and prices come from the products.
+type cart struct {
+	// key is the idempotency key of the order that the cart becomes. It changes
+	// with the lines, so however often and from whichever tab one cart is
+	// submitted, it makes one order.
+	key   string
+	lines []order.Line
+}
+
+func (c cart) units() (units int64) {
+	for _, line := range c.lines {
+		units += line.Quantity
+	}
+	return units
+}
+
+func (c cart) quantity(sku string) int64 {
+	if i := c.index(sku); i >= 0 {
+		return c.lines[i].Quantity
+	}
+	return 0
+}
+
+func (c cart) index(sku string) int {
+	return slices.IndexFunc(c.lines, func(line order.Line) bool { return line.SKU == sku })
+}
+
+// with gives the cart that has quantity units of a product.
+func (c cart) with(sku string, quantity int64) cart {
+	lines := slices.Clone(c.lines)
+	switch i := c.index(sku); {
+	case i >= 0 && quantity == 0:
+		lines = slices.Delete(lines, i, i+1)
+	case i >= 0:
+		lines[i].Quantity = quantity
+	case quantity > 0:
+		lines = append(lines, order.Line{SKU: sku, Quantity: quantity})
+	}
+	return cart{key: rand.Text(), lines: lines}
+}
+
+// encode writes KEY|QUANTITY.SKU|..., with each SKU in base 64.
+func (c cart) encode() string {
+	text := []byte(c.key)
+	for _, line := range c.lines {
+		text = strconv.AppendInt(append(text, '|'), line.Quantity, 10)
+		text = base64.RawURLEncoding.AppendEncode(append(text, '.'), []byte(line.SKU))
+	}
+	return string(text)
+}
+
+// decodeCart reads anything that encode cannot have written as an empty cart.
+func decodeCart(text string) cart {
+	key, lines, ok := strings.Cut(text, "|")
+	if !ok || len(text) > maxCartBytes || fault.CheckName("key", key, stock.MaxKey) != nil {
+		return cart{}
+	}
+	c := cart{key: key}
+	for line := range strings.SplitSeq(lines, "|") {
+		units, name, _ := strings.Cut(line, ".")
+		quantity, badQuantity := parseQuantity(units, 1)
+		sku, badSKU := base64.RawURLEncoding.DecodeString(name)
+		if badQuantity != nil || badSKU != nil || stock.CheckSKU("sku", string(sku)) != nil || c.index(string(sku)) >= 0 {
+			return cart{}
+		}
+		c.lines = append(c.lines, order.Line{SKU: string(sku), Quantity: quantity})
+	}
+	return c
+}
+
+func parseQuantity(text string, least int64) (int64, error) {
+	quantity, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
+	if err != nil || quantity < least || quantity > order.MaxQuantity {
+		return 0, fault.Invalid("quantity", "must be a whole number from %d to %d", least, order.MaxQuantity)
+	}
+	return quantity, nil
+}
+
+// keep stores a cart in the visitor's browser.
+func (v *visit) keep(c cart) error {
+	switch text := c.encode(); {
+	case len(c.lines) == 0:
+		cartCookie.Clear(v.Context)
+	case len(text) > maxCartBytes:
+		return fault.New(fault.LimitExceeded, "your cart is full; order what is in it, and then start another")
+	default:
+		cartCookie.Set(v.Context, text)
+	}
+	v.cart = c
+	return nil
+}

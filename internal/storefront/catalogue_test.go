@@ -1,0 +1,112 @@
+package storefront_test
+
+import (
+	"fmt"
+	"html"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"testing"
+
+	"shop/internal/shoptest"
+	"shop/internal/stock"
+)
+
+var (
+	tileName = regexp.MustCompile(`<h2><a href="[^"]*">([^<]*)</a>`)
+	nextPage = regexp.MustCompile(`href="([^"]*)" rel="next"`)
+)
+
+// browse lists the names on a page of the catalogue and on all that follow it.
+func (s *shopper) browse(path string) (names []string) {
+	s.t.Helper()
+	body := s.get(path).want(http.StatusOK).body
+	for _, name := range tileName.FindAllStringSubmatch(body, -1) {
+		names = append(names, html.UnescapeString(name[1]))
+	}
+	if next := nextPage.FindStringSubmatch(body); next != nil {
+		names = append(names, s.browse(html.UnescapeString(next[1]))...)
+	}
+	return names
+}
+
+func shelve(t *testing.T, node *shoptest.Node, details ...stock.Details) {
+	t.Helper()
+	skus := make([]string, len(details))
+	for i := range skus {
+		skus[i] = fmt.Sprintf("P%03d", i)
+	}
+	_, err := node.Inventory.Save(t.Context(), skus, stock.Cause{}, func(i int, p *stock.Product, _ bool) error {
+		p.Details, p.Stock = details[i], 7
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestPagesListEachVisibleGroupOnce(t *testing.T) {
+	t.Parallel()
+	node := start(t)
+	var details []stock.Details
+	var want []string
+	for i := range 40 {
+		name := fmt.Sprintf("Boot %02d", i)
+		details = append(details,
+			stock.Details{Name: name, Group: name, Hidden: true},
+			stock.Details{Name: name, Group: name},
+			stock.Details{Name: "Wide " + name, Group: name},
+			stock.Details{Name: "Same name"},
+			stock.Details{Name: "Secret boot", Hidden: true})
+		want = append(want, name)
+	}
+	shelve(t, node, details...)
+	s := newShopper(t, node)
+	if got := s.browse("/?q=boot"); !slices.Equal(got, want) {
+		t.Errorf("the search lists %q", got)
+	}
+	if got := s.browse("/?q=wide"); len(got) != 40 {
+		t.Errorf("a search for a group's later product lists %q", got)
+	}
+	if got := s.browse("/"); !slices.Equal(got, append(want, slices.Repeat([]string{"Same name"}, 40)...)) {
+		t.Errorf("the catalogue lists %q", got)
+	}
+	s.get("/product?sku=P000").want(http.StatusNotFound)
+	s.get("/product?sku=P004").want(http.StatusNotFound)
+	s.get("/?after=nonsense").want(http.StatusBadRequest)
+	s.get("/?q=%ff").want(http.StatusBadRequest)
+	s.get("/no/such/page").want(http.StatusNotFound, "no page at this address")
+}
+
+func TestSearch(t *testing.T) {
+	t.Parallel()
+	node := start(t)
+	shelve(t, node, stock.Details{Name: "Café mug"}, stock.Details{Name: "100% wool"}, stock.Details{Name: `a_b\c`}, stock.Details{Name: "Mug tree 'oak'"})
+	s := newShopper(t, node)
+	for search, want := range map[string][]string{
+		"MUG":        {"Café mug", "Mug tree 'oak'"},
+		" mug  cafe": {"Café mug"},
+		"%":          {"100% wool"},
+		"_":          {`a_b\c`},
+		`\`:          {`a_b\c`},
+		"'oak'":      {"Mug tree 'oak'"},
+		"mug wool":   nil,
+	} {
+		if got := s.browse("/?q=" + url.QueryEscape(search)); !slices.Equal(got, want) {
+			t.Errorf("%q finds %q, want %q", search, got, want)
+		}
+	}
+}
+
+func TestVariantsShareAPage(t *testing.T) {
+	t.Parallel()
+	node := start(t)
+	shelve(t, node,
+		stock.Details{Name: "Coat", Group: "coat", Variant: "Large", Position: 2, Price: 2000},
+		stock.Details{Name: "Coat", Group: "coat", Variant: "Withdrawn", Position: 1, Price: 1, Hidden: true},
+		stock.Details{Name: "Coat", Group: "coat", Variant: "Small", Price: 1500, Description: "Warm and dry."})
+	s := newShopper(t, node)
+	s.get("/").want(http.StatusOK, "From $15.00", "2 options")
+	s.get("/product?sku=P000").want(http.StatusOK, "$20.00 Option: Large Small Large 7 in stock", "Warm and dry.")
+}

@@ -1,0 +1,129 @@
+package storefront
+
+import (
+	"net/http"
+	"time"
+
+	"shop/internal/fault"
+	"shop/internal/order"
+	"shop/internal/page"
+	"shop/internal/stock"
+)
+
+const ordersPerPage = 20
+
+// A receipt is what every page says about an order.
+type receipt struct {
+	ID          string
+	Status      order.Status
+	NeedsRefund bool
+	PlacedAt    time.Time
+	Total       string
+}
+
+func (f frame) receipt(o order.Order) receipt {
+	return receipt{ID: o.ID, Status: o.Status, NeedsRefund: o.NeedsRefund, PlacedAt: o.CreatedAt, Total: f.Currency.Format(o.Total)}
+}
+
+type orderPage struct {
+	frame
+	receipt
+	Items                        []item
+	ShipName, ShipAddress, Email string
+	HoldLeft                     time.Duration
+	Instructions, PaymentLink    string
+}
+
+// ownOrder answers for another's order just as for one that does not exist.
+func (s *Storefront) ownOrder(v *visit) (order.Order, error) {
+	o, err := s.Orders.Get(v.Param("id"))
+	own := false
+	if err == nil {
+		own, err = v.is(o.Customer)
+	}
+	if !own && (err == nil || fault.CodeOf(err) == fault.NotFound) {
+		err = fault.New(fault.NotFound, "you have no such order here; sign in, or use the browser that you ordered in")
+	}
+	return o, err
+}
+
+func (s *Storefront) showOrder(v *visit) error { return s.renderOrder(v, page.Problem{}) }
+
+func (s *Storefront) renderOrder(v *visit, problem page.Problem) error {
+	o, err := s.ownOrder(v)
+	if err != nil {
+		return err
+	}
+	f, values := s.frame(v).with(problem, link{}), s.Settings.Get()
+	data := orderPage{
+		frame: f, receipt: f.receipt(o), ShipName: o.ShipName, ShipAddress: o.ShipAddress, Email: o.Email,
+		HoldLeft: o.HoldLeft, Instructions: values.PaymentInstructions, PaymentLink: values.PaymentURL(o.ID, o.Total),
+	}
+	if !v.polled() {
+		offers, err := s.Showcase.Offers(v.ctx, skusOf(o.Lines))
+		if err != nil {
+			return err
+		}
+		for _, line := range o.Lines {
+			data.Items = append(data.Items, itemOf(line, offers[line.SKU], f.Currency))
+		}
+	}
+	v.renderLive("order", data)
+	return nil
+}
+
+// step lets a shopper take a step on an order of their own.
+func (s *Storefront) step(step order.Step) handler {
+	return func(v *visit) error {
+		o, err := s.ownOrder(v)
+		if err != nil {
+			return err
+		}
+		if _, err := s.Orders.Apply(v.ctx, order.Change{ID: o.ID, Step: step, Actor: "shopper"}); err != nil {
+			problem := page.Explain(v.Context, err)
+			if problem.Status == http.StatusConflict {
+				problem.Message = "That is no longer possible: the order has moved on."
+			}
+			return s.renderOrder(v, problem)
+		}
+		page.Redirect(v.Context, "/orders/"+o.ID)
+		return nil
+	}
+}
+
+type ordersPage struct {
+	frame
+	Orders []pastOrder
+	Next   string
+}
+
+type pastOrder struct {
+	receipt
+	First  stock.Offer
+	Others int // lines
+}
+
+func (s *Storefront) showOrders(v *visit) error {
+	customers, err := v.customers()
+	if err != nil {
+		return err
+	}
+	orders, err := s.Orders.ListOf(v.ctx, customers, v.Query("before"), ordersPerPage)
+	if err != nil {
+		return err
+	}
+	var skus []string
+	for _, o := range orders.Items {
+		skus = append(skus, o.Lines[0].SKU)
+	}
+	offers, err := s.Showcase.Offers(v.ctx, skus)
+	if err != nil {
+		return err
+	}
+	data := ordersPage{frame: s.frame(v), Next: orders.Next}
+	for _, o := range orders.Items {
+		data.Orders = append(data.Orders, pastOrder{data.receipt(o), offers[o.Lines[0].SKU], len(o.Lines) - 1})
+	}
+	v.render("orders", data)
+	return nil
+}

@@ -1,0 +1,138 @@
+package storefront
+
+import (
+	"net/url"
+	"strings"
+	"time"
+
+	"shop/internal/fault"
+	"shop/internal/page"
+	"shop/internal/sms"
+)
+
+// phoneCookie carries the number from one form to the next, and keeps it out of URLs and their logs.
+var phoneCookie = page.Cookie{Name: "shop_phone", Path: "/sign-in", Life: time.Hour}
+
+type signInPage struct {
+	frame
+	Number   string
+	Next     string
+	ForLimit bool
+	CodeLife time.Duration
+}
+
+func (s *Storefront) renderSignIn(v *visit, name, number string, err error) error {
+	if !s.Texter.Enabled() {
+		return fault.New(fault.NotConfigured, "this shop cannot send texts at the moment, so nobody can sign in or buy a limited product")
+	}
+	data := signInPage{frame: s.frame(v), Number: number, Next: v.next(), ForLimit: v.Query("limited") != "", CodeLife: sms.CodeLife}
+	if err != nil {
+		data.Problem = page.Explain(v.Context, err)
+	}
+	v.render(name, data)
+	return nil
+}
+
+// next is where to go after signing in. It is never another site.
+func (v *visit) next() string {
+	next := v.Request.FormValue("next")
+	if !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.Contains(next, `\`) || fault.CheckLine("next", next, 1000) != nil {
+		return "/orders"
+	}
+	return next
+}
+
+func (s *Storefront) showSignIn(v *visit) error { return s.renderSignIn(v, "sign-in", "", nil) }
+
+func (s *Storefront) sendCode(v *visit) error {
+	phone, err := sms.NormalizePhone(v.form("phone"))
+	if err != nil {
+		return s.renderSignIn(v, "sign-in", v.form("phone"), err)
+	}
+	_, err = s.Texter.SendCode(v.ctx, s.SMSStrategy, phone, s.clientAddress(v))
+	switch {
+	case fault.CodeOf(err) == fault.TooSoon: // the last code may still be good
+		return s.renderSignIn(v, "code", phone, err)
+	case err != nil:
+		return s.renderSignIn(v, "sign-in", v.form("phone"), err)
+	}
+	phoneCookie.Set(v.Context, phone)
+	page.Redirect(v.Context, "/sign-in/code?next="+url.QueryEscape(v.next()))
+	return nil
+}
+
+func (s *Storefront) showCode(v *visit) error {
+	phone, err := sms.NormalizePhone(phoneCookie.Get(v.Context))
+	if err != nil {
+		return s.showSignIn(v)
+	}
+	return s.renderSignIn(v, "code", phone, nil)
+}
+
+// signIn replaces both of the visitor's tokens, so one that was planted or copied beforehand gains nothing.
+func (s *Storefront) signIn(v *visit) error {
+	phone, err := sms.NormalizePhone(v.form("phone"))
+	if err != nil {
+		return s.renderSignIn(v, "sign-in", v.form("phone"), err)
+	}
+	if err := s.Texter.Verify(v.ctx, phone, v.form("code")); err != nil {
+		return s.renderSignIn(v, "code", phone, err)
+	}
+	guest, err := s.guestWithOrders(v)
+	if err != nil {
+		return err
+	}
+	if err := s.endSession(v); err != nil {
+		return err
+	}
+	token, err := s.Sessions.Start(v.ctx, phone, guest)
+	if err != nil {
+		return err
+	}
+	sessionCookie.Set(v.Context, token)
+	phoneCookie.Clear(v.Context)
+	v.becomeNewGuest()
+	page.Redirect(v.Context, v.next())
+	return nil
+}
+
+// guestWithOrders gives the visitor's customer as a guest, or "" if it has ordered nothing.
+func (s *Storefront) guestWithOrders(v *visit) (string, error) {
+	orders, err := s.Orders.ListOf(v.ctx, []string{v.guest}, "", 1)
+	if len(orders.Items) == 0 {
+		return "", err
+	}
+	return v.guest, nil
+}
+
+func (s *Storefront) signOut(v *visit) error {
+	if err := s.endSession(v); err != nil {
+		return err
+	}
+	sessionCookie.Clear(v.Context)
+	page.Redirect(v.Context, "/")
+	return nil
+}
+
+func (s *Storefront) endSession(v *visit) error {
+	if v.session == "" {
+		return nil
+	}
+	return s.Sessions.End(v.ctx, v.session)
+}
+
+type inboxPage struct {
+	frame
+	Number string
+	Texts  []sms.Text
+}
+
+func (s *Storefront) showInbox(v *visit) error {
+	number := v.Query("phone")
+	texts, err := s.Texter.Inbox(v.ctx, number)
+	if err != nil {
+		return err
+	}
+	v.renderLive("inbox", inboxPage{s.frame(v), number, texts})
+	return nil
+}

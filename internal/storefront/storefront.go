@@ -1,0 +1,99 @@
+// Package storefront is the shop that shoppers see. Its pages decode, call and
+// render: whether an order is granted is the pipeline's to say.
+package storefront
+
+import (
+	"html/template"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"shop/internal/auth"
+	"shop/internal/fault"
+	"shop/internal/order"
+	"shop/internal/page"
+	"shop/internal/settings"
+	"shop/internal/sms"
+	"shop/internal/stock"
+)
+
+// Caps keep one visitor from holding a sale hostage. Zero is no cap.
+type Caps struct {
+	UnitsPerOrder   int64
+	HoldsPerSession int
+	HoldsPerPhone   int
+	HoldsPerAddress int
+}
+
+// A Storefront serves the pages.
+type Storefront struct {
+	Inventory   *stock.Inventory
+	Showcase    *stock.Showcase
+	Orders      *order.Book
+	Sessions    *auth.Sessions
+	Texter      *sms.Texter
+	SMSStrategy sms.Strategy
+	Settings    *settings.Keeper
+	Hold        func() time.Duration
+	Caps        Caps
+	Demo        bool // shoppers mark their own orders paid, and anyone reads the texts
+
+	proxyWarning sync.Once
+}
+
+var pages = sync.OnceValue(func() *page.Set {
+	return page.Parse("storefront", template.FuncMap{"productPath": productPath, "span": span, "scarce": scarce})
+})
+
+// Mount adds the pages to a router.
+func (s *Storefront) Mount(router gin.IRouter) {
+	site := router.Group("", page.Protect(page.MaxForm, s.refuse))
+	get := func(path string, h handler) {
+		site.Match([]string{http.MethodGet, http.MethodHead}, path, s.handle(h))
+	}
+	post := func(path string, h handler) { site.POST(path, s.handle(h)) }
+
+	get("/", s.showCatalogue)
+	get("/product", s.showProduct)
+	get("/cart", s.showCart)
+	post("/cart/add", s.addToCart)
+	post("/cart/set", s.setInCart)
+	get("/checkout", s.showCheckout)
+	post("/checkout", s.placeOrder)
+	get("/orders", s.showOrders)
+	get("/orders/:id", s.showOrder)
+	post("/orders/:id/cancel", s.step(order.Cancel))
+	get("/sign-in", s.showSignIn)
+	post("/sign-in", s.sendCode)
+	get("/sign-in/code", s.showCode)
+	post("/sign-in/code", s.signIn)
+	post("/sign-out", s.signOut)
+	if s.Demo {
+		post("/orders/:id/pay", s.step(order.Pay))
+		get("/inbox", s.showInbox)
+	}
+}
+
+// NotFound is the page for a path that nothing serves.
+func (s *Storefront) NotFound(c *gin.Context) {
+	page.SetHeaders(c)
+	s.refuse(c, fault.New(fault.NotFound, "there is no page at this address"))
+}
+
+// A handler answers, or returns an error for the problem page.
+type handler func(*visit) error
+
+func (s *Storefront) handle(h handler) gin.HandlerFunc {
+	return func(c *gin.Context) {
+		if err := h(s.newVisit(c)); err != nil {
+			s.refuse(c, err)
+		}
+	}
+}
+
+func (s *Storefront) refuse(c *gin.Context, err error) {
+	v := s.newVisit(c)
+	v.render("problem", s.frame(v).with(page.Explain(c, err), link{}))
+}

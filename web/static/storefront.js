@@ -1,0 +1,66 @@
+// The pages work without this script. It only keeps them current.
+"use strict";
+
+// Countdowns. The server says how long is left, so a wrong clock here does no harm.
+
+const ends = new WeakMap();
+
+function clock(ms) {
+  const total = Math.ceil(ms / 1000);
+  const days = Math.floor(total / 86400);
+  const parts = [Math.floor(total / 3600) % 24, Math.floor(total / 60) % 60, total % 60];
+  const time = parts.slice(total < 3600 ? 1 : 0).map((n) => String(n).padStart(2, "0")).join(":");
+  return days ? `${days}d ${time}` : time;
+}
+
+// tick reports whether a countdown has run out.
+function tick() {
+  let over = false;
+  for (const timer of document.querySelectorAll("[data-left]")) {
+    if (!ends.has(timer)) ends.set(timer, Date.now() + Number(timer.dataset.left));
+    const left = Math.max(0, ends.get(timer) - Date.now());
+    timer.textContent = clock(left);
+    if (left > 0) continue;
+    over = true;
+    const around = timer.closest("[data-then]");
+    if (around) around.textContent = around.dataset.then;
+  }
+  for (const time of document.querySelectorAll("time[datetime]:not([data-local])")) {
+    time.textContent = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+    time.dataset.local = "";
+  }
+  return over;
+}
+
+// Live parts. While the page has one marked data-live, it is read again, and a part is
+// replaced only if its data-state has changed, which leaves focus and typing alone.
+
+async function refresh() {
+  const url = new URL(document.querySelector("[data-live]").dataset.live, location);
+  url.searchParams.set("live", "1");
+  const reply = await fetch(url, { signal: AbortSignal.timeout(10000) });
+  if (!reply.ok) return;
+  const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
+  for (const part of fresh.querySelectorAll("[data-state]")) {
+    const old = document.getElementById(part.id);
+    if (!old || old.dataset.state === part.dataset.state) continue;
+    const focused = old.contains(document.activeElement) && document.activeElement.id;
+    old.dataset.state = part.dataset.state;
+    if (!("live" in part.dataset)) delete old.dataset.live;
+    old.replaceChildren(...part.childNodes);
+    if (focused) document.getElementById(focused)?.focus();
+  }
+}
+
+let refreshed = Date.now();
+
+function loop() {
+  const pause = tick() ? 500 : 2000;
+  if (Date.now() - refreshed > pause && !document.hidden && document.querySelector("[data-live]")) {
+    refreshed = Infinity; // one at a time
+    refresh().catch(() => {}).finally(() => { refreshed = Date.now(); tick(); }); // offline: the next may get through
+  }
+}
+
+loop();
+setInterval(loop, 250);
