@@ -38,11 +38,13 @@ func (b *Browser) Click(selector string) {
 	Run(b, "click "+selector, b.clickOn(element(selector)))
 }
 
-// DoubleClick is Follow with two clicks in a row.
-func (b *Browser) DoubleClick(selector string) int {
+// DoubleClick is Follow with two clicks in a row. It gives no status, as the second click may abort the first one's request.
+func (b *Browser) DoubleClick(selector string) {
 	b.t.Helper()
 	click := b.clickOn(element(selector))
-	return b.load("double-click "+selector, chromedp.Steps(click, click))
+	Eval[bool](b, "document.left = true")
+	Run(b, "double-click "+selector, chromedp.Steps(click, click))
+	b.WaitFor("!document.left")
 }
 
 // Fill sets the value of an input, a textarea or a select.
