@@ -5,19 +5,49 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/gin-gonic/gin"
 
-	"shop/internal/api"
-	"shop/internal/fault"
+	"shop/internal/metrics"
 	"shop/internal/order"
 )
 
-// OperationFlags are for whoever runs the shop.
-type OperationFlags struct{}
+const (
+	// The live heap is a few MiB, so Go's default of 100 would collect many times a second.
+	gcPercent = 400
+	// With thousands of connections the live heap is large, and this bound takes over.
+	memoryLimit = 400 << 20
+)
 
-type operation struct{}
+// OperationFlags are for whoever runs the shop.
+type OperationFlags struct {
+	MetricsAddr    string        `placeholder:"127.0.0.1:9090" help:"Serve Prometheus metrics at /metrics on this address, with no token. Off by default."`
+	LogFormat      string        `enum:"text,json" default:"text" help:"Format of the log: text or json."`
+	LogLevel       slog.Level    `default:"info" help:"Least level to log: debug, info, warn or error. debug logs every request."`
+	MaxConnections uint16        `default:"12000" help:"Most open connections. The excess gets 503."`
+	MaxRequests    uint16        `default:"4096" help:"Most requests in progress. The excess gets 503."`
+	DrainDelay     time.Duration `default:"0s" help:"How long to go on serving after SIGTERM while /readyz fails, so that a load balancer can notice."`
+}
+
+// Apply sets up the process: its log, which goes to w, and its memory.
+func (f OperationFlags) Apply(w io.Writer) {
+	slog.SetDefault(slog.New(newLogHandler(w, f.LogFormat, f.LogLevel)))
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(memoryLimit)
+	}
+}
+
+type operation struct {
+	metrics   *metrics.Set
+	gate      *gate
+	readiness *readiness
+}
 
 func (a *App) openOperation(ctx context.Context) error {
 	server, err := a.DB.Server(ctx)
@@ -27,27 +57,39 @@ func (a *App) openOperation(ctx context.Context) error {
 	for _, risk := range server.Risks() {
 		slog.Warn("a crash of the database server can lose accepted orders", "setting", risk)
 	}
+	g, err := newGate(a.Config.Operation)
+	if err != nil {
+		return err
+	}
+	// A pool of its own: a node that is merely busy is still ready.
+	a.operation = operation{metrics.New(), g, &readiness{db: a.DB.Fork("readiness", 1)}}
+
+	m := a.operation.metrics
+	m.WatchDB(a.DB)
+	m.Gauge("shop_http_connections", "Open connections.", g.connections.used.Load)
+	m.Gauge("shop_http_requests", "Requests in progress.", g.requests.used.Load)
+	m.Gauge("shop_http_body_bytes", "Bytes set aside for large request bodies.", g.bodyBytes.used.Load)
+	m.Counter("shop_http_shed_total", "Requests refused with 503 because the node was full.", g.shed.Load)
+	m.Counter("shop_http_evicted_total", "Slow or idle connections closed to make room.", g.evicted.Load)
+	m.Gauge("shop_ready", "1 if /readyz answers 200, else 0.", func() int64 {
+		if a.ready() != nil {
+			return 0
+		}
+		return 1
+	})
 	return nil
 }
 
-func (a *App) observeBatch(order.BatchReport) {}
+func (a *App) observeBatch(report order.BatchReport) { a.operation.metrics.Batch(report) }
 
-// mountOperation runs first, so its middleware wraps every route.
+// mountOperation runs first, so its middleware wraps every later route. The probes pass no gate.
 func (a *App) mountOperation() {
-	a.Router.Use(gin.Recovery())
-	a.Router.GET("/healthz", func(c *gin.Context) { c.String(http.StatusOK, "ok\n") })
-	a.Router.GET("/readyz", func(c *gin.Context) {
-		ctx, cancel := context.WithTimeout(c.Request.Context(), 2*time.Second)
-		defer cancel()
-		if server, err := a.DB.Server(ctx); err != nil || server.ReadOnly {
-			api.Refuse(c, fault.Retry(fault.Unavailable, "the database takes no writes", nil))
-			return
-		}
-		c.String(http.StatusOK, "ok\n")
-	})
-}
-
-// Apply sets up the process: its log, which goes to w, and its memory.
-func (OperationFlags) Apply(w io.Writer) {
-	slog.SetDefault(slog.New(slog.NewTextHandler(w, nil)))
+	a.Router.Use(recoverPanic)
+	probe := []string{http.MethodGet, http.MethodHead}
+	a.Router.Match(probe, "/healthz", func(c *gin.Context) { c.String(http.StatusOK, "ok\n") })
+	a.Router.Match(probe, "/readyz", a.answerReady)
+	if slog.Default().Enabled(context.Background(), slog.LevelDebug) {
+		a.Router.Use(logRequest)
+	}
+	a.Router.Use(a.operation.gate.admit)
 }

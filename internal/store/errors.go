@@ -6,6 +6,9 @@ import (
 	"database/sql/driver"
 	"errors"
 	"net"
+	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/go-sql-driver/mysql"
 
@@ -102,3 +105,23 @@ func Refusal(err error) *fault.Error {
 		return &fault.Error{Code: fault.Internal, Detail: "the shop failed; its log has the cause", Cause: err}
 	}
 }
+
+// The server quotes the values that it refuses, without escaping the quotes in them.
+var quotingError = regexp.MustCompile(`(?s)(Error (\d+)(?: \(\w{5}\))?: [^']*)'.*'`)
+
+// Redact blanks what a database error in text quotes, unless that can only be names from the schema.
+func Redact(text string) string {
+	match := quotingError.FindStringSubmatch(text)
+	if match == nil || slices.Contains(namingErrors, match[2]) {
+		return text
+	}
+	if key := duplicateKey.FindString(match[0]); key != "" {
+		return strings.Replace(text, match[0], match[1]+"[value]"+key, 1)
+	}
+	return strings.Replace(text, match[0], match[1]+"[value]", 1)
+}
+
+var duplicateKey = regexp.MustCompile(` for key '[\w.]+'$`)
+
+// namingErrors are about access, missing tables and columns, full tables and constraints.
+var namingErrors = []string{"1044", "1045", "1049", "1054", "1114", "1142", "1146", "1406", "3819"}

@@ -1,0 +1,241 @@
+package app
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"shop/internal/api"
+	"shop/internal/testdb"
+)
+
+// A gateRig is a gate in front of handlers that need no database.
+type gateRig struct {
+	*gate
+	t       *testing.T
+	address string
+	proceed func() // lets /api/wait answer
+	stop    func()
+	served  chan error
+}
+
+func newGateRig(t *testing.T, connections, requests uint16) *gateRig {
+	t.Helper()
+	g, err := newGate(OperationFlags{MaxConnections: connections, MaxRequests: requests})
+	if err != nil {
+		t.Fatal(err)
+	}
+	proceed := make(chan struct{})
+	router := gin.New()
+	router.Use(recoverPanic, g.admit)
+	router.Any("/api/wait", func(*gin.Context) { <-proceed })
+	router.GET("/api/panic", func(*gin.Context) { panic("oops") })
+	router.GET("/endless", func(c *gin.Context) {
+		for err := error(nil); err == nil; {
+			_, err = c.Writer.Write(make([]byte, 1<<16))
+		}
+	})
+	router.POST("/api/echo", func(c *gin.Context) {
+		if c.Request.ContentLength > api.MaxBody {
+			c.Status(http.StatusRequestEntityTooLarge)
+		} else if text, err := io.ReadAll(c.Request.Body); err == nil {
+			c.String(http.StatusOK, "%s", text)
+		}
+	})
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	r := &gateRig{g, t, listener.Addr().String(), sync.OnceFunc(func() { close(proceed) }), stop, make(chan error)}
+	go func() {
+		r.served <- g.serve(ctx, listener, router, 0)
+		close(r.served)
+	}()
+	t.Cleanup(func() {
+		r.proceed()
+		stop()
+		if err := <-r.served; err != nil {
+			t.Error(err)
+		}
+		testdb.Eventually(t, "every share is given back", func() bool {
+			return g.connections.used.Load() == 0 && g.requests.used.Load() == 0 && g.bodyBytes.used.Load() == 0
+		})
+	})
+	return r
+}
+
+type rawClient struct {
+	*net.TCPConn
+	t *testing.T
+}
+
+// send opens a connection and writes text, which need not be a whole request.
+func (r *gateRig) send(text string) rawClient {
+	r.t.Helper()
+	c, err := net.Dial("tcp", r.address)
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	r.t.Cleanup(func() { _ = c.Close() })
+	_ = c.SetDeadline(time.Now().Add(time.Minute))
+	_, _ = io.WriteString(c, text) // a refusal may cut it short
+	return rawClient{c.(*net.TCPConn), r.t}
+}
+
+type rawReply struct {
+	status int
+	header http.Header
+	text   string
+	closes bool
+}
+
+func (c rawClient) reply() rawReply {
+	c.t.Helper()
+	response, err := http.ReadResponse(bufio.NewReader(c), nil)
+	if err != nil {
+		c.t.Fatal(err)
+	}
+	defer response.Body.Close()
+	text, _ := io.ReadAll(response.Body)
+	return rawReply{response.StatusCode, response.Header, string(text), response.Close}
+}
+
+func rawGet(path string) string { return "GET " + path + " HTTP/1.1\r\nHost: shop\r\n\r\n" }
+
+func rawPost(path string, length int, text string) string {
+	return fmt.Sprintf("POST %s HTTP/1.1\r\nHost: shop\r\nContent-Length: %d\r\n\r\n%s", path, length, text)
+}
+
+func (r *gateRig) await(b *budget, used int64) {
+	r.t.Helper()
+	testdb.Eventually(r.t, fmt.Sprint(used, " is in use"), func() bool { return b.used.Load() == used })
+}
+
+func TestGateRefusesTheExcess(t *testing.T) {
+	t.Parallel()
+	large := strings.Repeat("x", smallBody)
+	for name, c := range map[string]struct {
+		connections, requests uint16
+		waiters               int64
+		waiter                string
+	}{
+		"requests":    {100, 2, 2, rawGet("/api/wait")},
+		"connections": {2, 100, 2, rawGet("/api/wait")},
+		"body bytes":  {100, 100, maxBodyBytes / mostBodyShare, rawPost("/api/wait", mostBodyShare, "")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newGateRig(t, c.connections, c.requests)
+			var waiters []rawClient
+			for range c.waiters {
+				waiters = append(waiters, r.send(c.waiter))
+			}
+			r.await(&r.requests, c.waiters)
+			time.Sleep(patience) // waiting for the node, however long, is not the client's fault
+			for path, kind := range map[string]string{"/api/echo": "application/problem+json", "/cart": "text/plain"} {
+				got := r.send(rawPost(path, len(large), large)).reply()
+				if got.status != http.StatusServiceUnavailable || got.header.Get("Retry-After") != "1" ||
+					!strings.HasPrefix(got.header.Get("Content-Type"), kind) || got.header.Get("X-Request-Id") == "" {
+					t.Errorf("%s got %+v", path, got)
+				}
+			}
+			r.proceed()
+			for _, waiter := range waiters {
+				if got := waiter.reply(); got.status != http.StatusOK {
+					t.Errorf("a request that was let in got %+v", got)
+				}
+			}
+		})
+	}
+}
+
+func TestGateEvictsSlowClients(t *testing.T) {
+	t.Parallel()
+	large := strings.Repeat("x", api.MaxBody)
+	connections := func(r *gateRig) *budget { return &r.connections }
+	for name, c := range map[string]struct {
+		text    string
+		clients int
+		fills   func(*gateRig) *budget
+	}{
+		"silent":           {"", 32, connections},
+		"idle":             {rawGet("/"), 32, connections},
+		"slow head":        {"GET / HTTP/1.1\r\nHo", 32, connections},
+		"slow small body":  {rawPost("/api/echo", 100, "x"), 32, connections},
+		"slow large body":  {rawPost("/api/echo", api.MaxBody, "x"), 16, func(r *gateRig) *budget { return &r.bodyBytes }},
+		"reply never read": {rawGet("/endless"), 20, func(r *gateRig) *budget { return &r.requests }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newGateRig(t, 32, 20)
+			for range c.clients {
+				r.send(c.text)
+			}
+			r.await(c.fills(r), c.fills(r).limit)
+			testdb.Eventually(t, "the clients have been slow", func() bool { return len(r.slowest()) > 0 })
+			if got := r.send(rawPost("/api/echo", len(large), large)).reply(); got.text != large {
+				t.Errorf("an honest client got %d", got.status)
+			}
+			if evicted := r.evicted.Load(); evicted == 0 || evicted > 2 {
+				t.Errorf("%d clients were evicted to make room for one", evicted)
+			}
+		})
+	}
+}
+
+func TestGatePassesBodiesWhole(t *testing.T) {
+	t.Parallel()
+	r := newGateRig(t, 100, 100)
+	for _, size := range []int{1, smallBody - 1, smallBody, smallBody + 1, 100_000} {
+		text := strings.Repeat("0123456789", size)[:size]
+		chunked := fmt.Sprintf("POST /api/echo HTTP/1.1\r\nHost: shop\r\nTransfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n0\r\n\r\n", size, text)
+		for _, request := range []string{rawPost("/api/echo", size, text), chunked} {
+			if got := r.send(request).reply(); got.text != text {
+				t.Errorf("%d bytes came back as %d, with status %d", size, len(got.text), got.status)
+			}
+		}
+	}
+	half := r.send(rawPost("/api/echo", 100, "quantity=1"))
+	_ = half.CloseWrite()
+	if got := half.reply(); got.status != http.StatusBadRequest {
+		t.Errorf("half a body got %+v", got)
+	}
+	if got := r.send(rawPost("/api/echo", 1<<40, "")).reply(); got.status != http.StatusRequestEntityTooLarge || !got.closes {
+		t.Errorf("a terabyte, announced and not sent, got %+v", got)
+	}
+	if got := r.send(rawGet("/" + strings.Repeat("x", 20_000))).reply(); got.status != http.StatusRequestHeaderFieldsTooLarge {
+		t.Errorf("an oversized head got %+v", got)
+	}
+	if got := r.send(rawGet("/api/panic")).reply(); got.status != http.StatusInternalServerError || !strings.Contains(got.text, `"internal"`) {
+		t.Errorf("a panic got %+v", got)
+	}
+}
+
+func TestGateDrains(t *testing.T) {
+	t.Parallel()
+	r := newGateRig(t, 100, 100)
+	idle, working := r.send(""), r.send(rawGet("/api/wait"))
+	r.await(&r.requests, 1)
+	r.stop()
+	if _, err := idle.Read(make([]byte, 1)); err == nil {
+		t.Error("an idle connection was not closed")
+	}
+	r.proceed()
+	if got := working.reply(); got.status != http.StatusOK {
+		t.Errorf("a request in progress got %+v", got)
+	}
+	_, _ = io.WriteString(working, rawGet("/api/wait"))
+	if got := working.reply(); got.status != http.StatusOK || !got.closes {
+		t.Errorf("the next request on its connection got %+v, want an answer and a close", got)
+	}
+}
