@@ -86,7 +86,8 @@ func (a *App) openBooks(context.Context) (err error) {
 		MaxBatch: a.Config.MaxBatch, Hold: a.Hold,
 		PlaceStrategy: a.Config.Strategy[order.PlaceEndpoint], StatusStrategy: a.Config.Strategy[order.StatusEndpoint],
 		PlaceStrategies: a.recipes.Place, StatusStrategies: a.recipes.Status,
-		Announce: a.orderAnnouncer(), Observe: a.observeBatch,
+		Announce: a.orderAnnouncer(),
+		Observe:  a.operation.metrics.Batch, Placed: a.operation.metrics.Placed, Stepped: a.operation.metrics.Stepped,
 	})
 	a.jobs = append(a.jobs,
 		job.Job{Name: "expire-holds", Every: 500 * time.Millisecond, Run: a.Orders.ExpireHolds},

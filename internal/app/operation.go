@@ -12,7 +12,6 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"shop/internal/metrics"
-	"shop/internal/order"
 )
 
 const (
@@ -66,6 +65,7 @@ func (a *App) openOperation(ctx context.Context) error {
 
 	m := a.operation.metrics
 	m.WatchDB(a.DB)
+	m.Gauge("shop_queue_waiting", "Orders and steps that wait for a batch.", func() int64 { return int64(a.Orders.Waiting()) })
 	m.Gauge("shop_http_connections", "Open connections.", g.connections.used.Load)
 	m.Gauge("shop_http_requests", "Requests in progress.", g.requests.used.Load)
 	m.Gauge("shop_http_body_bytes", "Bytes set aside for large request bodies.", g.bodyBytes.used.Load)
@@ -79,8 +79,6 @@ func (a *App) openOperation(ctx context.Context) error {
 	})
 	return nil
 }
-
-func (a *App) observeBatch(report order.BatchReport) { a.operation.metrics.Batch(report) }
 
 // mountOperation runs first, so its middleware wraps every later route. The probes pass no gate.
 func (a *App) mountOperation() {
