@@ -25,9 +25,10 @@ type temper struct {
 }
 
 var (
-	brisk     = temper{lockWait: time.Second, idle: IdleTimeout, io: 5 * time.Second}
-	patient   = temper{lockWait: time.Minute, idle: 10 * time.Minute, io: 10 * time.Minute}
-	migrating = temper{lockWait: time.Minute, idle: time.Hour, io: time.Hour, multiStatements: true}
+	brisk   = temper{lockWait: time.Second, idle: IdleTimeout, io: 5 * time.Second}
+	patient = temper{lockWait: time.Minute, idle: 10 * time.Minute, io: 10 * time.Minute}
+	// A migration may run long but is never idle, and a frozen node must give up the migration lock.
+	migrating = temper{lockWait: time.Minute, idle: 10 * time.Second, io: time.Hour, multiStatements: true}
 )
 
 // session overrides whatever the server and the DSN say, since correctness rests on it.
@@ -46,7 +47,7 @@ func (t temper) session() []string {
 type primaryConnector struct {
 	source
 	temper temper
-	last   atomic.Int32 // the host that answered last time
+	last   atomic.Int32 // the host to try first
 }
 
 func (s source) connector(t temper) driver.Connector {
@@ -66,6 +67,13 @@ func (c *primaryConnector) Connect(ctx context.Context) (driver.Conn, error) {
 			return conn, nil
 		}
 		errs = append(errs, err)
+		// A silent host may use up all of a caller's time, so the next caller starts past it.
+		if !errors.Is(err, context.Canceled) {
+			c.last.CompareAndSwap(int32(host), int32((host+1)%len(c.hosts)))
+		}
+		if ctx.Err() != nil {
+			break
+		}
 	}
 	return nil, &unreachableError{errors.Join(errs...)}
 }
