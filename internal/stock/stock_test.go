@@ -1,0 +1,246 @@
+package stock_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"shop/internal/fault"
+	"shop/internal/shoptest"
+	"shop/internal/stock"
+	"shop/internal/store"
+	"shop/internal/testdb"
+)
+
+func TestMain(m *testing.M) { testdb.Main(m) }
+
+type shelf struct {
+	*stock.Inventory
+	t      *testing.T
+	db     *store.DB
+	alerts []stock.AlertKind
+}
+
+func newShelf(t *testing.T) *shelf {
+	s := &shelf{t: t, db: testdb.New(t)}
+	s.Inventory = stock.New(s.db, func(_ context.Context, _ *store.Tx, alerts []stock.Alert) error {
+		for _, alert := range alerts {
+			s.alerts = append(s.alerts, alert.Kind)
+		}
+		return nil
+	})
+	return s
+}
+
+func (s *shelf) must(p stock.Product, err error) stock.Product {
+	s.t.Helper()
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	return p
+}
+
+func (s *shelf) add(sku string, units int64, details stock.Details) stock.Product {
+	s.t.Helper()
+	details.Name, details.LowStock = sku, stock.DefaultLowStock
+	return s.must(s.Create(s.t.Context(), stock.Product{SKU: sku, Details: details, Quantities: stock.Quantities{Stock: units}}, "test"))
+}
+
+func (s *shelf) adjust(sku, key string, delta int64) (stock.Adjusted, error) {
+	return s.Adjust(s.t.Context(), stock.AdjustRequest{SKU: sku, Key: key, Delta: delta, Reason: "test"})
+}
+
+func TestAdjustmentsApplyOncePerKey(t *testing.T) {
+	s := newShelf(t)
+	s.add("a", 1, stock.Details{})
+	s.add("b", 1, stock.Details{})
+	fresh := 0
+	for _, made := range shoptest.AtOnce(8, func(int) stock.Adjusted {
+		made, err := s.adjust("a", "key", 4)
+		if err != nil || made.StockAfter != 5 {
+			t.Errorf("got %+v, %v", made, err)
+		}
+		return made
+	}) {
+		if !made.Replayed {
+			fresh++
+		}
+	}
+	if fresh != 1 {
+		t.Errorf("%d calls were not replays", fresh)
+	}
+	for _, c := range []struct {
+		sku, key string
+		delta    int64
+		want     fault.Code
+	}{
+		{"a", "key", 5, fault.IdempotencyMismatch},
+		{"b", "key", 5, ""},
+		{"a", "next", -6, fault.OutOfStock},
+		{"a", "next", stock.MaxStock, fault.InvalidRequest},
+		{"a", "next", -5, ""}, // a refusal does not use up its key
+		{"A", "next", 1, fault.NotFound},
+	} {
+		if _, err := s.adjust(c.sku, c.key, c.delta); fault.CodeOf(err) != c.want {
+			t.Errorf("%+v: got %v", c, err)
+		}
+	}
+	if a, b := s.must(s.Get("a")), s.must(s.Get("b")); a.Stock != 0 || b.Stock != 6 {
+		t.Errorf("stock is %d and %d, want 0 and 6", a.Stock, b.Stock)
+	}
+	shoptest.Audit(t, s.db)
+}
+
+func TestAnEditNeitherUndoesASaleNorGoesStaleByOne(t *testing.T) {
+	s := newShelf(t)
+	opened := s.add("a", 2, stock.Details{})
+	if _, err := s.adjust("a", "key", -1); err != nil {
+		t.Fatal(err)
+	}
+	saved := s.must(s.Update(t.Context(), "a", opened.Revision, func(d *stock.Details) { d.Price = 7 }))
+	if saved.Stock != 1 || saved.Price != 7 || saved.Revision != opened.Revision+1 {
+		t.Errorf("saved %+v", saved)
+	}
+	if _, err := s.Update(t.Context(), "a", opened.Revision, func(d *stock.Details) { d.Price = 8 }); fault.CodeOf(err) != fault.Stale {
+		t.Errorf("an edit of the old revision gave %v", err)
+	}
+	if again := s.must(s.Update(t.Context(), "a", 0, func(d *stock.Details) { d.Price = 7 })); again != saved {
+		t.Errorf("an edit that changed nothing wrote %+v", again)
+	}
+}
+
+func TestAGroupSharesItsRules(t *testing.T) {
+	s := newShelf(t)
+	start := time.Date(2040, 1, 2, 3, 4, 5, 0, time.UTC)
+	expect := func(want stock.Rules, skus ...string) {
+		t.Helper()
+		for _, sku := range skus {
+			if got := s.must(s.Get(sku)).Rules; got != want {
+				t.Errorf("%s has %+v, want %+v", sku, got, want)
+			}
+		}
+	}
+	s.add("small", 1, stock.Details{Group: "shoe", Rules: stock.Rules{LimitPerCustomer: 2}})
+	s.add("large", 1, stock.Details{Group: "shoe"})
+	s.add("other", 1, stock.Details{Group: "Shoe"})
+	expect(stock.Rules{LimitPerCustomer: 2}, "small", "large")
+
+	s.must(s.Update(t.Context(), "large", 0, func(d *stock.Details) { d.SaleStartsAt = start.In(time.FixedZone("", 3600)) }))
+	expect(stock.Rules{LimitPerCustomer: 2, SaleStartsAt: start}, "small", "large")
+	expect(stock.Rules{}, "other")
+
+	s.must(s.Update(t.Context(), "other", 0, func(d *stock.Details) { d.Group = "shoe" }))
+	s.must(s.Update(t.Context(), "small", 0, func(d *stock.Details) { d.LimitPerCustomer = 0 }))
+	expect(stock.Rules{SaleStartsAt: start}, "small", "large", "other")
+}
+
+func TestMovementsPageAcrossAndWithinRows(t *testing.T) {
+	s := newShelf(t)
+	s.add("a", 1, stock.Details{})
+	want := []int64{1}
+	for _, size := range []int{7, 1, 1, 1, 1, 1, 1, 3} {
+		err := s.db.Transact(t.Context(), func(tx *store.Tx) error {
+			ledger, err := s.Open(t.Context(), tx, []string{"a"}, true)
+			if err != nil {
+				return err
+			}
+			for range size {
+				ledger.Account("a").Move(stock.Movement{Kind: stock.Adjustment, Delta: 1})
+				want = slices.Insert(want, 0, want[0]+1)
+			}
+			return ledger.Save(t.Context(), stock.CompareAndSet)
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, limit := range []int{1, 2, 5, 16, 17, 50} {
+		var got []int64
+		for cursor, more := "", true; more; more = cursor != "" {
+			page, err := s.Movements(t.Context(), "a", cursor, limit)
+			if err != nil || len(page.Items) > limit || len(page.Items) == 0 {
+				t.Fatalf("got %d items, %v", len(page.Items), err)
+			}
+			for _, record := range page.Items {
+				got = append(got, record.StockAfter)
+			}
+			cursor = page.Next
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("pages of %d gave %v, want %v", limit, got, want)
+		}
+	}
+}
+
+func TestAlertsMarkEachCrossing(t *testing.T) {
+	s := newShelf(t)
+	s.add("a", 7, stock.Details{})
+	for i, delta := range []int64{-1, -1, -1, -4, 2, 10, -12} {
+		if _, err := s.adjust("a", fmt.Sprint(i), delta); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if want := []stock.AlertKind{stock.WentLow, stock.SoldOut, stock.BackInStock, stock.SoldOut}; !slices.Equal(s.alerts, want) {
+		t.Errorf("alerts were %v, want %v", s.alerts, want)
+	}
+}
+
+// Each case reads stock 5, lets another writer in, takes 3, and writes.
+func TestWritesAfterAnotherWriter(t *testing.T) {
+	adjust := func(delta int64) func(*shelf) error {
+		return func(s *shelf) error { _, err := s.adjust("a", "key", delta); return err }
+	}
+	reprice := func(s *shelf) error {
+		_, err := s.Update(s.t.Context(), "a", 0, func(d *stock.Details) { d.Price++ })
+		return err
+	}
+	for name, c := range map[string]struct {
+		write     stock.Write
+		meanwhile func(*shelf) error
+		refuse    bool  // a second buyer of 3 is turned away
+		want      int64 // the stock afterwards; -1 for a conflict
+	}{
+		"cas sees a sale":                      {stock.CompareAndSet, adjust(-1), false, -1},
+		"cas sees an edit":                     {stock.CompareAndSet, reprice, false, -1},
+		"atomic goes on after a sale":          {stock.TakeIfEnough, adjust(-2), true, 0},
+		"atomic goes on after a delivery":      {stock.TakeIfEnough, adjust(10), false, 12},
+		"atomic stops when too little is left": {stock.TakeIfEnough, adjust(-3), false, -1},
+		"atomic sees an edit":                  {stock.TakeIfEnough, reprice, false, -1},
+		"atomic takes back a needless refusal": {stock.TakeIfEnough, adjust(10), true, -1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newShelf(t)
+			s.add("a", 5, stock.Details{})
+			tx, err := s.db.Begin(t.Context())
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer tx.Rollback()
+			ledger, err := s.Open(t.Context(), tx, []string{"a"}, false)
+			if err := errors.Join(err, c.meanwhile(s)); err != nil {
+				t.Fatal(err)
+			}
+			account := ledger.Account("a")
+			account.Move(stock.Movement{Kind: stock.Sale, Delta: -3, Committed: 3})
+			if c.refuse && account.Has(3) {
+				t.Fatal("2 units passed for 3")
+			}
+			err = ledger.Save(t.Context(), c.write)
+			if conflict := errors.Is(err, store.ErrConflict); conflict != (c.want < 0) {
+				t.Fatalf("got %v", err)
+			} else if conflict {
+				return
+			}
+			if err := errors.Join(err, tx.Commit()); err != nil {
+				t.Fatal(err)
+			}
+			page, err := s.Movements(t.Context(), "a", "", 1)
+			if p := s.must(s.Get("a")); err != nil || p.Stock != c.want || p.Committed != 3 || page.Items[0].StockAfter != c.want {
+				t.Errorf("got %+v and %+v, %v; want stock %d", p.Quantities, page.Items, err, c.want)
+			}
+		})
+	}
+}
