@@ -165,7 +165,7 @@ func TestOrders(t *testing.T) {
 func TestSKUsAreTextComparedExactly(t *testing.T) {
 	node := start(t)
 	skus := []string{
-		"85123A", "85123a", "85123A ", " 85123A", "a+b", "a b", "a/b", "a/movements", "100%", "%2F", `7" 'x' \`, "?", "a,b", "#1;x", "é", "é", "😀",
+		"85123A", "85123a", "85123A ", " 85123A", "a+b", "a b", "a/b", "a/movements", "100%", "%2F", `7" 'x' \`, "?", "a,b", "#1;x", "\u00e9", "e\u0301", "😀",
 		"'); DROP TABLE product; --", "/*SLICE:skus*/?", strings.Repeat("x", 128),
 	}
 	for i, sku := range skus {
