@@ -1,3 +1,138 @@
 package main
 
-type lockCommand struct{}
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os/exec"
+	"strconv"
+	"text/tabwriter"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"shop/internal/lock"
+	"shop/internal/store"
+)
+
+// The codes of sysexits.h and of the shell.
+const (
+	exitLockLost      exitCode = 69
+	exitLockHeld      exitCode = 75
+	exitNotExecutable exitCode = 126
+	exitNotFound      exitCode = 127
+	exitBySignal      exitCode = 128 // plus the signal's number
+	exitInterrupted   exitCode = 130
+)
+
+type lockCommand struct {
+	Run  lockRunCommand  `cmd:"" help:"Run a command while holding a lock. Exits with the command's code, 75 if the lock is held, or 69 if it was lost."`
+	List lockListCommand `cmd:"" help:"List the locks that are held."`
+}
+
+type lockRunCommand struct {
+	Database
+	Kind    lock.Kind     `default:"unique-index" enum:"unique-index,cas,for-update" help:"How to lock: ${enum}. All kinds exclude each other."`
+	TTL     time.Duration `name:"ttl" default:"15s" help:"How long the lease outlives a host that has died. It is renewed, so the command may take longer. for-update has none."`
+	Wait    time.Duration `placeholder:"DURATION" help:"How long to wait for a lock that is held. The default is not to wait."`
+	AtLeast time.Duration `placeholder:"DURATION" help:"Keep the lock for this long even if the command ends sooner, so that a host whose clock is behind does not run it again."`
+	Name    verbatim      `arg:"" help:"The lock's name: 1 to 255 bytes, compared exactly."`
+	Command []verbatim    `arg:"" help:"The command and its arguments, after --. It finds the fencing token in SHOP_LOCK_TOKEN."`
+}
+
+// A verbatim is an argument with all its bytes: in a string, kong replaces those that are not UTF-8.
+type verbatim string
+
+func (v *verbatim) Decode(ctx *kong.DecodeContext) error {
+	token, err := ctx.Scan.PopValue("argument")
+	*v = verbatim(token.String())
+	return err
+}
+
+func (c *lockRunCommand) Run(ctx context.Context, out console) error {
+	opts := lock.Options{Kind: c.Kind, Scope: lock.Operator, TTL: c.TTL, Wait: c.Wait, AtLeast: c.AtLeast}
+	if err := opts.Check(string(c.Name)); err != nil {
+		return err
+	}
+	// Before the lock is taken, or a host that lacks the program would use up everybody's turn.
+	if _, err := exec.LookPath(string(c.Command[0])); err != nil {
+		fmt.Fprintln(out.Err, "shop:", err)
+		if errors.Is(err, fs.ErrPermission) {
+			return exitNotExecutable
+		}
+		return exitNotFound
+	}
+	open := c.migrated
+	if c.DSN == "" && c.Data == "" {
+		open = c.existing // a new database in whatever folder cron starts in would exclude nobody
+	}
+	err := open(ctx, func(db *store.DB) error { return c.runLocked(ctx, lock.New(db), opts, out) })
+	switch {
+	case errors.Is(err, lock.ErrHeld):
+		fmt.Fprintf(out.Err, "shop: lock %q is held\n", c.Name)
+		return exitLockHeld
+	case errors.Is(err, lock.ErrLost):
+		fmt.Fprintf(out.Err, "shop: lock %q was lost, so the command may not have finished: %v\n", c.Name, err)
+		return exitLockLost
+	case errors.Is(err, context.Canceled):
+		return exitInterrupted
+	}
+	return err
+}
+
+func (c *lockRunCommand) runLocked(ctx context.Context, locker *lock.Locker, opts lock.Options, out console) error {
+	// A signal ends the wait for the lock. After that, signals are the command's business.
+	waiting, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer giveUp()
+	commit := context.AfterFunc(ctx, giveUp)
+	var command []string
+	for _, arg := range c.Command {
+		command = append(command, string(arg))
+	}
+	var code exitCode
+	err := locker.Do(waiting, string(c.Name), opts, func(held context.Context) (err error) {
+		signals, stop := catchSignals()
+		defer stop()
+		if !commit() {
+			<-held.Done()
+			return held.Err()
+		}
+		code, err = supervise(held, command, opts.Notice(), signals, out)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	// A database that only cron uses has nobody else to sweep it. What this run leaves, the next will take.
+	sweeping, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	_ = locker.Sweep(sweeping)
+	return code
+}
+
+type lockListCommand struct{ Database }
+
+func (c *lockListCommand) Run(ctx context.Context, out console) error {
+	return c.existing(ctx, func(db *store.DB) error {
+		held, err := lock.New(db).List(ctx)
+		if err != nil {
+			return err
+		}
+		table := tabwriter.NewWriter(out.Out, 0, 0, 2, ' ', 0)
+		fmt.Fprintln(table, "SCOPE\tNAME\tKIND\tSTATE\tTOKEN\tHOLDER\tSINCE\tUNTIL")
+		for _, l := range held {
+			state, until := "running", "-"
+			if l.Released {
+				state = "finished"
+			}
+			if !l.Until.IsZero() {
+				until = l.Until.Format(time.RFC3339)
+			}
+			// Quoted, since a trailing space or a line break is part of a name.
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\t%s\t%s\t%s\n",
+				l.Scope, strconv.Quote(l.Name), l.Kind, state, l.Token, l.Holder, l.Since.Format(time.RFC3339), until)
+		}
+		return table.Flush()
+	})
+}

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"shop/internal/lock"
+)
+
+// passedSignals go on to the command.
+var passedSignals = []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2}
+
+func catchSignals() (signals <-chan os.Signal, stop func()) {
+	caught := make(chan os.Signal, len(passedSignals))
+	for _, s := range passedSignals {
+		if !signal.Ignored(s) { // under nohup, the command must inherit that
+			signal.Notify(caught, s)
+		}
+	}
+	return caught, func() { signal.Stop(caught) }
+}
+
+// supervise runs a command in a process group of its own, and leaves nothing of
+// that group running. If held ends, that takes at most half the notice.
+func supervise(held context.Context, command []string, notice time.Duration, signals <-chan os.Signal, out console) (exitCode, error) {
+	dog, err := startWatchdog()
+	if err != nil {
+		return 0, fmt.Errorf("start the watchdog: %w", err)
+	}
+	defer dog.killGroup()
+	feed := func() { dog.allow(lock.Left(held) - notice/4) }
+	feed()
+	if held.Err() != nil {
+		return 0, context.Cause(held)
+	}
+
+	cmd := exec.Command(command[0], command[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, out.Out, out.Err
+	cmd.Env = append(os.Environ(), fmt.Sprint("SHOP_LOCK_TOKEN=", lock.Token(held)))
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: dog.group(), Foreground: ownsTerminal()}
+	if cmd.SysProcAttr.Foreground {
+		defer takeTerminalBack()
+	}
+	done, err := startFamily(cmd, notice)
+	if err != nil {
+		return 0, err
+	}
+
+	beat := time.NewTicker(notice / 8)
+	defer beat.Stop()
+	var overdue <-chan time.Time
+	for lost := held.Done(); ; {
+		select {
+		case code := <-done:
+			return code, context.Cause(held)
+		case s := <-signals:
+			dog.signalGroup(s.(syscall.Signal))
+		case <-beat.C:
+			feed()
+		case <-lost:
+			dog.signalGroup(syscall.SIGTERM)
+			lost, overdue = nil, time.After(notice/2)
+		case <-overdue:
+			return 0, context.Cause(held)
+		}
+	}
+}
+
+// startFamily starts cmd, and reports its exit code once its own children have
+// ended too, or have had the time to. A shell dies of a signal at once, while
+// the program that it started may still be cleaning up.
+func startFamily(cmd *exec.Cmd, patience time.Duration) (<-chan exitCode, error) {
+	// Descendants inherit this pipe, so its end is theirs.
+	family, inherited, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer inherited.Close()
+	cmd.ExtraFiles = []*os.File{inherited}
+	if err := cmd.Start(); err != nil {
+		_ = family.Close()
+		return nil, err
+	}
+	done := make(chan exitCode, 1)
+	go func() {
+		defer family.Close()
+		_ = cmd.Wait() // the status says it all
+		_ = family.SetReadDeadline(time.Now().Add(patience))
+		_, _ = io.Copy(io.Discard, family)
+		if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
+			done <- exitBySignal + exitCode(status.Signal())
+		} else {
+			done <- exitCode(status.ExitStatus())
+		}
+	}()
+	return done, nil
+}
+
+// ownsTerminal reports whether the command should get the terminal, without which
+// it could not prompt. At the head of a pipeline, a pager may need it more.
+func ownsTerminal() bool {
+	if out, err := os.Stdout.Stat(); err != nil || out.Mode()&os.ModeNamedPipe != 0 {
+		return false
+	}
+	foreground, err := unix.IoctlGetInt(unix.Stdin, unix.TIOCGPGRP)
+	return err == nil && foreground == syscall.Getpgrp()
+}
+
+func takeTerminalBack() {
+	signal.Ignore(syscall.SIGTTOU) // or asking from the background would stop this process
+	_ = unix.IoctlSetPointerInt(unix.Stdin, unix.TIOCSPGRP, syscall.Getpgrp())
+}
