@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/url"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -79,15 +80,11 @@ func TestLeaseSurvivesAShortOutage(t *testing.T) {
 	conform(t, func(t *testing.T, a, b *node, opts Options) {
 		opts.TTL = 8 * time.Second
 		h := a.hold(t, "n", opts)
-		a.cut()
-		a.before("LeaseRenew", a.cut) // the first renewal fails on its way
-		a.mend()
-		testdb.Eventually(t, "a renewal fails", func() bool { return a.sent("LeaseRenew") > 0 })
-		a.before("LeaseRenew", nil)
+		a.before("LeaseRenew", sync.OnceFunc(func() { a.cut(); time.AfterFunc(300*time.Millisecond, a.mend) }))
 		testdb.Eventually(t, "a renewal lands", func() bool {
-			a.mend()
 			return b.count(t, "SELECT TIMESTAMPDIFF(SECOND, acquired_at, expires_at) FROM lease") > 8
 		})
+		equal(t, "it was sent again", a.sent("LeaseRenew") > 1, true)
 		must(t, errors.Join(h.ctx.Err(), h.finish()))
 	}, UniqueIndex, CAS)
 }

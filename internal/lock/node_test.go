@@ -3,15 +3,16 @@ package lock
 import (
 	"context"
 	"database/sql/driver"
-	"errors"
 	"flag"
 	"fmt"
+	"net"
 	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 
+	"github.com/go-sql-driver/mysql"
 	"go.uber.org/goleak"
 
 	"shop/internal/store"
@@ -22,6 +23,9 @@ func TestMain(m *testing.M) {
 	// These tests mostly wait for leases to end, so more of them than cores can run at once.
 	if err := flag.Set("test.parallel", "5"); err != nil {
 		panic(err)
+	}
+	for _, network := range []string{"tcp", "unix"} {
+		mysql.RegisterDialContext(network, dialer(network))
 	}
 	code := testdb.Run(m)
 	if err := goleak.Find(); code == 0 && err != nil {
@@ -37,12 +41,12 @@ type node struct {
 	db    *store.DB
 	clock atomic.Int64 // unless 0, the Unix time that the server tells this node
 
-	mu     sync.Mutex
-	counts map[string]int
-	hooks  map[string]func()
-	thawed chan struct{} // nil unless frozen
-	down   bool
-	conns  []*linkConn
+	mu      sync.Mutex
+	counts  map[string]int
+	hooks   map[string]func()
+	thawed  chan struct{} // nil unless frozen
+	down    bool
+	sockets []net.Conn
 }
 
 func cluster(t *testing.T, count int) []*node {
@@ -97,11 +101,10 @@ func (n *node) thaw() {
 // cut closes the node's connections and refuses new ones.
 func (n *node) cut() {
 	n.mu.Lock()
+	defer n.mu.Unlock()
 	n.down = true
-	conns := n.conns
-	n.mu.Unlock()
-	for _, conn := range conns {
-		_ = conn.Close()
+	for _, socket := range n.sockets {
+		_ = socket.Close()
 	}
 }
 
@@ -136,18 +139,28 @@ type link struct {
 }
 
 func (l link) Connect(ctx context.Context) (driver.Conn, error) {
-	conn, err := l.Connector.Connect(ctx)
+	conn, err := l.Connector.Connect(context.WithValue(ctx, nodeKey{}, l.node))
 	if err != nil {
 		return nil, err
 	}
-	l.node.mu.Lock()
-	defer l.node.mu.Unlock()
-	if l.node.down {
-		return nil, errors.Join(driver.ErrBadConn, conn.Close())
+	return &linkConn{conn.(realConn), l.node}, nil
+}
+
+type nodeKey struct{}
+
+// dialer gives each node its sockets to the test server, so that it can cut them.
+func dialer(network string) mysql.DialContextFunc {
+	return func(ctx context.Context, address string) (net.Conn, error) {
+		socket, err := new(net.Dialer).DialContext(ctx, network, address)
+		if n, ok := ctx.Value(nodeKey{}).(*node); ok && err == nil {
+			n.mu.Lock()
+			defer n.mu.Unlock()
+			if n.sockets = append(n.sockets, socket); n.down {
+				_ = socket.Close()
+			}
+		}
+		return socket, err
 	}
-	wrapped := &linkConn{realConn: conn.(realConn), node: l.node}
-	l.node.conns = append(l.node.conns, wrapped)
-	return wrapped, nil
 }
 
 type realConn interface {
