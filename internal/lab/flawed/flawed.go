@@ -1,0 +1,63 @@
+// Package flawed has the locking recipes that circulate and do not work. Each
+// is a guard and a write for the shop's own pipeline, with its one fault and no
+// other. They need the lab's tables, and no shop can be told to use them.
+package flawed
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"shop/internal/app"
+	"shop/internal/order"
+	"shop/internal/sms"
+	"shop/internal/stock"
+	"shop/internal/store"
+)
+
+// Lease is how long LeaseUnfenced holds its lock.
+const Lease = 50 * time.Millisecond
+
+// A Recipe sets up one node. Nodes that have one must not batch.
+type Recipe func(name string, db *store.DB) app.Recipes
+
+// The recipes for placing orders.
+var (
+	None          = selling(unguarded, overwrite)
+	Mutex         = selling(inProcess, overwrite)
+	CASUnchecked  = selling(blindToStock, takeIfVersion)
+	VersionBump   = selling(versionBump, overwrite)
+	MissingRow    = selling(missingRow, overwrite)
+	LeaseUnfenced = selling(leaseUnfenced, overwrite)
+	UnlockAny     = selling(unlockAny, overwrite)
+	ReleaseEarly  = selling(releaseEarly, overwrite)
+)
+
+func selling(newGuard func(*store.DB) guard, write stock.Write) Recipe {
+	return func(name string, db *store.DB) app.Recipes {
+		return app.Recipes{Place: []stock.Strategy{{Name: name, Guard: newGuard(order.Pool(db)), Write: write}}}
+	}
+}
+
+// StatusNone reads an order's status, checks it and writes the next. Its stock
+// is counted up in the database, so that the order alone is at fault.
+func StatusNone(name string, db *store.DB) app.Recipes {
+	return app.Recipes{Status: []order.StatusStrategy{{
+		Strategy:    stock.Strategy{Name: name, Guard: unguarded(order.Pool(db)), Write: giveBack},
+		WriteOrders: overwriteOrders,
+	}}}
+}
+
+// codeSerial stands in for the AUTO_INCREMENT key of a table that has no unique index.
+var codeSerial atomic.Int64
+
+// SMSNone checks that a phone has had no code of late, and then adds one.
+func SMSNone(name string, db *store.DB) app.Recipes {
+	return app.Recipes{SMS: &sms.Strategy{
+		Name: name, Guard: unguarded(sms.Pool(db)),
+		Insert: func(ctx context.Context, tx *store.Tx, code sms.Code) error {
+			code.Seq, code.Follows = codeSerial.Add(1), ""
+			return sms.InsertNext(ctx, tx, code)
+		},
+	}}
+}

@@ -1,0 +1,195 @@
+package flawed
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"time"
+
+	"shop/internal/dbgen"
+	"shop/internal/fault"
+	"shop/internal/lab/labdb"
+	"shop/internal/stock"
+	"shop/internal/store"
+)
+
+const (
+	lockPatience     = time.Second
+	minPoll, maxPoll = time.Millisecond, 20 * time.Millisecond
+)
+
+var errLocked = fault.Retry(fault.Busy, "another buyer has the lock", nil)
+
+// A guard is a lock.Guard for one name, which never asks for a locking read.
+type guard func(ctx context.Context, name string, work func(*store.Tx) error) error
+
+func (g guard) Do(ctx context.Context, names []string, fn func(*store.Tx, bool) error) error {
+	return g(ctx, strings.Join(names, ","), func(tx *store.Tx) error { return fn(tx, false) })
+}
+
+func unguarded(db *store.DB) guard {
+	return func(ctx context.Context, _ string, work func(*store.Tx) error) error { return db.Transact(ctx, work) }
+}
+
+// inProcess is right for as long as there is one node.
+func inProcess(db *store.DB) guard {
+	var mutexes sync.Map
+	return func(ctx context.Context, name string, work func(*store.Tx) error) error {
+		stored, _ := mutexes.LoadOrStore(name, new(sync.Mutex))
+		mutex := stored.(*sync.Mutex)
+		mutex.Lock()
+		defer mutex.Unlock()
+		return db.Transact(ctx, work)
+	}
+}
+
+// blindToStock takes the stock check out of the pipeline, which has no switch
+// for that: the read that it decides by finds an endless stock.
+func blindToStock(db *store.DB) guard {
+	return func(ctx context.Context, _ string, work func(*store.Tx) error) error {
+		return db.Transact(ctx, func(tx *store.Tx) error {
+			tx.Queries = dbgen.New(blindRead{tx.Conn(), tx})
+			return work(tx)
+		})
+	}
+}
+
+type blindRead struct {
+	dbgen.DBTX
+	tx *store.Tx
+}
+
+func (b blindRead) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	b.tx.Queries = dbgen.New(b.DBTX) // later reads see the truth
+	return b.DBTX.QueryContext(ctx, strings.Replace(query, " stock,", fmt.Sprintf(" %d AS unchecked,", stock.MaxStock), 1), args...)
+}
+
+// versionBump takes a raised version for a held lock. Nothing marks the lock as taken.
+func versionBump(db *store.DB) guard {
+	q := labdb.New(db.Conn())
+	return func(ctx context.Context, name string, work func(*store.Tx) error) error {
+		err := poll(func() (bool, error) {
+			version, err := q.VersionGet(ctx, name)
+			if errors.Is(err, sql.ErrNoRows) {
+				err = q.VersionInsert(ctx, name)
+			}
+			if err != nil {
+				return false, err
+			}
+			bumped, err := q.VersionBump(ctx, labdb.VersionBumpParams{Name: name, Version: version})
+			return bumped == 1, err
+		})
+		if err != nil {
+			return err
+		}
+		return db.Transact(ctx, work)
+	}
+}
+
+// missingRow locks the name's row, and makes it if there is none. With no row there is nothing to lock.
+func missingRow(db *store.DB) guard {
+	return func(ctx context.Context, name string, work func(*store.Tx) error) error {
+		return db.Transact(ctx, func(tx *store.Tx) error {
+			q := labdb.New(tx.Conn())
+			rows, err := q.RowLock(ctx, name)
+			if err == nil && len(rows) == 0 {
+				err = q.RowInsert(ctx, name)
+			}
+			if err != nil {
+				return err
+			}
+			return work(tx)
+		})
+	}
+}
+
+// leaseUnfenced lets others take a lock that has expired, and does nothing to stop its old holder.
+func leaseUnfenced(db *store.DB) guard {
+	q := labdb.New(db.Conn())
+	return func(ctx context.Context, name string, work func(*store.Tx) error) error {
+		own := newClaim(name)
+		insert := func() (bool, error) {
+			return inserted(q.LockInsertExpiring(ctx, labdb.LockInsertExpiringParams{Name: name, Owner: own.Owner, LifeMicros: Lease.Microseconds()}))
+		}
+		err := poll(func() (bool, error) {
+			if took, err := insert(); took || err != nil {
+				return took, err
+			}
+			if expired, err := q.LockDeleteExpired(ctx, name); expired == 0 {
+				return false, err
+			}
+			return insert()
+		})
+		if err != nil {
+			return err
+		}
+		defer unlock(func() error { return q.LockDeleteOwn(ctx, own) })
+		return db.Transact(ctx, work)
+	}
+}
+
+// unlockAny defers its unlock before it knows whether it has the lock, and the unlock names no owner.
+func unlockAny(db *store.DB) guard {
+	q := labdb.New(db.Conn())
+	return func(ctx context.Context, name string, work func(*store.Tx) error) error {
+		took, err := inserted(q.LockInsert(ctx, labdb.LockInsertParams(newClaim(name))))
+		defer unlock(func() error { return q.LockDeleteAny(ctx, name) })
+		if err != nil {
+			return err
+		}
+		if !took {
+			return errLocked
+		}
+		return db.Transact(ctx, work)
+	}
+}
+
+// releaseEarly has the lock inside the transaction, where it should be around it.
+func releaseEarly(db *store.DB) guard {
+	q := labdb.New(db.Conn())
+	return func(ctx context.Context, name string, work func(*store.Tx) error) error {
+		return db.Transact(ctx, func(tx *store.Tx) error {
+			own := newClaim(name)
+			if err := poll(func() (bool, error) { return inserted(q.LockInsert(ctx, labdb.LockInsertParams(own))) }); err != nil {
+				return err
+			}
+			defer unlock(func() error { return q.LockDeleteOwn(ctx, own) })
+			return work(tx)
+		})
+	}
+}
+
+func newClaim(name string) labdb.LockDeleteOwnParams {
+	return labdb.LockDeleteOwnParams{Name: name, Owner: int64(rand.Int32())}
+}
+
+// inserted reads the outcome of an insert that others race for.
+func inserted(err error) (bool, error) {
+	if store.IsDuplicate(err) || store.IsDeadlock(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func poll(try func() (took bool, err error)) error {
+	start := time.Now()
+	for pause := minPoll; time.Since(start) < lockPatience; pause = min(2*pause, maxPoll) {
+		if took, err := try(); took || err != nil && !store.IsDeadlock(err) {
+			return err
+		}
+		time.Sleep(pause/2 + rand.N(pause))
+	}
+	return errLocked
+}
+
+// unlock outlasts contention: a lock that stayed behind would be a second fault.
+func unlock(remove func() error) {
+	err := remove()
+	for store.IsDeadlock(err) || store.IsLockTimeout(err) {
+		err = remove()
+	}
+}

@@ -1,0 +1,111 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"shop/internal/lab/load"
+	"shop/internal/lab/tap"
+	"shop/internal/store"
+)
+
+// callTimeout is how long a call may go on being told to try again.
+const callTimeout = 2 * time.Minute
+
+// Progress is how far a heat has come.
+type Progress struct {
+	Contender   Contender
+	Concurrency int
+	Heat        int // from 1
+	Calls       int // that have ended
+}
+
+// A Watcher follows a race. Its methods are never called concurrently.
+type Watcher interface {
+	Progress(Progress)
+	Finished(Result)
+}
+
+// Race runs the plan's heats, one after another. With an error come the results so far.
+func (l *Lab) Race(ctx context.Context, plan Plan, watcher Watcher) ([]Result, error) {
+	var results []Result
+	var at Progress
+	for _, at.Contender = range plan.Contenders {
+		for _, at.Concurrency = range plan.Concurrency {
+			at.Heat, at.Calls = at.Heat+1, 0
+			watcher.Progress(at)
+			result, err := l.runHeat(ctx, plan, at.Contender, at.Concurrency, func(calls int, _ time.Duration) {
+				at.Calls = calls
+				watcher.Progress(at)
+			})
+			if err != nil {
+				return results, err
+			}
+			results = append(results, result)
+			watcher.Finished(result)
+		}
+	}
+	return results, nil
+}
+
+func (l *Lab) runHeat(ctx context.Context, plan Plan, c Contender, concurrency int, progress func(int, time.Duration)) (result Result, err error) {
+	h, err := l.newHeat(ctx, c, plan.Knobs)
+	if err != nil {
+		return result, err
+	}
+	m := &meter{scenario: c.Scenario, work: plan.Work}
+	f, err := l.newFleet(ctx, c, plan.Nodes, m.wraps)
+	if err != nil {
+		return result, err
+	}
+	defer func() { err = errors.Join(err, f.close()) }()
+	if err := f.warm(ctx, c.Scenario, concurrency); err != nil {
+		return result, err
+	}
+	sent, err := load.Run(ctx, load.Plan{
+		URLs: f.urls(), Connections: min(concurrency, plan.Buyers), Requests: plan.Buyers,
+		Duration: plan.HeatLimit, Timeout: callTimeout, Progress: progress,
+		Build: func(i int, r *load.Request) { h.build(h.call(i), r) },
+		Judge: func(i int, r *load.Reply) outcome { return h.hear(h.call(i).aim, r.StatusCode(), r.Body()) },
+	})
+	if err != nil {
+		return result, err
+	}
+	if sent.Errors > 0 {
+		h.fail(int64(sent.Errors), sent.FirstError.Error())
+	}
+	result, err = h.judge(ctx)
+	result.Concurrency, result.P50, result.P99 = concurrency, millis(sent.P50), millis(sent.P99)
+	result.Retries, result.Deadlocks = f.retries()+int64(sent.Resent), m.deadlocks.Load()
+	return result, err
+}
+
+// A meter taps a fleet's statements, to add the work time and to count every
+// deadlock, also those that a lock retries on the quiet.
+type meter struct {
+	scenario  *Scenario
+	work      time.Duration
+	deadlocks atomic.Int64
+}
+
+func (m *meter) wraps(int) []wrap {
+	return []wrap{tap.Wrap(func(s *tap.Statement, run func()) {
+		run()
+		if store.IsDeadlock(s.Err) {
+			m.deadlocks.Add(1)
+		}
+		if m.work > 0 && m.scenario.decidesBy(s) {
+			time.Sleep(m.work)
+		}
+	})}
+}
+
+// decidesBy reports whether statement is the read that its transaction's decision rests on.
+func (s *Scenario) decidesBy(statement *tap.Statement) bool {
+	isRead := func(name string) bool { return slices.Contains(s.reads, name) }
+	return statement.Err == nil && isRead(statement.Name) &&
+		len(statement.Earlier) > 0 && !slices.ContainsFunc(statement.Earlier, isRead)
+}

@@ -1,0 +1,65 @@
+package lab
+
+import (
+	"context"
+	"fmt"
+
+	"shop/internal/lab/labdb"
+	"shop/internal/stock"
+)
+
+// A shelf is one heat's products. Its orders all have one customer, by which the judge finds them.
+type shelf struct {
+	Knobs
+	judge    *labdb.Queries
+	customer string
+	skus     []string
+}
+
+func (l *Lab) newShelf(ctx context.Context, k Knobs) (shelf, error) {
+	heat := l.heats.Add(1)
+	s := shelf{Knobs: k, judge: l.judge, customer: fmt.Sprintf("heat-%d", heat), skus: []string{fmt.Sprintf("lamp-%d", heat)}}
+	for i := 1; i < k.SKUs; i++ {
+		s.skus = append(s.skus, fmt.Sprintf("%s.%d", s.skus[0], i))
+	}
+	_, err := l.keeper.Inventory.Save(ctx, s.skus, stock.Cause{Actor: "lab"}, func(_ int, p *stock.Product, _ bool) error {
+		p.Name, p.Price, p.Stock = "Lamp", 4900, k.Stock
+		return nil
+	})
+	return s, err
+}
+
+// A level is what became of one product.
+type level struct {
+	orders, sold int64 // pending and paid
+	remaining    int64 // by the stock column
+}
+
+// levels gives each product's level, and a count with their sums.
+func (s shelf) levels(ctx context.Context) ([]level, Count, error) {
+	sales, err := s.judge.JudgeSales(ctx, s.customer)
+	if err != nil {
+		return nil, Count{}, err
+	}
+	products, err := s.judge.JudgeStock(ctx, s.skus)
+	bySKU := make(map[string]level, len(products))
+	for _, row := range sales {
+		bySKU[row.SKU] = level{orders: row.Orders, sold: row.Units}
+	}
+	for _, row := range products {
+		l := bySKU[row.SKU]
+		l.remaining = row.Stock
+		bySKU[row.SKU] = l
+	}
+	levels := make([]level, len(s.skus))
+	var count Count
+	for i, sku := range s.skus {
+		l := bySKU[sku]
+		levels[i] = l
+		count.Stock += s.Stock
+		count.Sold += l.sold
+		count.Remaining += l.remaining
+		count.Miscounted += max(l.sold+l.remaining-s.Stock, s.Stock-l.sold-l.remaining)
+	}
+	return levels, count, err
+}

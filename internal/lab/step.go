@@ -1,0 +1,76 @@
+package lab
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"shop/internal/lab/tap"
+	"shop/internal/store"
+)
+
+// A StepKind is what a caller did.
+type StepKind string
+
+// The kinds of step.
+const (
+	CallStep  StepKind = "call"
+	SQLStep   StepKind = "sql"
+	StallStep StepKind = "stall"
+	ReplyStep StepKind = "reply"
+)
+
+// A Step is one line of a timeline.
+type Step struct {
+	Caller   string   `json:"caller"`
+	Kind     StepKind `json:"kind"`
+	Text     string   `json:"text"`               // for SQL, shortened to what matters here
+	Query    string   `json:"query,omitzero"`     // the statement's name
+	SQL      string   `json:"sql,omitzero"`       // all of it, with its values
+	Result   string   `json:"result,omitzero"`    // the values read, or the rows changed
+	Decisive bool     `json:"decisive,omitzero"`  // the caller decides by this read
+	WaitsFor string   `json:"waits_for,omitzero"` // the caller whose lock was in the way
+	Status   int      `json:"status,omitzero"`    // of a reply
+	Wrong    string   `json:"wrong,omitzero"`     // what goes wrong here
+}
+
+func statementStep(s *tap.Statement) Step {
+	sql := interpolate(strings.Join(strings.Fields(s.SQL), " "), s.Args)
+	return Step{Kind: SQLStep, Query: s.Name, SQL: sql, Text: shorten(s, sql), Result: resultOf(s)}
+}
+
+func replyStep(caller string, status int, body []byte) Step {
+	var order struct{ Status string }
+	var problem struct{ Code string }
+	// Each reply is one or the other, and leaves the other empty.
+	_, _ = json.Unmarshal(body, &order), json.Unmarshal(body, &problem)
+	return Step{Caller: caller, Kind: ReplyStep, Status: status, Text: fmt.Sprintf("%d %s", status, cmp.Or(problem.Code, order.Status, "accepted"))}
+}
+
+func resultOf(s *tap.Statement) string {
+	switch {
+	case store.IsLockTimeout(s.Err):
+		return "the row is locked"
+	case store.IsDuplicate(s.Err):
+		return "duplicate key"
+	case s.Err != nil:
+		return s.Err.Error()
+	case s.Name == tap.Begin || s.Name == tap.Commit || s.Name == tap.Rollback || s.Columns == nil && slices.Contains(asides, s.Name):
+		return ""
+	case s.Columns == nil && s.Affected == 0:
+		return "no row changed"
+	case s.Columns == nil:
+		return "1 row changed"
+	case len(s.Rows) == 0:
+		return "no row"
+	}
+	var values []string
+	for i, column := range s.Columns {
+		if slices.Contains(telling, column) {
+			values = append(values, column+" = "+literal(s.Rows[0][i]))
+		}
+	}
+	return strings.Join(values, ", ")
+}

@@ -1,0 +1,136 @@
+// Package tap wraps a MySQL connector so that a hook sees each statement, and
+// decides when it runs. The code that issues the statements cannot tell.
+package tap
+
+import (
+	"context"
+	"database/sql/driver"
+	"strings"
+)
+
+// The names of the statements that database/sql issues itself.
+const (
+	Begin    = "BEGIN"
+	Commit   = "COMMIT"
+	Rollback = "ROLLBACK"
+)
+
+// A Statement is one round trip.
+type Statement struct {
+	Name    string // sqlc's name for the query, or Begin, Commit or Rollback
+	SQL     string
+	Args    []driver.NamedValue
+	Earlier []string // the names before it in its transaction, from Begin on; none outside one
+
+	// Its outcome, once it has run.
+	Columns  []string
+	Rows     [][]driver.Value
+	Affected int64
+	Err      error
+}
+
+// A Hook must call run, which carries the statement out. It may call it again
+// after a failure that undid only the statement; the caller gets the last outcome.
+type Hook func(s *Statement, run func())
+
+// Wrap is for store.Open.
+func Wrap(hook Hook) func(driver.Connector) driver.Connector {
+	return func(inner driver.Connector) driver.Connector { return connector{inner, hook} }
+}
+
+type connector struct {
+	driver.Connector
+	hook Hook
+}
+
+func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
+	inner, err := c.Connector.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &conn{mysqlConn: inner.(mysqlConn), hook: c.hook}, nil
+}
+
+// mysqlConn is all that database/sql would look for in the driver's connection.
+type mysqlConn interface {
+	driver.Conn
+	driver.ConnBeginTx
+	driver.ConnPrepareContext
+	driver.ExecerContext
+	driver.QueryerContext
+	driver.NamedValueChecker
+	driver.Pinger
+	driver.SessionResetter
+	driver.Validator
+}
+
+type conn struct {
+	mysqlConn
+	hook    Hook
+	earlier []string
+}
+
+func (c *conn) do(query string, args []driver.NamedValue, run func(*Statement) error) *Statement {
+	s := &Statement{Name: query, SQL: query, Args: args, Earlier: c.earlier}
+	if header, ok := strings.CutPrefix(query, "-- name: "); ok {
+		s.Name, _, _ = strings.Cut(header, " ")
+		_, s.SQL, _ = strings.Cut(header, "\n")
+	}
+	c.hook(s, func() { s.Err = run(s) })
+	switch {
+	case s.Name == Commit || s.Name == Rollback:
+		c.earlier = nil
+	case s.Name == Begin && s.Err == nil || c.earlier != nil:
+		c.earlier = append(c.earlier, s.Name)
+	}
+	return s
+}
+
+func (c *conn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (result driver.Result, err error) {
+	s := c.do(query, args, func(s *Statement) error {
+		if result, err = c.mysqlConn.ExecContext(ctx, query, args); err == nil {
+			s.Affected, err = result.RowsAffected()
+		}
+		return err
+	})
+	return result, s.Err
+}
+
+func (c *conn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+	s := c.do(query, args, func(s *Statement) error {
+		rows, err := c.mysqlConn.QueryContext(ctx, query, args)
+		if err != nil {
+			return err
+		}
+		return s.read(rows)
+	})
+	if s.Err != nil {
+		return nil, s.Err
+	}
+	return &replay{s.Columns, s.Rows}, nil
+}
+
+func (c *conn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
+	var inner driver.Tx
+	s := c.do(Begin, nil, func(*Statement) (err error) {
+		inner, err = c.mysqlConn.BeginTx(ctx, options)
+		return err
+	})
+	if s.Err != nil {
+		return nil, s.Err
+	}
+	return tx{inner, c}, nil
+}
+
+type tx struct {
+	inner driver.Tx
+	conn  *conn
+}
+
+func (t tx) Commit() error {
+	return t.conn.do(Commit, nil, func(*Statement) error { return t.inner.Commit() }).Err
+}
+
+func (t tx) Rollback() error {
+	return t.conn.do(Rollback, nil, func(*Statement) error { return t.inner.Rollback() }).Err
+}

@@ -1,0 +1,47 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// CheckScratch fails unless the user of dsn may drop the databases that
+// NewScratch would make with prefix. One who may only create would strand them.
+func CheckScratch(ctx context.Context, dsn, prefix string) error {
+	source, err := parseDSN(dsn)
+	if err != nil {
+		return err
+	}
+	absent := Scratch{Name: prefix + strings.ToLower(rand.Text()[:12]), server: source.withDatabase("")}
+	if err := absent.exec(ctx, "DROP DATABASE IF EXISTS "); err != nil {
+		return source.explain(err)
+	}
+	return nil
+}
+
+// Pool gives connections that run whole scripts and wait as long as they take. Close it before Drop.
+func (s *Scratch) Pool() *sql.DB { return sql.OpenDB(s.server.withDatabase(s.Name).connector(migrating)) }
+
+// AllowSilence is a wrap for Open, for callers that pause a transaction on
+// purpose: the server waits minutes for its next statement, not IdleTimeout.
+func AllowSilence(inner driver.Connector) driver.Connector { return silentConnector{inner} }
+
+type silentConnector struct{ driver.Connector }
+
+func (c silentConnector) Connect(ctx context.Context) (driver.Conn, error) {
+	conn, err := c.Connector.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	statement := fmt.Sprintf("SET wait_timeout = %d", patient.idle/time.Second)
+	if _, err := conn.(driver.ExecerContext).ExecContext(ctx, statement, nil); err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return conn, nil
+}
