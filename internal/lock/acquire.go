@@ -75,8 +75,12 @@ func (r request) yield(ctx context.Context, t *ticket) {
 // try takes the lock if it is free. It says "held" only when it has seen a
 // holder: after a lost race or a lock wait timeout, it looks again.
 func (r request) try(ctx context.Context) (*holding, error) {
-	for start := time.Now(); ; {
+	var start time.Time
+	for {
 		h, err := r.lookAndClaim(ctx)
+		if start.IsZero() {
+			start = time.Now() // the first attempt may have queued for a connection
+		}
 		raced := errors.Is(err, errRaced) || store.IsDuplicate(err) || contended(err)
 		switch {
 		case err == nil || errors.Is(err, ErrHeld):

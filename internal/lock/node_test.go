@@ -191,6 +191,12 @@ func (c *linkConn) QueryContext(ctx context.Context, query string, args []driver
 	return c.realConn.QueryContext(ctx, query, args)
 }
 
+// Close does not mind that the socket has been cut.
+func (c *linkConn) Close() error {
+	_ = c.realConn.Close()
+	return nil
+}
+
 func (c *linkConn) admit(ctx context.Context, query string) error {
 	c.node.pass(query)
 	if now := c.node.clock.Load(); now != 0 {
