@@ -11,6 +11,7 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
+	"shop/internal/app"
 	"shop/internal/settings"
 	"shop/internal/sheet"
 	"shop/internal/stock"
@@ -39,7 +40,11 @@ func (c *importCommand) Run(ctx context.Context, out console) error {
 		} else if err != nil {
 			return err
 		}
-		summary, err := c.take(ctx, sheet.Importer{DB: db, Inventory: stock.New(db, nil)}, plan, out.Err)
+		announce, err := app.CommandAnnouncer(ctx, db)
+		if err != nil {
+			return err
+		}
+		summary, err := c.take(ctx, sheet.Importer{DB: db, Inventory: stock.New(db, announce)}, plan, out.Err)
 		if err == nil || summary.Done > 0 {
 			err = errors.Join(err, printSummary(out.Out, summary))
 		}
