@@ -56,7 +56,9 @@ func (im Importer) Apply(ctx context.Context, plan *Plan, opts Options, progress
 	r.progress = progress
 	err := r.eachChunk(ctx, r.applyChunk)
 	if err == nil && opts.Stock == Add {
-		err = im.DB.ImportProgressDelete(context.WithoutCancel(ctx), plan.digest[:])
+		// An error here must not invite a second run: the delete may have landed.
+		// If it has not, the next import of this file adds nothing, and says why.
+		_ = im.DB.ImportProgressDelete(context.WithoutCancel(ctx), plan.digest[:])
 	}
 	return r.finish(err)
 }

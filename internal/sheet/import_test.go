@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -139,6 +141,37 @@ func TestRepeatedSKUsStayWithTheirProducts(t *testing.T) {
 	made := s.load(header+long+",L,S,,1\n"+long+",,M,,1\n", keep)
 	if made.Created != 2 {
 		t.Errorf("handles longer than a SKU: %+v", made)
+	}
+}
+
+// Few handles and SKUs, some of which look made, collide in every way as one file follows another.
+func TestEveryRowGetsAProductOfItsOwn(t *testing.T) {
+	t.Parallel()
+	s, random := newShop(t), rand.New(rand.NewPCG(5, 6))
+	imported := 0
+	for round := range 200 {
+		id := strconv.Itoa(round / 10)
+		handles, skus := []string{"a" + id, "b" + id, "c" + id}, []string{"", "X" + id, "X" + id, "Y" + id, "a" + id, "b" + id + "/S"}
+		file := "Handle,Title,Option1 Value,Variant SKU,Variant Price\n"
+		for _, n := range random.Perm(6)[:1+random.IntN(4)] {
+			file += fmt.Sprintf("%s,T,%s,%s,%d\n", handles[n/2], []string{"", "S"}[n%2], skus[random.IntN(len(skus))], round)
+		}
+		plan, err := sheet.Read(strings.NewReader(file), "USD")
+		if err != nil {
+			continue
+		}
+		imported++
+		first := must(s.Apply(t.Context(), plan, keep, nil))
+		changed := map[string]bool{}
+		for _, change := range first.Changes {
+			changed[change.SKU] = true
+		}
+		if again := must(s.Preview(t.Context(), plan, keep)); len(changed) != first.Total || again.Unchanged != first.Total {
+			t.Fatalf("%s\nfirst %v\nagain %v", file, first.Changes, again.Changes)
+		}
+	}
+	if imported < 150 {
+		t.Errorf("only %d files could be read", imported)
 	}
 }
 

@@ -37,7 +37,7 @@ func TestExportOrders(t *testing.T) {
 		{"pending", "'=cmd", "'0042", "Tee", "M", "2", "19.50", "39.00", "42.25", "USD"},
 		{"pending", "'=cmd", "LACE", `Laces, 48" long`, "", "1", "3.25", "3.25", "", "USD"},
 	} {
-		if row, want := rows[1+i], append(line, contact...); row[0] != placed.ID || !slices.Equal(row[2:15], want) {
+		if row, want := rows[1+i], slices.Concat(line, contact); row[0] != placed.ID || !slices.Equal(row[2:15], want) {
 			t.Errorf("got %q, want %q", row, want)
 		}
 	}

@@ -63,7 +63,7 @@ func writeOrder(out *csv.Writer, o *dbgen.Order, lines []line, labels map[string
 	total := currency.Decimal(o.Total)
 	for _, l := range lines {
 		_ = out.Write([]string{
-			text(o.ID), instant(o.CreatedAt), string(o.Status), text(o.Customer),
+			text(o.ID), instant(o.CreatedAt), o.Status, text(o.Customer),
 			text(l.SKU), text(labels[l.SKU].Name), text(labels[l.SKU].Variant),
 			whole(l.Quantity), currency.Decimal(l.Price), currency.Decimal(l.Quantity * l.Price), total, string(currency),
 			text(o.ShipName), text(o.ShipAddress), text(o.Phone), text(o.Email), text(o.Reference),

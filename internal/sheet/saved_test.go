@@ -155,7 +155,6 @@ func TestFilesThatCannotBeImportedSayWhy(t *testing.T) {
 		{asWorkbook(records(fixture("own.csv")), twoSheets), `"Sheet1" and "Old" both hold products`},
 		{"sku,stock,Qty\nA,1,2\n", `"stock" and "Qty" mean the same`},
 		{"Title,URL handle,Price\nA,a,1\nB,b,2\nTotal:,,3\n", "row 4: it looks like a row of totals"},
-		{"sku,stock\nA,1\nA,2\n", "repeats row 2"},
 		{"sku,price,currency\nA,1,EUR\n", `in "EUR" and the shop sells in USD`},
 		{"sku,group,limit_per_customer\nA,g,1\nB,g,2\n", "limit_per_customer differs from row 2"},
 		{"sku,picture\nA,javascript:alert(1)\n", "https://"},
@@ -164,6 +163,7 @@ func TestFilesThatCannotBeImportedSayWhy(t *testing.T) {
 	} {
 		wantNotes(t, problems(t, c[0]), c[1])
 	}
+	wantNotes(t, problems(t, "sku,stock\nA,1\nA,2\n"), `row 2, SKU "A": a later row repeats it`, `row 3, SKU "A": it repeats row 2`)
 }
 
 type endless struct{}

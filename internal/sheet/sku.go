@@ -21,6 +21,9 @@ func (e *entry) madeSKU() string {
 	if e.Variant != "" {
 		sku += "/" + strings.ReplaceAll(e.Variant, optionSeparator, "/")
 	}
+	if sku == e.sku { // which another row may keep
+		sku += "~2"
+	}
 	if len(sku) <= stock.MaxSKU {
 		return sku
 	}
@@ -49,14 +52,19 @@ func checkSKUs(entries []*entry, problems *notes) {
 			problems.add(e.row, "", "it has no SKU, and no handle or name to make one from")
 		case made == "" && owners[e.sku] != e:
 			problems.add(e.row, e.sku, "it repeats row %d: keep one row for each product", owners[e.sku].row)
-		case taken && other != e:
+		case made == "":
+			problems.add(e.row, e.sku, "a later row repeats it")
+		case taken:
 			problems.add(e.row, e.sku, "nothing tells it from row %d: remove one, or give each a SKU of its own", other.row)
-		case made != "":
+		default:
 			owners[made] = e
 		}
 	}
 	for _, e := range entries {
-		if owner, taken := owners[e.madeSKU()]; taken && owner != e {
+		made := e.madeSKU()
+		if owner, taken := owners[made]; !taken {
+			owners[made] = e
+		} else if owner != e {
 			e.handle = "" // what it would make is another row's
 		}
 	}
