@@ -16,22 +16,22 @@ import (
 	"shop/internal/testdb"
 )
 
-// raise adds one to a product's stock as the shop would: it reads, and writes if the version stands.
+// raise adds one to the stock of "a" as the shop would: it reads, and writes if the version stands.
 // between runs after the read.
-func raise(ctx context.Context, sku string, between func(forUpdate bool)) func(*store.Tx, bool) error {
+func raise(ctx context.Context, between func(forUpdate bool)) func(*store.Tx, bool) error {
 	return func(tx *store.Tx, forUpdate bool) error {
-		query := "SELECT stock, version FROM product WHERE sku = ?"
+		query := "SELECT stock, version FROM product WHERE sku = 'a'"
 		if forUpdate {
 			query += " FOR UPDATE"
 		}
 		var stock, version int64
-		if err := tx.Conn().QueryRowContext(ctx, query, sku).Scan(&stock, &version); err != nil {
+		if err := tx.Conn().QueryRowContext(ctx, query).Scan(&stock, &version); err != nil {
 			return err
 		}
 		if between != nil {
 			between(forUpdate)
 		}
-		result, err := tx.Conn().ExecContext(ctx, "UPDATE product SET stock = ?, version = version + 1 WHERE sku = ? AND version = ?", stock+1, sku, version)
+		result, err := tx.Conn().ExecContext(ctx, "UPDATE product SET stock = ?, version = version + 1 WHERE sku = 'a' AND version = ?", stock+1, version)
 		if err != nil {
 			return err
 		}
@@ -102,7 +102,7 @@ func TestGuardsLoseNoUpdate(t *testing.T) {
 					group.Go(func() {
 						for round := range rounds {
 							names := []string{fmt.Sprint("z", (worker+round)%3), "a", fmt.Sprint("0", round%2), "a"}
-							check(t, persist(t.Context(), g, names, raise(t.Context(), "a", nil)))
+							check(t, persist(t.Context(), g, names, raise(t.Context(), nil)))
 						}
 					})
 				}
@@ -125,7 +125,7 @@ func TestGuardRetriesAConflictWithALockingRead(t *testing.T) {
 			t.Parallel()
 			n := shelf(t, 1)[0]
 			var reads []bool
-			must(t, n.Guard(kind, n.db).Do(t.Context(), []string{"a"}, raise(t.Context(), "a", func(forUpdate bool) {
+			must(t, n.Guard(kind, n.db).Do(t.Context(), []string{"a"}, raise(t.Context(), func(forUpdate bool) {
 				if reads = append(reads, forUpdate); len(reads) == 1 {
 					testdb.Exec(t, n.db, "UPDATE product SET stock = 10, version = version + 1")
 				}
@@ -141,7 +141,7 @@ func TestGuardServesACrowdInOneProcess(t *testing.T) {
 	n := shelf(t, 1)[0]
 	var group sync.WaitGroup
 	for range 256 {
-		group.Go(func() { check(t, n.guard().Do(t.Context(), []string{"a"}, raise(t.Context(), "a", nil))) })
+		group.Go(func() { check(t, n.guard().Do(t.Context(), []string{"a"}, raise(t.Context(), nil))) })
 	}
 	group.Wait()
 	equal(t, "stock", n.count(t, "SELECT stock FROM product"), 256)
@@ -174,7 +174,7 @@ func TestGuardReleasesAfterTheCommit(t *testing.T) {
 	t.Parallel()
 	nodes := shelf(t, 2)
 	nodes[0].before("GuardDelete", func() { equal(t, "stock", nodes[1].count(t, "SELECT stock FROM product"), 1) })
-	must(t, nodes[0].guard().Do(t.Context(), []string{"a"}, raise(t.Context(), "a", nil)))
+	must(t, nodes[0].guard().Do(t.Context(), []string{"a"}, raise(t.Context(), nil)))
 	equal(t, "deletes", nodes[0].sent("GuardDelete"), 1)
 }
 

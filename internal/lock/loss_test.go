@@ -59,10 +59,14 @@ func TestHolderIsCancelledBeforeAnotherEnters(t *testing.T) {
 	for name, fault := range map[string]func(*node){"silence": (*node).freeze, "cut": (*node).cut} {
 		t.Run(name, func(t *testing.T) {
 			conform(t, func(t *testing.T, a, b *node, opts Options) {
-				former := a.hold(t, "n", Options{Kind: opts.Kind, TTL: 3 * time.Second})
+				short := Options{Kind: opts.Kind, TTL: 3 * time.Second}
+				former := a.hold(t, "n", short)
 				b.outlastFirstLease(t, bridge)
+				struck := time.Now()
+				must(t, former.ctx.Err())
 				fault(a)
 				next := b.hold(t, "n", opts.waiting())
+				equal(t, "the holder had its notice", time.Since(struck) >= short.Notice(), true)
 				is(t, context.Cause(former.ctx), ErrLost)
 				equal(t, "the token rose", Token(next.ctx) > Token(former.ctx), true)
 
