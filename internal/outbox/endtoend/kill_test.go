@@ -72,6 +72,14 @@ func (c *crash) awaitBlocked(queries ...string) {
 	}
 }
 
+// endClaims spares the wait for the victim's claims to run out. The server may still be undoing its last statements.
+func (c *crash) endClaims() {
+	testdb.Eventually(c, "the claims have ended", func() bool {
+		_, err := c.db.Conn().ExecContext(c.Context(), "UPDATE outbox SET due_at = NOW(6) WHERE state = 'queued'")
+		return err == nil
+	})
+}
+
 func (c *crash) beforeTheCommit() {
 	tx := c.hold("INSERT INTO sms_notice VALUES (?, 'paid', '')", c.orderID)
 	defer tx.Rollback()
@@ -135,7 +143,7 @@ func TestAKillAtEachPointLosesNoWebhookAndDoublesNoSMS(t *testing.T) {
 			want.kill(c)
 
 			c.treat.Store(nil)
-			testdb.Exec(t, c.db, "UPDATE outbox SET due_at = NOW(6) WHERE state = 'queued'") // the claims run out
+			c.endClaims()
 			heir := shoptest.Serve(t, rc.flags(dsn)...)
 			step(t, heir.Client, c.orderID, "pay", nil) // as a payment provider that got no reply would
 			awaitDrained(t, c.db)
