@@ -50,7 +50,8 @@ func TestBrowserGuestBuysOnAPhoneWithoutJavaScript(t *testing.T) {
 		t.Errorf("%d orders left %d", orders, left)
 	}
 
-	b.Press("Cancel order")
+	b.Click(".cancel summary")
+	b.Press("Yes, cancel it")
 	b.See("Your order was cancelled")
 	if left := node.Product("TEE-M").Stock; left != 44 {
 		t.Errorf("the cancel left %d", left)
@@ -81,7 +82,7 @@ func TestBrowserSignsInAndBuysALimitedProductOnce(t *testing.T) {
 	secret := code.FindStringSubmatch(b.Text(".bubble"))[1]
 	b.Open(codePage)
 	b.Fill("#code", secret)
-	b.Follow("form.stack .button")
+	b.DoubleClick("form[data-once] button")
 
 	fillIn(b, "A Shopper")
 	check(b, "checkout")

@@ -36,7 +36,7 @@ func TestOneCartMakesOneOrder(t *testing.T) {
 		t.Errorf("%d orders", n)
 	}
 	s.get("/cart").want(http.StatusOK, "Your cart is empty")
-	s.get(replies[0].location).want(http.StatusOK, "held for you", "A Shopper", "1 High Street Town", "shopper@example.com", "$1.00")
+	s.get(replies[0].location).want(http.StatusOK, "holding your order", "A Shopper", "1 High Street Town", "shopper@example.com", "$1.00")
 }
 
 func TestBadCheckoutOrdersNothingAndKeepsTheForm(t *testing.T) {

@@ -40,7 +40,10 @@ func (f frame) with(problem page.Problem, remedy link) frame {
 
 func (s *Storefront) frame(v *visit) frame {
 	values := s.Settings.Get()
-	phone, _ := v.signedIn() // a page that depends on it asks for itself, and fails
+	var phone string
+	if !v.polled() {
+		phone, _ = v.signedIn() // whatever depends on who it is asks again, and gets the error
+	}
 	return frame{
 		Shop: values.Name, Currency: values.Currency, Hold: s.Hold(),
 		Demo: s.Demo, CanSignIn: s.Texter.Enabled(), Phone: phone, CartUnits: v.cart.units(),

@@ -64,3 +64,10 @@ function loop() {
 
 loop();
 setInterval(loop, 250);
+
+// A code works once, so a second click must not overtake the reply to the first.
+document.querySelector("form[data-once]")?.addEventListener("submit", (event) => {
+  const button = event.target.querySelector("button");
+  button.disabled = true;
+  setTimeout(() => { button.disabled = false; }, 5000);
+});
