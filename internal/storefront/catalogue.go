@@ -77,7 +77,7 @@ func feature(tiles []tile) (next *tile) {
 type productPage struct {
 	frame
 	Offer       stock.Offer
-	Listing     stock.Listing
+	Options     [][]option
 	Description string
 	MostUnits   int64
 }
@@ -91,7 +91,10 @@ func (s *Storefront) renderProduct(v *visit, sku string, problem page.Problem) e
 	if err != nil {
 		return err
 	}
-	data := productPage{frame: s.frame(v).with(problem, link{"/cart", "See your cart"}), Offer: offer, Listing: listing, MostUnits: s.mostUnits()}
+	data := productPage{
+		frame: s.frame(v).with(problem, link{"/cart", "See your cart"}),
+		Offer: offer, Options: optionRows(listing, offer), MostUnits: s.mostUnits(),
+	}
 	if offer.Limit > 0 {
 		data.MostUnits = min(data.MostUnits, offer.Limit)
 	}

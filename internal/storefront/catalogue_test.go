@@ -108,5 +108,39 @@ func TestVariantsShareAPage(t *testing.T) {
 		stock.Details{Name: "Coat", Group: "coat", Variant: "Small", Price: 1500, Description: "Warm and dry."})
 	s := newShopper(t, node)
 	s.get("/").want(http.StatusOK, "From $15.00", "2 options")
-	s.get("/product?sku=P000").want(http.StatusOK, "$20.00 Option: Large Small Large 7 in stock", "Warm and dry.")
+	s.get("/product?sku=P000").want(http.StatusOK, "$20.00 Chosen: Large Small Large 7 in stock", "Warm and dry.")
+}
+
+func TestEveryVariantCanBeChosen(t *testing.T) {
+	t.Parallel()
+	node := start(t)
+	groups := map[string][]string{
+		"sparse": {"Red / S / Wool", "Red / M / Silk", "Blue / M / Wool", "Blue / L / Silk", "Blue / L / Wool", "Green / XL / Hemp"},
+		"uneven": {"Red / S", "Blue"},
+		"twins":  {"Red / S", "Red / S", ""},
+	}
+	var details []stock.Details
+	var firsts []string
+	for _, group := range []string{"sparse", "uneven", "twins"} {
+		firsts = append(firsts, fmt.Sprintf("P%03d", len(details)))
+		for _, variant := range groups[group] {
+			details = append(details, stock.Details{Name: group, Group: group, Variant: variant})
+		}
+	}
+	shelve(t, node, details...)
+	s := newShopper(t, node)
+	s.get("/product?sku=P002").want(http.StatusOK, "Chosen: Blue Red Blue Green Chosen: M S M L XL Chosen: Wool Wool Silk Hemp")
+
+	optionLink := regexp.MustCompile(`sku=(\w+)#variants`)
+	reached := firsts
+	for i := 0; i < len(reached); i++ {
+		for _, link := range optionLink.FindAllStringSubmatch(s.get("/product?sku="+reached[i]).body, -1) {
+			if !slices.Contains(reached, link[1]) {
+				reached = append(reached, link[1])
+			}
+		}
+	}
+	if len(reached) != len(details) {
+		t.Errorf("of %d products, the options lead to %q", len(details), reached)
+	}
 }

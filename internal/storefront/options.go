@@ -1,0 +1,71 @@
+package storefront
+
+import (
+	"slices"
+	"strings"
+
+	"shop/internal/stock"
+)
+
+// An option is one way to change what is chosen. It leads to another product of the group.
+type option struct {
+	Label  string
+	Offer  stock.Offer
+	Chosen bool
+}
+
+// optionRows lays out a group for choosing. Variants such as "Blue / M" give a
+// row of colours and a row of sizes, in place of one row with every pairing.
+func optionRows(listing stock.Listing, chosen stock.Offer) [][]option {
+	if len(listing) == 1 {
+		return nil
+	}
+	values := splitLabels(listing)
+	current := values[slices.IndexFunc(listing, func(o stock.Offer) bool { return o.SKU == chosen.SKU })]
+	rows := make([][]option, len(current))
+	for axis := range rows {
+		places, best := map[string]int{}, []int{}
+		for i, offer := range listing {
+			label, score := values[i][axis], likeness(values[i], current, offer)
+			place, seen := places[label]
+			switch {
+			case !seen:
+				places[label], best = len(best), append(best, score)
+				rows[axis] = append(rows[axis], option{label, offer, label == current[axis]})
+			case score > best[place]:
+				best[place], rows[axis][place].Offer = score, offer
+			}
+		}
+	}
+	return rows
+}
+
+// likeness favours keeping what is chosen in the upper rows, so that choosing from the top down reaches every product.
+func likeness(values, current []string, offer stock.Offer) (score int) {
+	for axis := range values {
+		if values[axis] == current[axis] {
+			score |= 2 << (len(values) - axis)
+		}
+	}
+	return score + int(min(offer.Stock, 1))
+}
+
+// splitLabels gives each offer's value on each axis. Labels that do not split alike stay whole.
+func splitLabels(listing stock.Listing) [][]string {
+	const maxAxes = 4
+	split, whole := make([][]string, len(listing)), make([][]string, len(listing))
+	seen, alike := map[string]bool{}, true
+	for i, offer := range listing {
+		label := listing.Label(offer)
+		if seen[label] {
+			label, alike = label+" ("+offer.SKU+")", false
+		}
+		seen[label] = true
+		split[i], whole[i] = strings.SplitN(label, " / ", maxAxes), []string{label}
+		alike = alike && len(split[i]) == len(split[0])
+	}
+	if alike {
+		return split
+	}
+	return whole
+}
