@@ -108,7 +108,7 @@ func (r *raceCommand) race(ctx context.Context, l *lab.Lab, plan lab.Plan, out c
 	if r.JSON {
 		screen = screens.NewScreen(io.Discard)
 	}
-	table := screens.NewTable(screen, screens.NewScreen(out.Err), plan, l.Server)
+	table := screens.NewTable(screen, screens.NewScreen(out.Err), plan, l)
 	results, err := l.Race(ctx, plan, table)
 	table.Close()
 	if err == nil && r.JSON {

@@ -21,6 +21,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/golang-migrate/migrate/v4/database"
+
 	"shop/db"
 	"shop/internal/app"
 	"shop/internal/lab/labdb"
@@ -46,7 +48,7 @@ type Server struct{ store.Server }
 
 // With runs fn on a new lab, on the server of dsn, and then drops the lab's
 // database, even if ctx has ended. The database that dsn names is never opened.
-func With(ctx context.Context, dsn string, fn func(*Lab) error) error {
+func With(ctx context.Context, dsn string, fn func(*Lab) error) (err error) {
 	// The time tells whoever finds a database after kill -9 that it is stale.
 	prefix := ScratchPrefix + time.Now().UTC().Format("20060102_150405_")
 	if err := store.CheckScratch(ctx, dsn, prefix); err != nil {
@@ -57,13 +59,16 @@ func With(ctx context.Context, dsn string, fn func(*Lab) error) error {
 		return explainDenial("the CREATE privilege", err)
 	}
 	pool := scratch.Pool()
+	defer func() {
+		cleanup := errors.Join(pool.Close(), scratch.Drop(ctx))
+		if err != nil && ctx.Err() != nil {
+			err = cmp.Or(cleanup, ctx.Err()) // whatever else failed was only cut short
+		} else {
+			err = errors.Join(err, cleanup)
+		}
+	}()
 	l := &Lab{scratch: scratch, token: rand.Text(), judge: labdb.New(pool)}
-	err = explainDenial("a privilege", l.use(ctx, pool, fn))
-	cleanup := errors.Join(pool.Close(), scratch.Drop(ctx))
-	if err != nil && ctx.Err() != nil {
-		return cmp.Or(cleanup, ctx.Err()) // whatever else failed was only cut short
-	}
-	return errors.Join(err, cleanup)
+	return explainDenial("a privilege", l.use(ctx, pool, fn))
 }
 
 func (l *Lab) use(ctx context.Context, pool *sql.DB, fn func(*Lab) error) (err error) {
@@ -84,6 +89,9 @@ func (l *Lab) use(ctx context.Context, pool *sql.DB, fn func(*Lab) error) (err e
 func (l *Lab) Database() string { return l.scratch.Name }
 
 func explainDenial(what string, err error) error {
+	if failure, ok := errors.AsType[*database.Error](err); ok {
+		err = failure.OrigErr // which golang-migrate does not unwrap
+	}
 	if !store.IsDenied(err) {
 		return err
 	}

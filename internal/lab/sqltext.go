@@ -84,4 +84,3 @@ func literal(value driver.Value) string {
 		return fmt.Sprint(v)
 	}
 }
-

@@ -21,7 +21,7 @@ type Table struct {
 }
 
 // NewTable prints the table's head. Progress shows on aside, if that is a terminal.
-func NewTable(screen, aside Screen, plan lab.Plan, server lab.Server) *Table {
+func NewTable(screen, aside Screen, plan lab.Plan, l *lab.Lab) *Table {
 	t := &Table{screen: screen, plan: plan, columns: plan.Columns(), widths: []int{len("strategy")}}
 	for _, c := range plan.Contenders {
 		t.widths[0] = max(t.widths[0], len(c.Label()))
@@ -43,7 +43,7 @@ func NewTable(screen, aside Screen, plan lab.Plan, server lab.Server) *Table {
 		progressbar.OptionSetWidth(20), progressbar.OptionClearOnFinish())
 
 	screen.paragraph(bold, plan.Scenario.Name+": "+plan.String())
-	screen.paragraph(dim, server.String())
+	screen.paragraph(dim, l.Server.String()+"; in "+l.Database())
 	screen.line("")
 	screen.line(screen.paint(dim, strings.TrimRight(t.row(above), " ")))
 	screen.line(screen.paint(dim, t.row(below)+"verdict"))

@@ -1,0 +1,43 @@
+package console
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"shop/internal/lab"
+)
+
+func TestWrapLosesNothing(t *testing.T) {
+	got := wrap("SELECT … FROM abcdefghijklmnop x", 10, "  ")
+	if want := []string{"SELECT …", "  FROM", "  abcdefgh", "  ijklmnop", "  x"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestATimelineKeepsEachCallerInItsLane(t *testing.T) {
+	var out strings.Builder
+	Timeline(Screen{Writer: &out, Width: 80}, lab.Timeline{
+		Strategy: "none", Callers: []string{"A", "B", "C"}, Verdict: "oversold",
+		Steps: []lab.Step{
+			{Caller: "A", Kind: lab.SQLStep, Text: "SELECT stock, version, … FROM product WHERE sku IN ('lamp-1')", Result: "stock = 1"},
+			{Caller: "B", Kind: lab.SQLStep, Text: "INSERT", Result: "locked", WaitsFor: "A"},
+			{Caller: "C", Kind: lab.SQLStep, Text: "UPDATE", Wrong: "too late"},
+		},
+	})
+	lanes := make([]string, 3)
+	for line := range strings.Lines(out.String()) {
+		if utf8.RuneCountInString(line) > 81 || strings.Contains(line, "\x1b") {
+			t.Errorf("too wide, or coloured: %q", line)
+		}
+		for i, cell := range strings.Split(line, "│")[1:] {
+			lanes[i] += cell
+		}
+	}
+	for i, want := range []string{"→ stock = 1", "→ locked: waits for A", "✗ too late"} {
+		if !strings.Contains(lanes[i], want) {
+			t.Errorf("lane %d lacks %q:\n%s", i, want, &out)
+		}
+	}
+}
