@@ -120,15 +120,15 @@ func awaitDrained(t *testing.T, db *store.DB) {
 	testdb.Eventually(t, "nothing is queued", func() bool { return count(t, db, "outbox WHERE state = 'queued'") == 0 })
 }
 
-func orderWithPhone(sku string) api.NewOrder {
-	cart := shoptest.Cart("ada", sku)
+func orderWithPhone() api.NewOrder {
+	cart := shoptest.Cart("ada", "A")
 	cart.Phone = phone
 	return cart
 }
 
-func place(t *testing.T, c *shoptest.Client, sku string) string {
+func place(t *testing.T, c *shoptest.Client) string {
 	t.Helper()
-	return shoptest.Must[api.Order](t, c.Place("", orderWithPhone(sku)), http.StatusCreated).ID
+	return shoptest.Must[api.Order](t, c.Place("", orderWithPhone()), http.StatusCreated).ID
 }
 
 func step(t *testing.T, c *shoptest.Client, id, name string, body any) shoptest.Reply {

@@ -137,7 +137,7 @@ func TestAKillAtEachPointLosesNoWebhookAndDoublesNoSMS(t *testing.T) {
 			rc := newReceiver(t, c.receive)
 			c.victim = shoptest.Serve(t, rc.flags(dsn)...)
 			c.victim.AddProduct("A", 100)
-			c.orderID = place(t, c.victim.Client, "A")
+			c.orderID = place(t, c.victim.Client)
 			awaitDrained(t, c.db)
 
 			want.kill(c)
@@ -169,7 +169,7 @@ func TestKillsUnderLoad(t *testing.T) {
 		var paid atomic.Int64
 		shoptest.AtOnce(24, func(int) bool {
 			for {
-				placed := victim.Place("", orderWithPhone("A"))
+				placed := victim.Place("", orderWithPhone())
 				if placed.Status != http.StatusCreated || victim.Step("", placed.Order().ID, "pay", nil).Status != http.StatusOK {
 					return true
 				}

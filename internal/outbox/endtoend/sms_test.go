@@ -76,7 +76,7 @@ func TestNoCodePhoneOrSecretIsShown(t *testing.T) {
 		replies += list.String()
 	}
 	shop.AddProduct("A", 100)
-	place(t, shop.Client, "A")
+	place(t, shop.Client)
 	testdb.Eventually(t, "the webhook has failed", func() bool { return count(t, db, "outbox WHERE problem LIKE '%502'") == 1 })
 	shop.Stop()
 
@@ -108,7 +108,7 @@ func TestPaymentConfirmedTwiceAtOnceSendsOneNotice(t *testing.T) {
 	strategies := []string{"for-update", "cas", "unique-index"}
 	var ids []string
 	for i := range 36 {
-		id, pair := place(t, shops[0].Client, "A"), []string{strategies[i%3], strategies[i/3%3]}
+		id, pair := place(t, shops[0].Client), []string{strategies[i%3], strategies[i/3%3]}
 		replies := shoptest.AtOnce(2, func(j int) shoptest.Reply { return shops[j].Step(pair[j], id, "pay", nil) })
 		if got := shoptest.Tally(replies); got["200"] != 2 {
 			t.Fatalf("%v: %v", pair, got)
@@ -134,7 +134,7 @@ func TestADemoShowsItsCodesAndNotices(t *testing.T) {
 	reply := askForCode(shop.Client, "", abroad)
 	sent := shoptest.Must[api.CodeSent](t, reply, http.StatusAccepted)
 	shop.AddProduct("A", 100)
-	id := place(t, shop.Client, "A")
+	id := place(t, shop.Client)
 	for _, name := range []string{"pay", "ship", "refund"} {
 		step(t, shop.Client, id, name, nil)
 	}

@@ -39,7 +39,7 @@ func TestEveryEventOfAnOrderIsAnnounced(t *testing.T) {
 	rc := newReceiver(t, prompt)
 	shop := shoptest.Start(t, testdb.DSN(t), rc.webhooks)
 	shop.AddProduct("A", 100)
-	sold, late, lapsed := place(t, shop.Client, "A"), place(t, shop.Client, "A"), place(t, shop.Client, "A")
+	sold, late, lapsed := place(t, shop.Client), place(t, shop.Client), place(t, shop.Client)
 	step(t, shop.Client, sold, "pay", api.Payment{Reference: "first"})
 	shop.Step("", sold, "pay", api.Payment{Reference: "second"})
 	step(t, shop.Client, sold, "settle", nil)
@@ -76,9 +76,9 @@ func TestStockAlerts(t *testing.T) {
 	shop.AddProduct("A", 7)
 	var last string
 	for range 7 {
-		last = place(t, shop.Client, "A")
+		last = place(t, shop.Client)
 	}
-	shop.Place("", orderWithPhone("A")) // refused, so nothing to tell
+	shop.Place("", orderWithPhone()) // refused, so nothing to tell
 	step(t, shop.Client, last, "cancel", nil)
 	awaitDrained(t, shop.DB)
 	got := fmt.Sprint(rc.story(func(p post) bool { return p.order().ID == "" }))
@@ -95,7 +95,7 @@ func TestNodesThatAreSetUpDifferently(t *testing.T) {
 	dsn, rc := testdb.DSN(t), newReceiver(t, prompt)
 	bare := shoptest.Start(t, dsn)
 	bare.AddProduct("A", 1)
-	id := place(t, bare.Client, "A")
+	id := place(t, bare.Client)
 	step(t, bare.Client, id, "pay", nil)
 	announce, err := app.CommandAnnouncer(t.Context(), bare.DB)
 	if reply := askForCode(bare.Client, "", phone); reply.Outcome() != "not_configured" || count(t, bare.DB, "outbox") != 0 || announce != nil || err != nil {
@@ -146,11 +146,11 @@ func TestAStuckReceiverHoldsUpNeitherOrdersNorTexts(t *testing.T) {
 	}), newReceiver(t, prompt)
 	shop := shoptest.Start(t, testdb.DSN(t), stuck.webhooks, gateway.gateway)
 	shop.AddProduct("A", 1000)
-	if got := shoptest.Tally(shoptest.AtOnce(300, func(int) shoptest.Reply { return shop.Place("", orderWithPhone("A")) })); got["201"] != 300 {
+	if got := shoptest.Tally(shoptest.AtOnce(300, func(int) shoptest.Reply { return shop.Place("", orderWithPhone()) })); got["201"] != 300 {
 		t.Fatal(got)
 	}
 	testdb.Eventually(t, "every slot is stuck", func() bool { return waiting.Load() >= 128 })
-	step(t, shop.Client, place(t, shop.Client, "A"), "pay", nil)
+	step(t, shop.Client, place(t, shop.Client), "pay", nil)
 	testdb.Eventually(t, "the notice arrives", func() bool { return len(gateway.texts()) == 1 })
 	close(release)
 	awaitDrained(t, shop.DB)
