@@ -98,6 +98,51 @@ func (ns NullOutboxState) Value() (driver.Value, error) {
 	return string(ns.OutboxState), nil
 }
 
+type UploadState string
+
+const (
+	UploadStateReady   UploadState = "ready"
+	UploadStateQueued  UploadState = "queued"
+	UploadStateRunning UploadState = "running"
+	UploadStateDone    UploadState = "done"
+	UploadStateStopped UploadState = "stopped"
+)
+
+func (e *UploadState) Scan(src interface{}) error {
+	switch s := src.(type) {
+	case []byte:
+		*e = UploadState(s)
+	case string:
+		*e = UploadState(s)
+	default:
+		return fmt.Errorf("unsupported scan type for UploadState: %T", src)
+	}
+	return nil
+}
+
+type NullUploadState struct {
+	UploadState UploadState
+	Valid       bool // Valid is true if UploadState is not NULL
+}
+
+// Scan implements the Scanner interface.
+func (ns *NullUploadState) Scan(value interface{}) error {
+	if value == nil {
+		ns.UploadState, ns.Valid = "", false
+		return nil
+	}
+	ns.Valid = true
+	return ns.UploadState.Scan(value)
+}
+
+// Value implements the driver Valuer interface.
+func (ns NullUploadState) Value() (driver.Value, error) {
+	if !ns.Valid {
+		return nil, nil
+	}
+	return string(ns.UploadState), nil
+}
+
 type Adjustment struct {
 	SKU            string
 	IdempotencyKey string
@@ -105,6 +150,14 @@ type Adjustment struct {
 	Reason         string
 	StockAfter     int64
 	CreatedAt      time.Time
+}
+
+type AdminSession struct {
+	Digest    []byte
+	Name      string
+	TimeZone  string
+	CreatedAt time.Time
+	ExpiresAt time.Time
 }
 
 type Movement struct {
@@ -202,4 +255,18 @@ type Token struct {
 	Scope     string
 	CreatedAt time.Time
 	RevokedAt sql.NullTime
+}
+
+type Upload struct {
+	ID        string
+	FileName  string
+	Digest    []byte
+	State     UploadState
+	StockMode string
+	HideNew   bool
+	Actor     string
+	Done      int64
+	Total     int64
+	Report    string
+	ChangedAt time.Time
 }

@@ -1,0 +1,47 @@
+-- No index serves these reads, since each index would tax every sale. They take
+-- one window of the primary key at a time, so none grows with its table.
+
+-- name: ProductWindowEnd :one
+SELECT sku FROM product FORCE INDEX (PRIMARY) WHERE sku > sqlc.arg(after) ORDER BY sku LIMIT 1 OFFSET ?;
+
+-- name: ProductSearchWindow :many
+SELECT sku FROM product FORCE INDEX (PRIMARY)
+WHERE sku > sqlc.arg(after) AND sku <= sqlc.arg(last)
+  AND CASE sqlc.arg(shelf)
+        WHEN 'shown' THEN hidden = FALSE
+        WHEN 'hidden' THEN hidden = TRUE
+        WHEN 'low' THEN hidden = FALSE AND stock <= low_stock
+        WHEN 'scheduled' THEN sale_starts_at > NOW(6)
+        ELSE TRUE END
+  AND (sqlc.arg(word1) = '%' OR CONCAT_WS(' ', name, variant, CONVERT(sku USING utf8mb4) COLLATE utf8mb4_general_ci, CONVERT(group_name USING utf8mb4) COLLATE utf8mb4_general_ci) LIKE sqlc.arg(word1))
+  AND (sqlc.arg(word2) = '%' OR CONCAT_WS(' ', name, variant, CONVERT(sku USING utf8mb4) COLLATE utf8mb4_general_ci, CONVERT(group_name USING utf8mb4) COLLATE utf8mb4_general_ci) LIKE sqlc.arg(word2))
+  AND (sqlc.arg(word3) = '%' OR CONCAT_WS(' ', name, variant, CONVERT(sku USING utf8mb4) COLLATE utf8mb4_general_ci, CONVERT(group_name USING utf8mb4) COLLATE utf8mb4_general_ci) LIKE sqlc.arg(word3))
+  AND (sqlc.arg(word4) = '%' OR CONCAT_WS(' ', name, variant, CONVERT(sku USING utf8mb4) COLLATE utf8mb4_general_ci, CONVERT(group_name USING utf8mb4) COLLATE utf8mb4_general_ci) LIKE sqlc.arg(word4))
+ORDER BY sku LIMIT ?;
+
+-- name: ProductLowestInWindow :many
+SELECT sku FROM product FORCE INDEX (PRIMARY)
+WHERE sku > sqlc.arg(after) AND sku <= sqlc.arg(last) AND hidden = FALSE AND stock <= low_stock
+ORDER BY stock, sku LIMIT ?;
+
+-- name: ProductSiblings :many
+SELECT sku FROM product WHERE group_name = ? ORDER BY position, sku LIMIT ?;
+
+-- name: OrderWindowEnd :one
+SELECT id FROM orders FORCE INDEX (PRIMARY) WHERE id < sqlc.arg(before_id) ORDER BY id DESC LIMIT 1 OFFSET ?;
+
+-- name: OrderSearchWindow :many
+SELECT * FROM orders FORCE INDEX (PRIMARY)
+WHERE id < sqlc.arg(before_id) AND id >= sqlc.arg(last_id) AND status LIKE sqlc.arg(status_pattern)
+  AND (CONCAT_WS('\n', ship_name, email, reference, CONVERT(CONCAT_WS('\n', customer, id) USING utf8mb4) COLLATE utf8mb4_general_ci) LIKE sqlc.arg(text_pattern)
+       OR phone LIKE sqlc.arg(phone_pattern))
+ORDER BY id DESC LIMIT ?;
+
+-- name: OrderCountBetween :one
+SELECT COUNT(*) FROM orders FORCE INDEX (PRIMARY) WHERE id >= sqlc.arg(first_id) AND id < sqlc.arg(before_id);
+
+-- name: OrderCountUpTo :one
+SELECT COUNT(*) FROM (SELECT 1 AS one FROM orders FORCE INDEX (orders_by_status) WHERE status = ? LIMIT ?) AS counted;
+
+-- name: RefundDueCountUpTo :one
+SELECT COUNT(*) FROM (SELECT 1 AS one FROM refund_due LIMIT ?) AS counted;

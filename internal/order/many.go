@@ -1,0 +1,60 @@
+package order
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"shop/internal/fault"
+)
+
+// MaxMany is the most orders that take a step together.
+const MaxMany = 200
+
+// chosenIDs gives the well-formed among ids, once each and oldest first.
+func chosenIDs(ids []string) ([]string, error) {
+	ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !IsID(id) })
+	if len(ids) == 0 || len(ids) > MaxMany {
+		return nil, fault.New(fault.InvalidRequest, "choose from 1 to %d orders first", MaxMany)
+	}
+	return distinct(ids), nil
+}
+
+// GetSeveral reads the orders that exist among ids, oldest first.
+func (b *Book) GetSeveral(ctx context.Context, ids []string) ([]Order, error) {
+	ids, err := chosenIDs(ids)
+	if err != nil {
+		return nil, err
+	}
+	found, err := b.getMany(ctx, ids)
+	var orders []Order
+	for _, id := range ids {
+		if o, ok := found[id]; ok {
+			orders = append(orders, o)
+		}
+	}
+	return orders, err
+}
+
+// An Outcome is what became of one of several orders.
+type Outcome struct {
+	ID  string
+	Err error
+}
+
+// ApplyMany takes c's step on each order, and all at once, so that they share a batch. One refusal stops no other.
+func (b *Book) ApplyMany(ctx context.Context, ids []string, c Change) ([]Outcome, error) {
+	ids, err := chosenIDs(ids)
+	outcomes := make([]Outcome, len(ids))
+	var all sync.WaitGroup
+	for i, id := range ids {
+		all.Go(func() {
+			one := c
+			one.ID = id
+			_, refusal := b.Apply(ctx, one)
+			outcomes[i] = Outcome{id, refusal}
+		})
+	}
+	all.Wait()
+	return outcomes, err
+}

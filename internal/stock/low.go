@@ -1,0 +1,53 @@
+package stock
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+
+	"shop/internal/dbgen"
+)
+
+// IsLow reports whether the storefront is about to run out of the product, or has.
+func (p Product) IsLow() bool { return !p.Hidden && p.Stock <= p.LowStock }
+
+// A LowWatch finds the products that are lowest in stock, without the index on
+// stock that every sale would pay for. Each call reads the next window of
+// products, round and round, and checks again those that it knows to be low.
+type LowWatch struct {
+	Inventory *Inventory
+	Most      int32
+
+	mu     sync.Mutex
+	lowest []string
+	after  string
+	lapped bool
+}
+
+// Lowest gives the low products, lowest first. Suspects are checked at once,
+// wherever the window stands. Until complete, some products have not been read yet.
+func (w *LowWatch) Lowest(ctx context.Context, suspects []string) (products []Product, complete bool, err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	last, err := w.Inventory.windowEnd(ctx, w.after)
+	if err != nil {
+		return nil, false, err
+	}
+	found, err := w.Inventory.db.ProductLowestInWindow(ctx, dbgen.ProductLowestInWindowParams{After: w.after, Last: cmp.Or(last, afterEverySKU), Limit: w.Most})
+	if err != nil {
+		return nil, false, err
+	}
+	if products, err = w.Inventory.InOrder(ctx, slices.Concat(w.lowest, found, suspects)); err != nil {
+		return nil, false, err
+	}
+	products = slices.DeleteFunc(products, func(p Product) bool { return !p.IsLow() })
+	slices.SortFunc(products, func(a, b Product) int { return cmp.Or(cmp.Compare(a.Stock, b.Stock), cmp.Compare(a.SKU, b.SKU)) })
+	products = products[:min(len(products), int(w.Most))]
+
+	w.after, w.lapped, w.lowest = last, w.lapped || last == "", nil
+	for _, p := range products {
+		w.lowest = append(w.lowest, p.SKU)
+	}
+	return products, w.lapped, nil
+}
