@@ -1,8 +1,50 @@
 package app
 
-import "context"
+import (
+	"context"
+	"errors"
+	"time"
 
-func (a *App) mountAdmin(context.Context) error { return nil }
+	"shop/internal/admin"
+	"shop/internal/auth"
+	"shop/internal/job"
+	"shop/internal/sheet"
+	"shop/internal/stock"
+)
 
-// FirstAdminLink gives the path of a one-use link into the admin pages, if one should be shown at start.
-func (a *App) FirstAdminLink(context.Context) (string, error) { return "", nil }
+func (a *App) mountAdmin(context.Context) error {
+	// The API names uploaded pictures by their path, so a node without pages serves them too.
+	pictures := stock.NewPictures(a.DB)
+	admin.MountPictures(a.Router, pictures)
+	if a.Config.NoStorefront {
+		return nil
+	}
+	merchants := auth.Merchants{DB: a.DB}
+	uploads := admin.Uploads{Importer: sheet.Importer{DB: a.DB, Inventory: a.Inventory}, Settings: a.Settings}
+	(&admin.Admin{
+		DB: a.DB, Merchants: merchants, Tokens: a.Tokens, Settings: a.Settings,
+		Inventory: a.Inventory, Pictures: pictures, Orders: a.Orders, Uploads: uploads,
+		Outbox: a.Messaging.Outbox, Texter: a.Messaging.Texter, FixedHold: a.Config.Hold, Demo: a.Config.Demo,
+	}).Mount(a.Router)
+	a.jobs = append(a.jobs,
+		job.Job{Name: "import-uploads", Every: time.Second, Run: uploads.Import},
+		job.Job{Name: "sweep-admin", Every: 10 * time.Minute, Run: func(ctx context.Context) error {
+			return errors.Join(merchants.Sweep(ctx), uploads.Sweep(ctx))
+		}},
+	)
+	return nil
+}
+
+// FirstAdminLink gives the path of a one-use link into the admin pages, if one
+// should be shown at start: until someone has signed in, and always in the demo.
+func (a *App) FirstAdminLink(ctx context.Context) (string, error) {
+	if a.Config.NoStorefront {
+		return "", nil
+	}
+	merchants := auth.Merchants{DB: a.DB}
+	if entered, err := merchants.EverEntered(ctx); err != nil || entered && !a.Config.Demo {
+		return "", err
+	}
+	secret, err := merchants.NewLink(ctx)
+	return admin.LinkPath(secret), err
+}

@@ -1,0 +1,141 @@
+// Package admin is the pages from which a merchant runs the shop. They decode,
+// call and render: the rules are those of stock, order, sheet and auth.
+package admin
+
+import (
+	"html/template"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"shop/internal/auth"
+	"shop/internal/fault"
+	"shop/internal/order"
+	"shop/internal/outbox"
+	"shop/internal/page"
+	"shop/internal/settings"
+	"shop/internal/sheet"
+	"shop/internal/sms"
+	"shop/internal/stock"
+	"shop/internal/store"
+)
+
+const (
+	pageSize = 50
+	// maxPictureForm lets a picture that is too large arrive, so that the rest of its form is not lost.
+	maxPictureForm = 32 << 20
+	// longRequest bounds an upload, a preview or an edit of many products.
+	longRequest = 30 * time.Minute
+)
+
+// An Admin serves the pages.
+type Admin struct {
+	DB        *store.DB
+	Merchants auth.Merchants
+	Tokens    *auth.Tokens
+	Settings  *settings.Keeper
+	Inventory *stock.Inventory
+	Pictures  *stock.Pictures
+	Orders    *order.Book
+	Uploads   Uploads
+	Outbox    *outbox.Outbox
+	Texter    *sms.Texter
+	FixedHold time.Duration // unless 0, it overrides the setting
+	Demo      bool
+
+	pulse *order.Pulse
+	low   *stock.LowWatch
+}
+
+var pages = sync.OnceValue(func() *page.Set {
+	return page.Parse("admin", template.FuncMap{
+		"productPath": productPath, "upcoming": upcoming, "shortID": shortID, "grouped": grouped, "counted": counted,
+		"statusName": statusName, "eventName": eventName, "movementName": movementName,
+		"hint": withHint, "as": withType, "required": withRequired,
+	})
+})
+
+// Mount adds the pages to a router.
+func (a *Admin) Mount(router gin.IRouter) {
+	a.pulse, a.low = &order.Pulse{Book: a.Orders}, &stock.LowWatch{Inventory: a.Inventory, Most: panelRows}
+
+	door := router.Group("/admin", page.Protect(page.MaxForm, a.refuse))
+	door.Match([]string{http.MethodGet, http.MethodHead}, "/sign-in", a.handle(a.showSignIn))
+	door.POST("/sign-in", a.handle(a.signIn))
+
+	// The session is checked first, so that no stranger's body is read.
+	inside := router.Group("/admin", a.admit)
+	usual := inside.Group("", page.Protect(page.MaxForm, a.refuse))
+	get := func(path string, h handler) { usual.GET(path, a.handle(h)) }
+	post := func(path string, h handler) { usual.POST(path, a.handle(h)) }
+	long := func(method, path string, maxBytes int64, h handler) {
+		inside.Handle(method, path, outlastTimeouts, page.Protect(maxBytes, a.refuse), a.handle(h))
+	}
+
+	get("", a.showDashboard)
+	post("/sign-out", a.signOut)
+
+	get("/orders", a.showOrders)
+	get("/orders/review", a.reviewSteps)
+	post("/orders/review", a.takeSteps)
+	get("/orders/:id", a.showOrder)
+	post("/orders/:id", a.takeStep)
+
+	get("/products", a.showProducts)
+	long(http.MethodPost, "/products", page.MaxForm, a.changeProducts)
+	get("/products/new", a.showNewProduct)
+	long(http.MethodPost, "/products/new", maxPictureForm, a.createProduct)
+	get("/product", a.showProduct)
+	long(http.MethodPost, "/product", maxPictureForm, a.saveProduct)
+	post("/product/receive", a.receiveStock)
+	post("/product/count", a.countStock)
+
+	get("/files", a.showFiles)
+	long(http.MethodPost, "/files", sheet.MaxBytes+page.MaxForm, a.upload)
+	long(http.MethodGet, "/files/:id", 0, a.showImport)
+	post("/files/:id", a.confirmImport)
+	get("/export/:what", a.export)
+
+	get("/messages", a.showMessages)
+	post("/messages/retry", a.retryMessage)
+	get("/settings", a.showSettings)
+	post("/settings", a.saveSettings)
+	post("/settings/zone", a.saveZone)
+	get("/access", a.showAccess)
+	post("/access/link", a.makeLink)
+	post("/access/dismiss", a.dismissOthers)
+	post("/access/tokens", a.createToken)
+	post("/access/revoke", a.revokeToken)
+}
+
+// A handler answers, or returns an error for the problem page.
+type handler func(*visit) error
+
+func (a *Admin) handle(h handler) gin.HandlerFunc {
+	return func(c *gin.Context) {
+		if err := h(a.newVisit(c)); err != nil {
+			a.refuse(c, err)
+		}
+	}
+}
+
+func (a *Admin) refuse(c *gin.Context, err error) {
+	if fault.CodeOf(err) == fault.TooLarge {
+		err = fault.New(fault.TooLarge, "that was too large: a file of products may have %d MiB, and a picture %d MiB", sheet.MaxBytes>>20, stock.MaxPictureBytes>>20)
+	}
+	v := a.newVisit(c)
+	v.explain(err)
+	v.render("problem", nil)
+}
+
+// outlastTimeouts lifts the server's limits, which are made for orders, from one request.
+func outlastTimeouts(c *gin.Context) {
+	connection, deadline := http.NewResponseController(c.Writer), time.Now().Add(longRequest)
+	_, _ = connection.SetReadDeadline(deadline), connection.SetWriteDeadline(deadline) // if it is gone, the handler finds out
+	c.Next()
+	if files := c.Request.MultipartForm; files != nil {
+		_ = files.RemoveAll() // net/http misses them once a middleware has replaced the request
+	}
+}

@@ -1,0 +1,116 @@
+package admin
+
+import (
+	"slices"
+
+	"shop/internal/order"
+	"shop/internal/outbox"
+	"shop/internal/sms"
+	"shop/internal/stock"
+)
+
+const (
+	panelRows = 6
+	// recentOrders are those whose products count as selling now.
+	recentOrders = 100
+)
+
+type dashboard struct {
+	Chart       chart
+	Workload    order.Workload
+	Latest      []orderRow
+	RefundDue   []order.Order
+	Selling     []stock.Product
+	Low         []stock.Product
+	LowComplete bool
+	Failed      []outbox.Entry
+	Usage       sms.Usage
+	HasProducts bool
+}
+
+// Count writes one of the workload's counts, which stop at a bound.
+func (dashboard) Count(n int64) string {
+	if n >= order.MaxCounted {
+		return grouped(n) + "+"
+	}
+	return grouped(n)
+}
+
+func (a *Admin) showDashboard(v *visit) error {
+	var d dashboard
+	for _, read := range []func(*visit, *dashboard) error{a.readPulse, a.readSales, a.readTrouble} {
+		if err := read(v, &d); err != nil {
+			return err
+		}
+	}
+	v.render("dashboard", d)
+	return nil
+}
+
+func (a *Admin) readPulse(v *visit, d *dashboard) error {
+	now, err := a.DB.ServerNow(v.ctx())
+	if err != nil {
+		return err
+	}
+	series, err := a.pulse.Read(v.ctx(), now)
+	if err != nil {
+		return err
+	}
+	d.Chart = newChart(series)
+	d.Workload, err = a.Orders.Workload(v.ctx())
+	return err
+}
+
+func (a *Admin) readSales(v *visit, d *dashboard) error {
+	recent, err := a.Orders.List(v.ctx(), order.Filter{}, "", recentOrders)
+	if err != nil {
+		return err
+	}
+	if d.Latest, err = a.orderRows(v, recent.Items[:min(len(recent.Items), panelRows)], 1); err != nil {
+		return err
+	}
+	selling := order.BestSellers(recent.Items, panelRows)
+	if d.Selling, err = a.Inventory.InOrder(v.ctx(), selling); err != nil {
+		return err
+	}
+	if d.Low, d.LowComplete, err = a.low.Lowest(v.ctx(), selling); err != nil {
+		return err
+	}
+	first, err := a.Inventory.List(v.ctx(), "", 1)
+	d.HasProducts = len(first.Items) > 0
+	return err
+}
+
+func (a *Admin) readTrouble(v *visit, d *dashboard) error {
+	due, err := a.Orders.List(v.ctx(), order.Filter{RefundDue: true}, "", panelRows)
+	if err != nil {
+		return err
+	}
+	failed, err := a.Outbox.Failed(v.ctx(), "", panelRows)
+	if err != nil {
+		return err
+	}
+	d.RefundDue, d.Failed = due.Items, failed.Items
+	d.Usage, err = a.Texter.Usage(v.ctx())
+	return err
+}
+
+// A chart is the orders of each second, as bars in a box 600 wide and 100 high.
+type chart struct {
+	Bars             []bar
+	Now, Peak, Total int64
+	Seconds          int
+}
+
+type bar struct{ X, Y, Height int64 }
+
+func newChart(newestFirst []int64) chart {
+	const step, height = 600 / order.PulseSeconds, 100
+	c := chart{Now: newestFirst[0], Peak: slices.Max(newestFirst), Seconds: len(newestFirst)}
+	for age, orders := range newestFirst {
+		c.Total += orders
+		tall := 1 + orders*(height-1)/max(c.Peak, 4) // a lone order does not fill the box
+		c.Bars = append(c.Bars, bar{X: int64(order.PulseSeconds-1-age) * step, Y: height - tall, Height: tall})
+	}
+	return c
+}

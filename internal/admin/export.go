@@ -1,0 +1,63 @@
+package admin
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"shop/internal/fault"
+	"shop/internal/page"
+	"shop/internal/sheet"
+)
+
+// stalledDownload is how long an export waits for a browser that takes nothing.
+const stalledDownload = time.Minute
+
+func (a *Admin) export(v *visit) error {
+	what := v.c.Param("what")
+	out := &download{c: v.c, name: fmt.Sprintf("%s-%s.csv", what, time.Now().In(v.Merchant.Zone).Format("2006-01-02-1504"))}
+	var err error
+	switch what {
+	case "products":
+		err = sheet.ExportProducts(v.ctx(), out, a.DB, v.Shop.Currency)
+	case "orders":
+		err = sheet.ExportOrders(v.ctx(), out, a.DB, v.Shop.Currency)
+	case "movements":
+		err = sheet.ExportMovements(v.ctx(), out, a.DB)
+	default:
+		err = fault.New(fault.NotFound, "only products, orders and movements can be exported")
+	}
+	if err != nil && v.c.Writer.Written() {
+		out.abort(err)
+		return nil
+	}
+	return err
+}
+
+// A download becomes a file with its first byte, so that an earlier failure can still be a page.
+type download struct {
+	c    *gin.Context
+	name string
+}
+
+func (d *download) Write(p []byte) (int, error) {
+	if !d.c.Writer.Written() {
+		d.c.Header("Content-Type", "text/csv; charset=utf-8")
+		d.c.Header("Content-Disposition", `attachment; filename="`+d.name+`"`)
+	}
+	if err := http.NewResponseController(d.c.Writer).SetWriteDeadline(time.Now().Add(stalledDownload)); err != nil {
+		return 0, err
+	}
+	return d.c.Writer.Write(p)
+}
+
+// abort breaks the connection before the reply's end, so the browser reports a failed
+// download. A proxy that speaks HTTP/1.0 would hide that, so the file says it too.
+func (d *download) abort(err error) {
+	_, _ = io.WriteString(d, "\nTHIS EXPORT IS INCOMPLETE. "+page.Explain(d.c, err).Message+"\n")
+	d.c.Writer.Flush()
+	_ = http.NewResponseController(d.c.Writer).SetWriteDeadline(time.Unix(1, 0))
+}

@@ -1,0 +1,118 @@
+package admin
+
+import (
+	"errors"
+	"net/url"
+	"time"
+
+	"shop/internal/dbgen"
+	"shop/internal/fault"
+	"shop/internal/page"
+	"shop/internal/sheet"
+)
+
+const filesPath = "/admin/files"
+
+type filesPage struct {
+	Problems notes
+	Recent   []dbgen.UploadListConfirmedRow
+}
+
+// MaxFile is the size limit, in bytes and in MiB.
+func (filesPage) MaxFile() [2]int { return [2]int{sheet.MaxBytes, sheet.MaxBytes >> 20} }
+
+func (a *Admin) showFiles(v *visit) error { return a.renderFiles(v, nil) }
+
+// renderFiles shows why a file was refused, if one was.
+func (a *Admin) renderFiles(v *visit, refusal error) (err error) {
+	var p filesPage
+	if problems, ok := errors.AsType[sheet.Problems](refusal); ok {
+		p.Problems = firstNotes("What to correct", problems)
+		refusal = fault.New(fault.InvalidRequest, "nothing was imported. Correct the file as listed below, and upload it again")
+	}
+	if refusal != nil {
+		v.explain(refusal)
+	}
+	if p.Recent, err = a.Uploads.recent(v.ctx()); err != nil {
+		return err
+	}
+	v.render("files", p)
+	return nil
+}
+
+func (a *Admin) upload(v *visit) error {
+	file, header, err := v.c.Request.FormFile("file")
+	if err != nil {
+		return a.renderFiles(v, fault.New(fault.InvalidRequest, "choose a file first"))
+	}
+	defer file.Close()
+	id, err := a.Uploads.add(v.ctx(), header.Filename, file)
+	if err != nil {
+		return a.renderFiles(v, err)
+	}
+	page.Redirect(v.c, previewPath(id, sheet.Options{HideNew: true}))
+	return nil
+}
+
+func previewPath(id string, opts sheet.Options) string {
+	return filesPath + "/" + url.PathEscape(id) + "?" + encodeOptions(opts)
+}
+
+func encodeOptions(opts sheet.Options) string {
+	query := url.Values{"stock": {string(opts.Stock)}}
+	if opts.HideNew {
+		query.Set("hide", "on")
+	}
+	return query.Encode()
+}
+
+func decodeOptions(values url.Values) sheet.Options {
+	return sheet.Options{Stock: sheet.StockMode(values.Get("stock")), HideNew: values.Get("hide") != ""}
+}
+
+type importPage struct {
+	dbgen.Upload
+	Report    report
+	Options   sheet.Options
+	Previewed string
+	AddedAt   time.Time // when the same file was last added to stock, if it was
+}
+
+// showImport is the preview of an upload, then its progress, and then its report.
+func (a *Admin) showImport(v *visit) (err error) {
+	var p importPage
+	if p.Upload, p.Report, err = a.Uploads.get(v.ctx(), v.c.Param("id")); err != nil {
+		return err
+	}
+	if p.State != dbgen.UploadStateReady {
+		v.render("import", p)
+		return nil
+	}
+	p.Options = decodeOptions(v.c.Request.URL.Query())
+	p.Previewed = encodeOptions(p.Options)
+	if p.AddedAt, err = a.Uploads.lastAdded(v.ctx(), p.Upload); err != nil {
+		return err
+	}
+	p.Report, err = a.Uploads.preview(v.ctx(), p.Upload, p.Options)
+	if _, ok := errors.AsType[sheet.Problems](err); ok {
+		return a.renderFiles(v, err)
+	} else if err != nil {
+		v.explain(err)
+	}
+	v.render("preview", p)
+	return nil
+}
+
+func (a *Admin) confirmImport(v *visit) error {
+	id, opts := v.c.Param("id"), decodeOptions(v.posted())
+	if encodeOptions(opts) != v.posted().Get("previewed") {
+		v.done(previewPath(id, opts), "Nothing is imported yet. This is the preview for your new choices.")
+		return nil
+	}
+	opts.Actor = v.Merchant.Name
+	if err := a.Uploads.confirm(v.ctx(), id, opts); err != nil {
+		return err
+	}
+	page.Redirect(v.c, filesPath+"/"+url.PathEscape(id))
+	return nil
+}

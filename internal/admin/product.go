@@ -1,0 +1,180 @@
+package admin
+
+import (
+	"crypto/rand"
+	"errors"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	"shop/internal/fault"
+	"shop/internal/stock"
+)
+
+const mostSiblings = 30
+
+type productPage struct {
+	stock.Product        // zero while it is new
+	Form, Receive, Count form
+	Key                  string // makes sending the form that receives stock twice harmless
+	Siblings             []stock.Product
+	Movements            []stock.Record
+	Pager                pager
+}
+
+// MaxPicture is the size limit, in bytes and in MiB.
+func (productPage) MaxPicture() [2]int {
+	return [2]int{stock.MaxPictureBytes, stock.MaxPictureBytes >> 20}
+}
+
+func (*Admin) showNewProduct(v *visit) error {
+	v.render("new-product", productPage{Form: form{Values: url.Values{"low_stock": {strconv.Itoa(stock.DefaultLowStock)}}}})
+	return nil
+}
+
+func (a *Admin) createProduct(v *visit) error {
+	d := decoder{Values: v.posted()}
+	p := stock.Product{SKU: d.line("sku"), Details: a.decodeDetails(v, &d, stock.Details{})}
+	p.Stock = d.wholeOrZero("stock")
+	if d.err == nil {
+		p, d.err = a.Inventory.Create(v.ctx(), p, v.Merchant.Name)
+	}
+	if d.err != nil {
+		v.render("new-product", productPage{Form: v.refused("", d.err)})
+		return nil
+	}
+	v.done(productPath(p.SKU), "The product is added.")
+	return nil
+}
+
+func (a *Admin) showProduct(v *visit) error { return a.renderProduct(v, productPage{}) }
+
+// renderProduct fills in the page around the one form, if any, that was refused.
+func (a *Admin) renderProduct(v *visit, p productPage) (err error) {
+	if p.Product, err = a.Inventory.Get(v.Query("sku")); err != nil {
+		return err
+	}
+	if p.Form.Values == nil {
+		p.Form.Values = detailValues(v, p.Product)
+	} else if v.Problem.Code == fault.Stale { // the merchant has now been told
+		p.Form.Set("revision", strconv.FormatInt(p.Revision, 10))
+	}
+	p.Receive.id, p.Count.id, p.Key = "receive-", "count-", rand.Text()
+	if v.Problem.Status >= http.StatusInternalServerError && p.Receive.Has("key") { // the stock may have been added
+		p.Key = p.Receive.Get("key")
+	}
+	if p.Siblings, err = a.Inventory.Siblings(v.ctx(), p.Product, mostSiblings); err != nil {
+		return err
+	}
+	movements, err := a.Inventory.Movements(v.ctx(), p.SKU, v.Query("cursor"), pageSize)
+	if err != nil {
+		return err
+	}
+	p.Movements, p.Pager = movements.Items, v.pagerAt(productPath(p.SKU), movements.Next)
+	v.render("product", p)
+	return nil
+}
+
+func (v *visit) pagerAt(path, next string) (p pager) {
+	if v.Query("cursor") != "" {
+		p.First = path + "#movements"
+	}
+	if next != "" {
+		p.Next = path + "&cursor=" + url.QueryEscape(next) + "#movements"
+	}
+	return p
+}
+
+// saveProduct's form holds no quantity, so it cannot undo a sale.
+func (a *Admin) saveProduct(v *visit) error {
+	was, err := a.Inventory.Get(v.Query("sku"))
+	if err != nil {
+		return err
+	}
+	d := decoder{Values: v.posted()}
+	details, revision := a.decodeDetails(v, &d, was.Details), d.whole("revision")
+	if d.err == nil {
+		_, d.err = a.Inventory.Revise(v.ctx(), was.SKU, revision, details)
+	}
+	if d.err != nil {
+		return a.renderProduct(v, productPage{Form: v.refused("", d.err)})
+	}
+	v.done(productPath(was.SKU), "The product is saved.")
+	return nil
+}
+
+func detailValues(v *visit, p stock.Product) url.Values {
+	whole := func(n int64) []string { return []string{strconv.FormatInt(n, 10)} }
+	values := url.Values{
+		"revision": whole(p.Revision), "name": {p.Name}, "variant": {p.Variant}, "group": {p.Group}, "position": whole(p.Position),
+		"price": {v.Shop.Currency.Decimal(p.Price)}, "description": {p.Description}, "picture": {p.Picture},
+		"low_stock": whole(p.LowStock), "sale_starts_at": {formatWallClock(p.SaleStartsAt, v.Merchant.Zone)},
+	}
+	if p.LimitPerCustomer > 0 {
+		values["limit_per_customer"] = whole(p.LimitPerCustomer)
+	}
+	if p.Hidden {
+		values.Set("hidden", "on")
+	}
+	return values
+}
+
+func (a *Admin) decodeDetails(v *visit, d *decoder, was stock.Details) stock.Details {
+	a.takePicture(v, d)
+	return stock.Details{
+		Name: d.edited("name", was.Name), Variant: d.edited("variant", was.Variant), Group: d.edited("group", was.Group),
+		Description: d.edited("description", was.Description), Picture: d.edited("picture", was.Picture),
+		Price: d.number("price", v.Shop.Currency.Parse), Position: d.wholeOrZero("position"),
+		Hidden: d.ticked("hidden"), LowStock: d.wholeOrZero("low_stock"),
+		Rules: stock.Rules{LimitPerCustomer: d.wholeOrZero("limit_per_customer"), SaleStartsAt: d.moment("sale_starts_at", was.SaleStartsAt)},
+	}
+}
+
+// takePicture stores an uploaded picture and puts its address in the form, where it outlives a refusal.
+func (a *Admin) takePicture(v *visit, d *decoder) {
+	file, _, err := v.c.Request.FormFile("picture_file")
+	if errors.Is(err, http.ErrMissingFile) || errors.Is(err, http.ErrNotMultipart) {
+		return
+	} else if err != nil {
+		d.fail(err)
+		return
+	}
+	defer file.Close()
+	name, err := a.Pictures.Add(v.ctx(), file)
+	if d.fail(err); err == nil {
+		d.Set("picture", picturesPath+name)
+	}
+}
+
+func (a *Admin) receiveStock(v *visit) error {
+	d := decoder{Values: v.posted()}
+	r := stock.AdjustRequest{SKU: v.Query("sku"), Key: d.Get("key"), Delta: d.whole("units"), Reason: d.line("reason"), Actor: v.Merchant.Name}
+	if r.Reason == "" {
+		r.Reason = "delivery"
+	}
+	if d.fail(fault.CheckRange("units", r.Delta, 1, stock.MaxStock)); d.err == nil {
+		_, d.err = a.Inventory.Adjust(v.ctx(), r)
+	}
+	if fault.CodeOf(d.err) == fault.IdempotencyMismatch {
+		d.err = fault.New(fault.IdempotencyMismatch, "this form had received stock already, so nothing was added; if this is another delivery, send it once more")
+	}
+	if d.err != nil {
+		return a.renderProduct(v, productPage{Receive: v.refused("", d.err)})
+	}
+	v.done(productPath(r.SKU), "Received %s.", counted(int(r.Delta), "unit"))
+	return nil
+}
+
+func (a *Admin) countStock(v *visit) error {
+	d := decoder{Values: v.posted()}
+	r := stock.CountRequest{SKU: v.Query("sku"), OnHand: d.whole("on_hand"), Expected: d.whole("expected"), Reason: d.line("reason"), Actor: v.Merchant.Name}
+	var p stock.Product
+	if d.err == nil {
+		p, d.err = a.Inventory.CountShelf(v.ctx(), r)
+	}
+	if d.err != nil {
+		return a.renderProduct(v, productPage{Count: v.refused("", d.err)})
+	}
+	v.done(productPath(r.SKU), "Counted: %s on hand, of which %s can be sold.", grouped(p.OnHand()), grouped(p.Stock))
+	return nil
+}

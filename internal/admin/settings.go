@@ -1,0 +1,108 @@
+package admin
+
+import (
+	"net/url"
+	"strconv"
+	"time"
+
+	"shop/internal/fault"
+	"shop/internal/money"
+	"shop/internal/order"
+	"shop/internal/settings"
+)
+
+const settingsPath = "/admin/settings"
+
+// holdUnits go from large to small.
+var holdUnits = []struct {
+	Name    string
+	Seconds int64
+}{{"days", 86400}, {"hours", 3600}, {"minutes", 60}, {"seconds", 1}}
+
+type settingsPage struct {
+	Form, Zone form
+	Units      []string
+	HasOrders  bool
+	FixedHold  time.Duration
+}
+
+func (a *Admin) showSettings(v *visit) error { return a.renderSettings(v, settingsPage{}) }
+
+func (a *Admin) renderSettings(v *visit, p settingsPage) (err error) {
+	if p.Form.Values == nil {
+		p.Form.Values = settingsValues(v.Shop)
+	}
+	if p.Zone.Values == nil {
+		p.Zone.Values = url.Values{"time_zone": {v.Merchant.Zone.String()}}
+	}
+	for _, unit := range holdUnits {
+		p.Units = append(p.Units, unit.Name)
+	}
+	p.FixedHold = a.FixedHold
+	if p.HasOrders, err = a.Orders.HasOrders(v.ctx()); err != nil {
+		return err
+	}
+	v.render("settings", p)
+	return nil
+}
+
+func settingsValues(s settings.Settings) url.Values {
+	values := url.Values{
+		"name": {s.Name}, "currency": {string(s.Currency)},
+		"payment_instructions": {s.PaymentInstructions}, "payment_link": {s.PaymentLink},
+	}
+	for _, unit := range holdUnits {
+		if s.HoldSeconds%unit.Seconds == 0 {
+			values.Set("hold", strconv.FormatInt(s.HoldSeconds/unit.Seconds, 10))
+			values.Set("hold_unit", unit.Name)
+			break
+		}
+	}
+	return values
+}
+
+func (a *Admin) saveSettings(v *visit) error {
+	d := decoder{Values: v.posted()}
+	hold := d.holdSeconds()
+	currency, err := money.ParseCurrency(d.Get("currency"))
+	if err != nil {
+		d.fail(fault.Invalid("currency", "must be a three-letter code such as USD or EUR"))
+	}
+	if d.err == nil {
+		d.fail(a.Orders.CheckCurrency(v.ctx(), v.Shop.Currency, currency, d.ticked("same_prices")))
+	}
+	if d.err == nil {
+		d.fail(a.Settings.Update(v.ctx(), func(s *settings.Settings) {
+			s.Name, s.HoldSeconds = d.line("name"), hold
+			s.PaymentInstructions, s.PaymentLink = d.text("payment_instructions"), d.line("payment_link")
+			if currency != v.Shop.Currency { // only a change that was checked
+				s.Currency = currency
+			}
+		}))
+	}
+	if d.err != nil {
+		return a.renderSettings(v, settingsPage{Form: v.refused("", d.err)})
+	}
+	v.done(settingsPath, "The settings are saved.")
+	return nil
+}
+
+func (d *decoder) holdSeconds() int64 {
+	count := d.whole("hold")
+	for _, unit := range holdUnits {
+		if unit.Name == d.Get("hold_unit") && count >= 1 && count <= int64(order.MaxHold/time.Second)/unit.Seconds {
+			return count * unit.Seconds
+		}
+	}
+	d.fail(fault.Invalid("hold", "must be from 1 second to 7 days"))
+	return 0
+}
+
+func (a *Admin) saveZone(v *visit) error {
+	d := decoder{Values: v.posted()}
+	if err := a.Merchants.SetZone(v.ctx(), sessionCookie.Get(v.c), d.line("time_zone")); err != nil {
+		return a.renderSettings(v, settingsPage{Zone: v.refused("", err)})
+	}
+	v.done(settingsPath, "Times are now shown in %s. No sale has moved.", d.line("time_zone"))
+	return nil
+}

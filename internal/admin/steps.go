@@ -1,0 +1,119 @@
+package admin
+
+import (
+	"errors"
+	"net/url"
+
+	"shop/internal/fault"
+	"shop/internal/order"
+	"shop/internal/page"
+)
+
+// packingLines is the most lines that a review shows of one order.
+const packingLines = 50
+
+// A stepText is how the pages speak of a step.
+type stepText struct{ Verb, Done, Warning string }
+
+var stepTexts = map[order.Step]stepText{
+	order.Pay:    {"Mark paid", "marked paid", "Check first that the money has arrived. An expired order comes back to life if its stock is still there, and otherwise needs a refund."},
+	order.Ship:   {"Mark shipped", "marked shipped", "Print this page, and you have a packing list."},
+	order.Cancel: {"Cancel", "cancelled", "The stock goes back on sale at once. This cannot be undone."},
+	order.Refund: {"Mark refunded", "marked refunded", "The shop moves no money: return it through your bank or payment provider. Stock that a paid order holds goes back on sale. This cannot be undone."},
+	order.Settle: {"Mark settled", "marked settled", "The shop moves no money: return the extra payment through your bank or payment provider. The order itself stands."},
+}
+
+func (v *visit) change(values url.Values) (order.Change, stepText, error) {
+	d := decoder{Values: values}
+	c := order.Change{Step: order.Step(d.Get("step")), Actor: v.Merchant.Name, Reference: d.line("reference"), Restock: d.ticked("restock")}
+	text, ok := stepTexts[c.Step]
+	if !ok {
+		return c, text, fault.New(fault.InvalidRequest, "choose what to do with the orders")
+	}
+	return c, text, nil
+}
+
+// takeStep serves the buttons of one order's page.
+func (a *Admin) takeStep(v *visit) error {
+	change, text, err := v.change(v.posted())
+	if err != nil {
+		return err
+	}
+	change.ID = v.c.Param("id")
+	if _, err := a.Orders.Apply(v.ctx(), change); err != nil {
+		v.explain(forMerchants(err))
+		return a.showOrder(v)
+	}
+	v.done(ordersPath+"/"+change.ID, "The order is %s.", text.Done)
+	return nil
+}
+
+// forMerchants rewords the one refusal that tells a program what to call next.
+func forMerchants(err error) error {
+	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.NeedsRefund {
+		return fault.New(refusal.Code, "the payment is recorded, but the order can no longer be filled: return the money, then mark the order refunded")
+	}
+	return err
+}
+
+type reviewPage struct {
+	stepText
+	Step       order.Step
+	Rows       []orderRow
+	Left       []order.Order // chosen, but the step does not apply to them
+	AnyShipped bool
+	Back       string
+}
+
+// reviewSteps shows what a step would do to the chosen orders, and asks.
+func (a *Admin) reviewSteps(v *visit) error {
+	change, text, err := v.change(v.c.Request.URL.Query())
+	if err != nil {
+		return err
+	}
+	chosen, err := a.Orders.GetSeveral(v.ctx(), v.c.QueryArray("id"))
+	if err != nil {
+		return err
+	}
+	p := reviewPage{stepText: text, Step: change.Step, Back: v.back(ordersPath)}
+	var ready []order.Order
+	for _, o := range chosen {
+		if o.Allows(change.Step) {
+			ready, p.AnyShipped = append(ready, o), p.AnyShipped || o.Status == order.Shipped
+		} else {
+			p.Left = append(p.Left, o)
+		}
+	}
+	if p.Rows, err = a.orderRows(v, ready, packingLines); err != nil {
+		return err
+	}
+	v.render("review", p)
+	return nil
+}
+
+type refusedOrder struct{ ID, Why string }
+
+func (a *Admin) takeSteps(v *visit) error {
+	change, text, err := v.change(v.posted())
+	if err != nil {
+		return err
+	}
+	outcomes, err := a.Orders.ApplyMany(v.ctx(), v.posted()["id"], change)
+	if err != nil {
+		return err
+	}
+	var refused []refusedOrder
+	for _, outcome := range outcomes {
+		if outcome.Err != nil {
+			refused = append(refused, refusedOrder{outcome.ID, page.Explain(v.c, forMerchants(outcome.Err)).Message})
+		}
+	}
+	news := counted(len(outcomes)-len(refused), "order") + " " + text.Done + "."
+	if len(refused) == 0 {
+		v.done(v.back(ordersPath), "%s", news)
+		return nil
+	}
+	v.explain(fault.New(fault.InvalidTransition, "%s Those below were not", news))
+	v.render("refused", refused)
+	return nil
+}

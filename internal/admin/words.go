@@ -1,0 +1,61 @@
+package admin
+
+import (
+	"cmp"
+	"net/url"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
+	"shop/internal/order"
+	"shop/internal/stock"
+)
+
+// Money writes an amount in the shop's currency.
+func (v *visit) Money(minor int64) string { return v.Shop.Currency.Format(minor) }
+
+func grouped(n int64) string { return message.NewPrinter(language.English).Sprint(n) }
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return grouped(int64(n)) + " " + noun
+}
+
+// productPath has the SKU in the query, since a browser would rewrite a path that ends in "..".
+func productPath(sku string) string { return "/admin/product?sku=" + url.QueryEscape(sku) }
+
+// shortID is the end of an order's id, which is its random part.
+func shortID(id string) string { return id[max(0, len(id)-8):] }
+
+var statusNames = map[order.Status]string{
+	order.Pending: "Awaiting payment", order.Paid: "Paid", order.Shipped: "Shipped",
+	order.Refunded: "Refunded", order.Cancelled: "Cancelled", order.Expired: "Expired",
+}
+
+func statusName(s order.Status) string { return statusNames[s] }
+
+var eventNames = map[order.EventKind]string{
+	order.EventPlaced:         "Placed",
+	order.EventNeedsRefund:    "A payment came too late",
+	order.EventDoublePayment:  "A second payment came",
+	order.EventPaymentNamed:   "The payment got its reference",
+	order.EventPaymentSettled: "The extra payment was returned",
+}
+
+func eventName(kind order.EventKind) string {
+	return cmp.Or(eventNames[kind], statusName(order.Status(kind)), string(kind))
+}
+
+var movementNames = map[stock.MovementKind]string{
+	stock.Opening: "Opening stock", stock.Adjustment: "Adjusted", stock.Count: "Counted", stock.Sale: "Sold",
+	stock.Release: "Back on sale", stock.Shipment: "Shipped", stock.Return: "Returned",
+}
+
+func movementName(m stock.Movement) string {
+	if m.Kind == stock.Adjustment && m.Delta > 0 {
+		return "Received"
+	}
+	return cmp.Or(movementNames[m.Kind], string(m.Kind))
+}
