@@ -2,6 +2,7 @@ package page
 
 import (
 	"errors"
+	"maps"
 	"net/http"
 
 	"github.com/gin-gonic/gin"
@@ -27,12 +28,7 @@ var headers = http.Header{
 }
 
 // SetHeaders marks a reply as a page: strict about what it loads, and never cached.
-func SetHeaders(c *gin.Context) {
-	reply := c.Writer.Header()
-	for name, values := range headers {
-		reply[name] = values
-	}
-}
+func SetHeaders(c *gin.Context) { maps.Copy(c.Writer.Header(), headers) }
 
 // Protect is the middleware of every page. It sets the headers, refuses forms
 // that another site sent, and reads a POST's form, of at most maxBytes, into

@@ -19,6 +19,8 @@ var cartCookie = page.Cookie{Name: "shop_cart", Path: "/", Life: 30 * 24 * time.
 // maxCartBytes leaves room under the 4,096 past which a browser drops a cookie without a word.
 const maxCartBytes = 3800
 
+const maxCartLines = maxCartBytes / len("|1.QQ")
+
 // A cart lives in a cookie and holds no stock. It needs no signature: it says
 // only what the shopper wants, and prices come from the products.
 type cart struct {

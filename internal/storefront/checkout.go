@@ -49,6 +49,9 @@ func (s *Storefront) placeOrder(v *visit) error {
 	if err != nil {
 		return err
 	}
+	if err := s.checkUnits(ordered); err != nil {
+		return s.renderCart(v, page.Explain(v.Context, err))
+	}
 	form := contactForm{
 		Name:    strings.TrimSpace(v.form("name")),
 		Address: strings.TrimSpace(strings.ReplaceAll(v.form("address"), "\r\n", "\n")),
@@ -68,7 +71,7 @@ func (s *Storefront) placeOrder(v *visit) error {
 func postedCart(v *visit) (cart, error) {
 	skus, quantities := v.Request.PostForm["sku"], v.Request.PostForm["quantity"]
 	c := cart{key: v.form("key")}
-	if c.key == "" || len(skus) == 0 || len(skus) > order.MaxLines || len(skus) != len(quantities) {
+	if c.key == "" || len(skus) == 0 || len(skus) > maxCartLines || len(skus) != len(quantities) {
 		return c, fault.New(fault.InvalidRequest, "the form is incomplete; go to your cart and check out again")
 	}
 	for i, sku := range skus {
@@ -86,7 +89,7 @@ func (s *Storefront) place(v *visit, ordered cart, form contactForm) (order.Plac
 		return order.Placed{}, fault.New(fault.InvalidRequest, "the shop needs cookies to know that an order is yours; allow them and try again")
 	}
 	phone, err := v.signedIn()
-	if err := cmp.Or(err, form.check(), s.checkUnits(ordered)); err != nil {
+	if err := cmp.Or(err, form.check()); err != nil {
 		return order.Placed{}, err
 	}
 	return s.Orders.Place(v.ctx, order.Request{
@@ -179,13 +182,10 @@ func explainOrder(v *visit, refusal error) (page.Problem, link) {
 	case fault.Busy, fault.Unavailable:
 		return say("The shop is very busy, and could not confirm your order. Place it again: you will not get two.", link{})
 	case fault.LimitExceeded:
-		switch problem.Field {
-		case "holds":
+		if problem.Field == "holds" {
 			return say("Too many orders from you or your network are waiting to be paid. Pay or cancel one first, or try again later.", toOrders)
-		case "lines":
-			return say("With what you have ordered before, this is over the limit per customer. Nothing was ordered.", toCart)
 		}
-		return problem, toCart
+		return say("With what you have ordered before, this is over the limit per customer. Nothing was ordered.", toCart)
 	default:
 		return problem, link{}
 	}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -112,6 +113,39 @@ func TestWhatChangesDuringCheckoutIsRefusedInPlainWords(t *testing.T) {
 	if n := countOrders(t, node); n != 1 {
 		t.Errorf("%d orders, want the rival's alone", n)
 	}
+}
+
+func TestBusyCheckoutCanBeSentAgain(t *testing.T) {
+	t.Parallel()
+	node := start(t)
+	node.AddProduct("A", 5)
+	s := newShopper(t, node)
+	form := s.checkout("A")
+
+	release := holdProducts(t, node)
+	again := s.submit(form).want(http.StatusServiceUnavailable, "you will not get two", "1 High Street").filled()
+	release()
+	if !maps.EqualFunc(again, form, slices.Equal) {
+		t.Fatalf("sent %v, and the page would send %v", form, again)
+	}
+	testdb.Eventually(t, "the order is placed", func() bool { return s.submit(again).status == http.StatusSeeOther })
+	if n := countOrders(t, node); n != 1 {
+		t.Errorf("%d orders", n)
+	}
+}
+
+// holdProducts locks every product until it is released.
+func holdProducts(t *testing.T, node *shoptest.Node) (release func()) {
+	tx, err := node.DB.Begin(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, statement := range []string{"SET SESSION wait_timeout = 600", "UPDATE product SET version = version + 1"} {
+		if _, err := tx.Conn().ExecContext(t.Context(), statement); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return tx.Rollback
 }
 
 func TestCartRefusesWhatCouldNotBeOrdered(t *testing.T) {
