@@ -2,6 +2,7 @@ package order
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -70,6 +71,9 @@ func readOrders(ctx context.Context, tx *store.Tx, ids []string, forUpdate bool)
 	return rows, err
 }
 
+// errOverweight has the pipeline halve a batch. The queue could not weigh its orders before they were read.
+var errOverweight = errors.New("too many lines for one transaction")
+
 // readStock reads the products that the batch may move. Paying in time moves
 // none, so it never waits for a sale.
 func (d *docket) readStock(ctx context.Context, tx *store.Tx, inventory *stock.Inventory, batch []*stepping, forUpdate bool) (err error) {
@@ -84,6 +88,9 @@ func (d *docket) readStock(ctx context.Context, tx *store.Tx, inventory *stock.I
 		if one.Step == Pay {
 			revived = append(revived, f)
 		}
+	}
+	if len(skus) > maxBatchLines && len(batch) > 1 {
+		return errOverweight
 	}
 	if d.ledger, err = inventory.Open(ctx, tx, distinct(skus), forUpdate); err != nil {
 		return err

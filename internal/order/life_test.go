@@ -1,6 +1,7 @@
 package order_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,6 +12,8 @@ import (
 	"shop/internal/fault"
 	"shop/internal/order"
 	"shop/internal/shoptest"
+	"shop/internal/stock"
+	"shop/internal/store"
 	"shop/internal/testdb"
 )
 
@@ -166,6 +169,37 @@ func TestExpiryTakesEveryEndedHoldAndNoOther(t *testing.T) {
 		t.Errorf("the lasting hold is %s, with %v left", o.Status, o.HoldLeft)
 	}
 	shoptest.Audit(t, s.db)
+}
+
+func TestExpiryOfLargeOrdersLocksFewLinesAtATime(t *testing.T) {
+	largest := 0
+	s := newShop(t, func(_ *shop, c *order.Config) {
+		c.Announce = func(_ context.Context, _ *store.Tx, news []order.Announcement) error {
+			largest = max(largest, len(news))
+			return nil
+		}
+	})
+	skus := make([]string, 1500)
+	for i := range skus {
+		skus[i] = fmt.Sprint(i)
+	}
+	_, err := s.inventory.Save(t.Context(), skus, stock.Cause{}, func(_ int, p *stock.Product, _ bool) error {
+		p.Name, p.Stock = p.SKU, 4
+		return nil
+	})
+	s.check(err)
+	for range 4 {
+		s.buy("c", skus...)
+	}
+	testdb.Exec(t, s.db, "UPDATE orders SET expires_at = NOW(6)")
+	testdb.Eventually(t, "all have expired", func() bool {
+		s.check(s.ExpireHolds(t.Context()))
+		return len(s.listAll(order.Filter{Status: order.Expired}, 10)) == 4
+	})
+	if largest != 2 {
+		t.Errorf("a transaction took %d orders of 1,500 lines, want 2", largest)
+	}
+	s.expect("1499", 4, 0)
 }
 
 func TestListsFilterAndPage(t *testing.T) {
