@@ -10,8 +10,6 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/alecthomas/kong"
-
 	"shop/internal/lock"
 	"shop/internal/store"
 )
@@ -37,26 +35,17 @@ type lockRunCommand struct {
 	TTL     time.Duration `name:"ttl" default:"15s" help:"How long the lease outlives a host that has died. It is renewed, so the command may take longer. for-update has none."`
 	Wait    time.Duration `placeholder:"DURATION" help:"How long to wait for a lock that is held. The default is not to wait."`
 	AtLeast time.Duration `placeholder:"DURATION" help:"Keep the lock for this long even if the command ends sooner, so that a host whose clock is behind does not run it again."`
-	Name    verbatim      `arg:"" help:"The lock's name: 1 to 255 bytes, compared exactly."`
-	Command []verbatim    `arg:"" help:"The command and its arguments, after --. It finds the fencing token in SHOP_LOCK_TOKEN."`
-}
-
-// A verbatim is an argument with all its bytes: in a string, kong replaces those that are not UTF-8.
-type verbatim string
-
-func (v *verbatim) Decode(ctx *kong.DecodeContext) error {
-	token, err := ctx.Scan.PopValue("argument")
-	*v = verbatim(token.String())
-	return err
+	Name    string        `arg:"" help:"The lock's name: 1 to 255 bytes, compared exactly."`
+	Command []string      `arg:"" help:"The command and its arguments, after --. It finds the fencing token in SHOP_LOCK_TOKEN."`
 }
 
 func (c *lockRunCommand) Run(ctx context.Context, out console) error {
 	opts := lock.Options{Kind: c.Kind, Scope: lock.Operator, TTL: c.TTL, Wait: c.Wait, AtLeast: c.AtLeast}
-	if err := opts.Check(string(c.Name)); err != nil {
+	if err := opts.Check(c.Name); err != nil {
 		return err
 	}
 	// Before the lock is taken, or a host that lacks the program would use up everybody's turn.
-	if _, err := exec.LookPath(string(c.Command[0])); err != nil {
+	if _, err := exec.LookPath(c.Command[0]); err != nil {
 		fmt.Fprintln(out.Err, "shop:", err)
 		if errors.Is(err, fs.ErrPermission) {
 			return exitNotExecutable
@@ -86,19 +75,15 @@ func (c *lockRunCommand) runLocked(ctx context.Context, locker *lock.Locker, opt
 	waiting, giveUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer giveUp()
 	commit := context.AfterFunc(ctx, giveUp)
-	var command []string
-	for _, arg := range c.Command {
-		command = append(command, string(arg))
-	}
 	var code exitCode
-	err := locker.Do(waiting, string(c.Name), opts, func(held context.Context) (err error) {
+	err := locker.Do(waiting, c.Name, opts, func(held context.Context) (err error) {
 		signals, stop := catchSignals()
 		defer stop()
 		if !commit() {
 			<-held.Done()
 			return held.Err()
 		}
-		code, err = supervise(held, command, opts.Notice(), signals, out)
+		code, err = supervise(held, c.Command, opts.Notice(), signals, out)
 		return err
 	})
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"reflect"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -50,6 +51,7 @@ func run(ctx context.Context, args []string, out console) int {
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(out),
+		kong.KindMapper(reflect.String, kong.MapperFunc(verbatim)),
 	)
 	if len(args) == 0 {
 		args = []string{"--help"}
@@ -68,4 +70,11 @@ func run(ctx context.Context, args []string, out console) int {
 		return 1
 	}
 	return 0
+}
+
+// verbatim keeps all the bytes of a path or an argument. kong would replace those that are not UTF-8.
+func verbatim(ctx *kong.DecodeContext, target reflect.Value) error {
+	token, err := ctx.Scan.PopValue("string")
+	target.SetString(token.String())
+	return err
 }

@@ -73,7 +73,8 @@ func start(t *testing.T) *shoptest.Node {
 	return node
 }
 
-type call = shoptest.Call
+// A call is a shoptest.Call that a table can spell without field names.
+type call shoptest.Call
 
 // A scene is a call and what its reply must hold. {id} in a path is the last order placed.
 type scene struct {
@@ -87,7 +88,7 @@ func play(t *testing.T, client *shoptest.Client, scenes []scene) {
 	var id string
 	for _, s := range scenes {
 		s.Path = strings.ReplaceAll(s.Path, "{id}", id)
-		reply := client.Do(s.call)
+		reply := client.Do(shoptest.Call(s.call))
 		if s.Method == "POST" && reply.Order().ID != "" {
 			id = reply.Order().ID
 		}
@@ -104,8 +105,11 @@ func has(texts ...string) []string { return texts }
 
 func TestProducts(t *testing.T) {
 	play(t, start(t).Client, []scene{
-		{call{"POST", "/products", "", `{"sku":"a","name":"Mug","price":0,"stock":0,"group":"g","limit_per_customer":2,"sale_starts_at":"2040-01-01T09:00:00+09:00"}`}, 201,
-			has(`"price":0`, `"limit_per_customer":2`, `"sale_starts_at":"2040-01-01T00:00:00Z"`, `"revision":1`)},
+		{
+			call{"POST", "/products", "", `{"sku":"a","name":"Mug","price":0,"stock":0,"group":"g","limit_per_customer":2,"sale_starts_at":"2040-01-01T09:00:00+09:00"}`},
+			201,
+			has(`"price":0`, `"limit_per_customer":2`, `"sale_starts_at":"2040-01-01T00:00:00Z"`, `"revision":1`),
+		},
 		{call{"POST", "/products", "", `{"sku":"a","name":"Other","price":1,"stock":9}`}, 409, has("already_exists")},
 		{call{"PATCH", "/products/a", "", `{"price":5,"description":"One\nTwo","revision":1}`}, 200, has(`"name":"Mug"`, `"price":5`, `"limit_per_customer":2`, `"One\nTwo"`)},
 		{call{"PATCH", "/products/a", "", `{"price":6,"revision":1}`}, 409, has(`"stale"`)},
@@ -131,8 +135,11 @@ func TestOrders(t *testing.T) {
 	const full = `{"customer":"c","lines":[{"sku":"b","quantity":1},{"sku":"a","quantity":2}],"phone":"+44 7700 900123","email":"c@example.com",
 		"ship_to":{"name":"<b>C</b>","address":"1 Road\nTown"},"reference":"R-1","hold_seconds":60}`
 	play(t, node.Client, []scene{
-		{call{"POST", "/orders", "k", `{"customer":"c","lines":[{"sku":"a","quantity":4},{"sku":"b","quantity":2}]}`}, 409,
-			has(`[{"sku":"a","requested":4,"available":3},{"sku":"b","requested":2,"available":1}]`, "Shop-Strategy: cas")},
+		{
+			call{"POST", "/orders", "k", `{"customer":"c","lines":[{"sku":"a","quantity":4},{"sku":"b","quantity":2}]}`},
+			409,
+			has(`[{"sku":"a","requested":4,"available":3},{"sku":"b","requested":2,"available":1}]`, "Shop-Strategy: cas"),
+		},
 		{call{"POST", "/orders?strategy=atomic", "k", full}, 201, has(`"total":300`, `"phone":"+447700900123"`, `"address":"1 Road\nTown"`, `"reference":"R-1"`, "Shop-Strategy: atomic")},
 		{call{"POST", "/orders?strategy=none", "k", full}, 400, has("cas, for-update, unique-index, atomic")},
 		{call{"POST", "/orders", "k", strings.Replace(full, "R-1", "R-2", 1)}, 422, has("idempotency_mismatch")},
@@ -179,7 +186,7 @@ func TestSKUsAreTextComparedExactly(t *testing.T) {
 	}
 	var listed []string
 	for cursor := new(""); cursor != nil; {
-		page := shoptest.Must[api.ProductList](t, node.Do(call{Method: "GET", Path: "/products?limit=3&cursor=" + *cursor}), 200)
+		page := shoptest.Must[api.ProductList](t, node.Do(shoptest.Call{Method: "GET", Path: "/products?limit=3&cursor=" + *cursor}), 200)
 		for _, p := range page.Items {
 			listed = append(listed, p.SKU)
 		}
@@ -216,7 +223,7 @@ func TestTokensHaveScopesAndCanBeRevoked(t *testing.T) {
 	if err := elsewhere.Revoke(t.Context(), "till"); err != nil {
 		t.Fatal(err)
 	}
-	testdb.Eventually(t, "the token is refused", func() bool { return node.Do(call{Method: "GET", Path: "/products"}).Status == 401 })
+	testdb.Eventually(t, "the token is refused", func() bool { return node.Do(shoptest.Call{Method: "GET", Path: "/products"}).Status == 401 })
 
 	for _, node.Token = range []string{"", secret, shoptest.Token + "x"} {
 		for _, route := range node.Router.Routes() {
