@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"sync/atomic"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
@@ -47,7 +46,6 @@ func (t temper) session() []string {
 type primaryConnector struct {
 	source
 	temper temper
-	last   atomic.Int32 // the host to try first
 }
 
 func (s source) connector(t temper) driver.Connector {
@@ -57,40 +55,33 @@ func (s source) connector(t temper) driver.Connector {
 func (*primaryConnector) Driver() driver.Driver { return mysql.MySQLDriver{} }
 
 func (c *primaryConnector) Connect(ctx context.Context) (driver.Conn, error) {
-	var errs []error
-	first := int(c.last.Load())
-	for i := range c.hosts {
-		host := (first + i) % len(c.hosts)
-		conn, err := c.connectTo(ctx, c.hosts[host])
-		if err == nil {
-			c.last.Store(int32(host))
-			return conn, nil
-		}
-		errs = append(errs, err)
-		// A silent host may use up all of a caller's time, so the next caller starts past it.
-		if !errors.Is(err, context.Canceled) {
-			c.last.CompareAndSwap(int32(host), int32((host+1)%len(c.hosts)))
-		}
-		if ctx.Err() != nil {
-			break
-		}
+	if len(c.hosts) > 1 {
+		return c.findPrimary(ctx)
 	}
-	return nil, &unreachableError{errors.Join(errs...)}
+	// A lone host is taken as it is: a replica can still serve an audit or an export.
+	conn, err := c.connectTo(ctx, c.hosts[0])
+	if err != nil {
+		return nil, &unreachableError{err}
+	}
+	return conn, nil
 }
 
-func (c *primaryConnector) connectTo(ctx context.Context, host string) (driver.Conn, error) {
+func (c *primaryConnector) connectTo(ctx context.Context, host string) (mysqlConn, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	connector, err := c.hostConnector(host)
 	if err != nil {
 		return nil, err
 	}
-	conn, err := connector.Connect(ctx)
+	opened, err := connector.Connect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := c.prepare(ctx, conn.(mysqlConn), host); err != nil {
-		return nil, errors.Join(err, conn.Close())
+	conn := opened.(mysqlConn)
+	for _, statement := range c.temper.session() {
+		if _, err := conn.ExecContext(ctx, statement, nil); err != nil {
+			return nil, errors.Join(err, conn.Close())
+		}
 	}
 	return conn, nil
 }
@@ -114,32 +105,17 @@ func (c *primaryConnector) hostConnector(host string) (driver.Connector, error) 
 	return mysql.NewConnector(config)
 }
 
+// mysqlConn is all that database/sql asks of the driver's connection.
 type mysqlConn interface {
+	driver.Conn
+	driver.ConnBeginTx
+	driver.ConnPrepareContext
 	driver.ExecerContext
 	driver.QueryerContext
-}
-
-func (c *primaryConnector) prepare(ctx context.Context, conn mysqlConn, host string) error {
-	for _, statement := range c.temper.session() {
-		if _, err := conn.ExecContext(ctx, statement, nil); err != nil {
-			return err
-		}
-	}
-	if len(c.hosts) == 1 {
-		return nil // a lone replica can still serve an audit or an export
-	}
-	rows, err := conn.QueryContext(ctx, "SELECT @@global.read_only IN ('0', 'OFF')", nil)
-	if err != nil {
-		return err
-	}
-	writable := make([]driver.Value, 1)
-	if err := errors.Join(rows.Next(writable), rows.Close()); err != nil {
-		return err
-	}
-	if writable[0] != int64(1) {
-		return fmt.Errorf("%s is read-only", host)
-	}
-	return nil
+	driver.NamedValueChecker
+	driver.Pinger
+	driver.SessionResetter
+	driver.Validator
 }
 
 // driverLog demotes the driver's messages: each failure also comes back as an error.

@@ -13,8 +13,9 @@ import (
 
 // A source is a parsed DSN. It has several hosts when it names a cluster.
 type source struct {
-	config *mysql.Config
-	hosts  []string
+	config  *mysql.Config
+	hosts   []string
+	cluster *cluster
 }
 
 // The driver takes one address, so a list is lifted out before it parses the rest.
@@ -46,7 +47,7 @@ func parseDSN(dsn string) (source, error) {
 	if hosts == nil {
 		hosts = []string{config.Addr}
 	}
-	return source{config, hosts}, nil
+	return source{config, hosts, new(cluster)}, nil
 }
 
 func parseShopDSN(dsn string) (source, error) {

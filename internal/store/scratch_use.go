@@ -26,7 +26,9 @@ func CheckScratch(ctx context.Context, dsn, prefix string) error {
 }
 
 // Pool gives connections that run whole scripts and wait as long as they take. Close it before Drop.
-func (s *Scratch) Pool() *sql.DB { return sql.OpenDB(s.server.withDatabase(s.Name).connector(migrating)) }
+func (s *Scratch) Pool() *sql.DB {
+	return sql.OpenDB(s.server.withDatabase(s.Name).connector(migrating))
+}
 
 // AllowSilence is a wrap for Open, for callers that pause a transaction on
 // purpose: the server waits minutes for its next statement, not IdleTimeout.
