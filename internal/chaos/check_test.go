@@ -46,7 +46,8 @@ func (f *fleet) verify() {
 	for _, e := range f.orders {
 		outcomes[e.answers[0].Outcome()]++
 	}
-	f.t.Logf("%d orders %v; %d requests retried for an unknown outcome", len(f.orders), outcomes, f.retried.Load())
+	f.t.Logf("%d orders %v; %d requests retried for an unknown outcome, of which %d were replays",
+		len(f.orders), outcomes, f.retried.Load(), f.landed.Load())
 	f.t.Log(found)
 	for k, all := range found {
 		f.t.Errorf("%s, with seed %d:\n%s", k, *seed, strings.Join(all[:min(len(all), 5)], "\n"))

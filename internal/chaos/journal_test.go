@@ -34,6 +34,7 @@ type journal struct {
 	patience time.Duration // of a client, with a request whose outcome stays unknown
 	keys     atomic.Int64
 	retried  atomic.Int64 // requests whose outcome was unknown at first
+	landed   atomic.Int64 // those of them that turned out to have been committed
 
 	mu       sync.Mutex
 	supply   map[string]int64 // units ever put on sale
@@ -99,6 +100,9 @@ func (j *journal) insist(r route, call shoptest.Call) (a answer) {
 	for attempt, deadline := 0, time.Now().Add(j.patience); ; attempt++ {
 		a.asked, a.retried = time.Now(), attempt > 0
 		if a.Reply = r(attempt, call); !unknown(a.Reply) {
+			if a.retried && a.Header.Get("Idempotent-Replayed") != "" {
+				j.landed.Add(1)
+			}
 			return a
 		}
 		if attempt == 0 {

@@ -48,7 +48,12 @@ func TestOperation(t *testing.T) {
 		n.Do(call)
 		shoptest.AtOnce(6, func(int) shoptest.Reply { return n.Place("", shoptest.Cart("bob", scarce)) })
 		n.Place("", shoptest.Cart("bob"))
-		got := scrape(t, n.Process)
+		var got map[string]float64
+		testdb.Eventually(t, "a scrape has heard from the database", func() bool {
+			got = scrape(t, n.Process)
+			_, heard := got[`shop_outbox_messages{channel="webhook",state="queued"}`]
+			return heard && got["shop_ready"] == 1
+		})
 		for name, want := range map[string]float64{
 			`shop_orders_total{outcome="accepted"}`:             5,
 			`shop_orders_total{outcome="replayed"}`:             1,
@@ -58,7 +63,6 @@ func TestOperation(t *testing.T) {
 			`shop_outbox_lag_seconds{channel="webhook"}`:        0,
 			`shop_conflicts_total`:                              0,
 			`shop_pool_size{pool="readiness"}`:                  1,
-			`shop_ready`:                                        1,
 		} {
 			if value, ok := got[name]; !ok || value != want {
 				t.Errorf("%s is %v (present: %v), want %v", name, value, ok, want)

@@ -72,8 +72,8 @@ func TestStorm(t *testing.T) {
 		}
 	}
 	t.Logf("%d faults injected", len(plan))
-	if s.retried.Load() == 0 {
-		t.Error("no client noticed any fault")
+	if s.landed.Load() == 0 {
+		t.Error("no fault fell between a commit and its reply")
 	}
 	s.verify()
 }
