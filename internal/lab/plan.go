@@ -13,7 +13,7 @@ import (
 type Knobs struct {
 	Stock       int64         `default:"50" json:"stock" help:"Units of each product."`
 	Buyers      int           `default:"100" json:"buyers" help:"Calls to each contender."`
-	Concurrency []int         `default:"32" json:"concurrency" placeholder:"32" help:"Calls at once. A list, such as 1,4,16,64, makes a sweep."`
+	Concurrency []int         `default:"16" json:"concurrency" placeholder:"16" help:"Calls at once. A list, such as 1,4,16,64, makes a sweep."`
 	Nodes       int           `default:"2" json:"nodes" help:"Independent nodes on the one database."`
 	SKUs        int           `default:"1" json:"skus" name:"skus" help:"Products that the buyers choose from; for sms, phones."`
 	Quantity    int64         `default:"1" json:"quantity" help:"Units in each order."`

@@ -7,22 +7,12 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
-	"sync"
-	"time"
 
 	"shop/internal/dbgen"
-	"shop/internal/fault"
 	"shop/internal/lab/labdb"
 	"shop/internal/stock"
 	"shop/internal/store"
 )
-
-const (
-	lockPatience     = time.Second
-	minPoll, maxPoll = time.Millisecond, 20 * time.Millisecond
-)
-
-var errLocked = fault.Retry(fault.Busy, "another buyer has the lock", nil)
 
 // A guard is a lock.Guard for one name, which never asks for a locking read.
 type guard func(ctx context.Context, name string, work func(*store.Tx) error) error
@@ -37,12 +27,9 @@ func unguarded(db *store.DB) guard {
 
 // inProcess is right for as long as there is one node.
 func inProcess(db *store.DB) guard {
-	var mutexes sync.Map
+	var held mutexes
 	return func(ctx context.Context, name string, work func(*store.Tx) error) error {
-		stored, _ := mutexes.LoadOrStore(name, new(sync.Mutex))
-		mutex := stored.(*sync.Mutex)
-		mutex.Lock()
-		defer mutex.Unlock()
+		defer held.lock(name)()
 		return db.Transact(ctx, work)
 	}
 }
@@ -109,13 +96,14 @@ func missingRow(db *store.DB) guard {
 
 // leaseUnfenced lets others take a lock that has expired, and does nothing to stop its old holder.
 func leaseUnfenced(db *store.DB) guard {
+	var waiters mutexes
 	q := labdb.New(db.Conn())
 	return func(ctx context.Context, name string, work func(*store.Tx) error) error {
 		own := newClaim(name)
 		insert := func() (bool, error) {
 			return inserted(q.LockInsertExpiring(ctx, labdb.LockInsertExpiringParams{Name: name, Owner: own.Owner, LifeMicros: Lease.Microseconds()}))
 		}
-		err := poll(func() (bool, error) {
+		err := waiters.pollInTurn(name, func() (bool, error) {
 			if took, err := insert(); took || err != nil {
 				return took, err
 			}
@@ -150,11 +138,12 @@ func unlockAny(db *store.DB) guard {
 
 // releaseEarly has the lock inside the transaction, where it should be around it.
 func releaseEarly(db *store.DB) guard {
+	var waiters mutexes
 	q := labdb.New(db.Conn())
 	return func(ctx context.Context, name string, work func(*store.Tx) error) error {
 		return db.Transact(ctx, func(tx *store.Tx) error {
 			own := newClaim(name)
-			if err := poll(func() (bool, error) { return inserted(q.LockInsert(ctx, labdb.LockInsertParams(own))) }); err != nil {
+			if err := waiters.pollInTurn(name, func() (bool, error) { return inserted(q.LockInsert(ctx, labdb.LockInsertParams(own))) }); err != nil {
 				return err
 			}
 			defer unlock(func() error { return q.LockDeleteOwn(ctx, own) })
@@ -165,31 +154,4 @@ func releaseEarly(db *store.DB) guard {
 
 func newClaim(name string) labdb.LockDeleteOwnParams {
 	return labdb.LockDeleteOwnParams{Name: name, Owner: int64(rand.Int32())}
-}
-
-// inserted reads the outcome of an insert that others race for.
-func inserted(err error) (bool, error) {
-	if store.IsDuplicate(err) || store.IsDeadlock(err) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
-func poll(try func() (took bool, err error)) error {
-	start := time.Now()
-	for pause := minPoll; time.Since(start) < lockPatience; pause = min(2*pause, maxPoll) {
-		if took, err := try(); took || err != nil && !store.IsDeadlock(err) {
-			return err
-		}
-		time.Sleep(pause/2 + rand.N(pause))
-	}
-	return errLocked
-}
-
-// unlock outlasts contention: a lock that stayed behind would be a second fault.
-func unlock(remove func() error) {
-	err := remove()
-	for store.IsDeadlock(err) || store.IsLockTimeout(err) {
-		err = remove()
-	}
 }
