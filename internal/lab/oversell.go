@@ -62,7 +62,7 @@ var oversell = Scenario{
 			Why: "A version says that nobody else has written, not that anything is left, so this fails with no race at all.",
 		}, {
 			Name: "version-bump", recipe: flawed.VersionBump, callers: 2, attack: blame(readTogether, "B", "VersionBump", "B takes the lock while A has it"),
-			How: "Take a raised version on a lock row for a held lock.",
+			How: "Raise a lock row's version, and count that as holding the lock.",
 			Why: "Nothing marks the lock as taken, so the next buyer reads the new version and raises it too.",
 		}, {
 			Name: "missing-row", recipe: flawed.MissingRow, callers: 2, attack: blame(findNothingTogether, "B", "RowInsert", "a second row for the same name"),

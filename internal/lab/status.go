@@ -15,7 +15,7 @@ import (
 
 var orderStatus = Scenario{
 	Name: "order-status", Title: "Pay against cancel", Question: "Orders are paid and cancelled at once. Whose stock comes back twice?",
-	Words: Words{Stock: "stock", Sold: "sold", Remaining: "remaining", Oversold: "phantom units", Rate: "calls/s", Caller: "caller", Targets: "Products", Call: "step"},
+	Words: Words{Stock: "stock", Sold: "sold", Remaining: "remaining", Oversold: "phantom", Rate: "calls/s", Caller: "caller", Targets: "Products", Call: "step"},
 	Extra: []Column{
 		{"returned twice", func(r Result) string { return Number(r.ReturnedTwice) }},
 		{"paid and cancelled", func(r Result) string { return Number(r.PaidAndCancelled) }},

@@ -55,7 +55,7 @@ func (b blindRead) QueryContext(ctx context.Context, query string, args ...any) 
 	return b.DBTX.QueryContext(ctx, strings.Replace(query, " stock,", fmt.Sprintf(" %d AS unchecked,", stock.MaxStock), 1), args...)
 }
 
-// versionBump takes a raised version for a held lock. Nothing marks the lock as taken.
+// versionBump counts raising a version as holding the lock. Nothing marks the lock as taken.
 func versionBump(db *store.DB) guard {
 	q := labdb.New(db.Conn())
 	return func(ctx context.Context, name string, work func(*store.Tx) error) error {
