@@ -62,11 +62,11 @@ func splitTitle(title string) (first, second string) {
 }
 
 func (t *Table) row(cells []string) string {
-	row := cells[0] + padding(cells[0], t.widths[0])
+	padded := []string{cells[0] + padding(cells[0], t.widths[0])}
 	for i, cell := range cells[1:] {
-		row += "  " + padding(cell, t.widths[i+1]) + cell
+		padded = append(padded, padding(cell, t.widths[i+1])+cell)
 	}
-	return row + "  "
+	return strings.Join(padded, "  ") + "  "
 }
 
 // Progress moves the bar.

@@ -75,15 +75,9 @@ type lanes struct {
 func (l lanes) print(number string, lane int, pieces []piece) {
 	for _, p := range pieces {
 		for _, text := range wrap(p.text, l.width, "  ") {
-			row := l.paint(dim, number)
-			for i := range l.count {
-				if row += l.paint(dim, divider); i == lane {
-					row += l.paint(p.style, text) + padding(text, l.width)
-				} else {
-					row += padding("", l.width)
-				}
-			}
-			l.line(row)
+			cells := slices.Repeat([]string{padding("", l.width)}, 1+l.count)
+			cells[0], cells[1+lane] = l.paint(dim, number), l.paint(p.style, text)+padding(text, l.width)
+			l.line(strings.Join(cells, l.paint(dim, divider)))
 			number = padding("", gutter)
 		}
 	}
