@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -49,7 +50,7 @@ func (j Job) repeat(ctx context.Context, locker *lock.Locker) {
 	opts := lock.Options{Kind: lock.CAS, TTL: takeover, Wait: lock.Forever, AtLeast: j.Every}
 	report := reporter{log: slog.With("job", j.Name)}
 	for {
-		err := locker.Do(ctx, "job:"+j.Name, opts, j.Run)
+		err := locker.Do(ctx, "job:"+j.Name, opts, j.once)
 		if ctx.Err() != nil {
 			return
 		}
@@ -61,4 +62,14 @@ func (j Job) repeat(ctx context.Context, locker *lock.Locker) {
 			}
 		}
 	}
+}
+
+// once makes a failure of a panic. The job would pass to the next node, and so end them all.
+func (j Job) once(ctx context.Context) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return j.Run(ctx)
 }

@@ -102,12 +102,14 @@ func TestInterruptedRunIsTakenOver(t *testing.T) {
 	}
 }
 
-func TestFailingJobGoesOnAndStopsCleanly(t *testing.T) {
+func TestJobThatFailsOrPanicsGoesOnAndStopsCleanly(t *testing.T) {
 	dsn := testdb.DSN(t)
 	before := goleak.IgnoreCurrent()
 	var runs atomic.Int64
 	db, stop := startNode(t, dsn, Job{Name: "j", Every: 10 * time.Millisecond, Run: func(context.Context) error {
-		runs.Add(1)
+		if runs.Add(1) == 2 {
+			panic("no luck at all")
+		}
 		return errors.New("no luck")
 	}})
 	testdb.Eventually(t, "it has run three times", func() bool { return runs.Load() >= 3 })
