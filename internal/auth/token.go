@@ -61,7 +61,8 @@ var (
 
 // NewTokens makes the keeper of tokens. master, unless empty, is an admin token that is stored nowhere.
 func NewTokens(db *store.DB, master string) *Tokens {
-	t := &Tokens{db: db}
+	// Every call waits for the reload, so that must not wait behind other work for a connection.
+	t := &Tokens{db: db.Fork("tokens", 2)}
 	if master != "" {
 		t.master = sha256.Sum256([]byte(master))
 	}
