@@ -5,6 +5,7 @@ package audit
 import (
 	"context"
 	"fmt"
+	"hash/maphash"
 	"maps"
 	"slices"
 	"strings"
@@ -36,14 +37,26 @@ type auditor struct {
 	Report
 	moved     map[string]int64 // by SKU: the sum of movements
 	committed map[string]int64 // by SKU: the units in pending and paid orders
-	taken     map[string]int64 // by order: the units that it has taken from stock and not returned
+	taken     map[string]goods // by order: what it has taken from stock and not returned
+}
+
+// goods is some units of some products, in a fixed size, since there is one for every order.
+type goods struct {
+	units int64
+	mix   int64 // tells the same number of other products apart
+}
+
+var mixSeed = maphash.MakeSeed()
+
+func (g goods) plus(sku string, units int64) goods {
+	return goods{g.units + units, g.mix + units*int64(maphash.String(mixSeed, sku))}
 }
 
 // Run checks that no stock is below zero and each is the sum of its movements,
 // that committed is the units in pending and paid orders, that one key made one
 // order, and that each order took its stock once and returned it at most once.
 func Run(ctx context.Context, db *store.DB) (Report, error) {
-	a := auditor{moved: map[string]int64{}, committed: map[string]int64{}, taken: map[string]int64{}}
+	a := auditor{moved: map[string]int64{}, committed: map[string]int64{}, taken: map[string]goods{}}
 	err := db.Snapshot(ctx, func(q *dbgen.Queries) error {
 		a.Queries = q
 		for _, check := range []func(context.Context) error{a.sumMovements, a.checkOrders, a.checkProducts, a.checkKeys} {
@@ -90,7 +103,7 @@ func (a *auditor) sumMovements(ctx context.Context) error {
 		var sum int64
 		for _, entry := range entries {
 			if sum += entry.Delta; entry.Ref != "" {
-				a.taken[entry.Ref] -= entry.Delta
+				a.taken[entry.Ref] = a.taken[entry.Ref].plus(row.SKU, -entry.Delta)
 			}
 		}
 		if sum != row.Delta {
@@ -120,25 +133,24 @@ func (a *auditor) checkOrder(row dbgen.AuditOrdersRow) {
 	if err := json.Unmarshal([]byte(row.LineItems), &lines); err != nil {
 		a.find("order %s: its lines cannot be read", row.ID)
 	}
-	var units int64
+	var ordered, none goods
 	for _, line := range lines {
-		if units += line.Quantity; row.Status == "pending" || row.Status == "paid" {
+		if ordered = ordered.plus(line.SKU, line.Quantity); row.Status == "pending" || row.Status == "paid" {
 			a.committed[line.SKU] += line.Quantity
 		}
 	}
 	taken, moved := a.taken[row.ID]
 	delete(a.taken, row.ID)
-	var right bool
-	switch row.Status {
-	case "cancelled", "expired":
-		right = taken == 0
-	case "refunded": // shipped goods need not come back
-		right = taken == 0 || taken == units
-	default:
-		right = taken == units
+	due := ordered
+	// Shipped goods need not come back with a refund.
+	if row.Status == "cancelled" || row.Status == "expired" || row.Status == "refunded" && taken.units == 0 {
+		due = none
 	}
-	if !right || !moved {
-		a.find("order %s is %s with %d units, but its movements keep %d out of stock", row.ID, row.Status, units, taken)
+	switch {
+	case taken.units != due.units || !moved:
+		a.find("order %s is %s with %d units, but its movements keep %d out of stock", row.ID, row.Status, ordered.units, taken.units)
+	case taken != due:
+		a.find("order %s is %s, and its movements took too much of one product and too little of another", row.ID, row.Status)
 	}
 }
 
