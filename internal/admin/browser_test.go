@@ -2,8 +2,12 @@ package admin_test
 
 import (
 	"errors"
+	"image"
+	"image/jpeg"
 	"net/http"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -15,6 +19,7 @@ import (
 	"shop/internal/outbox"
 	"shop/internal/settings"
 	"shop/internal/shoptest"
+	"shop/internal/stock"
 	"shop/internal/testdb"
 )
 
@@ -98,6 +103,44 @@ func TestMarkupIsTextOnEveryPage(t *testing.T) {
 	node.Step("", id, "refund", nil)
 	b.Press("Confirm")
 	inspect("refused", true)
+}
+
+// photo is a JPEG of 4 by 2 pixels that was taken on its side, with a place in each spot where cameras put one.
+func photo() string {
+	var plain strings.Builder
+	_ = jpeg.Encode(&plain, image.NewGray(image.Rect(0, 0, 4, 2)), nil)
+	segment := func(marker, body string) string {
+		return "\xFF" + marker + string([]byte{0, byte(len(body) + 2)}) + body
+	}
+	exif := "Exif\x00\x00II*\x00\x08\x00\x00\x00\x02\x00" +
+		"\x0E\x01\x02\x00\x04\x00\x00\x00HOME" + "\x12\x01\x03\x00\x01\x00\x00\x00\x06\x00\x00\x00" + "\x00\x00\x00\x00"
+	return "\xFF\xD8" + segment("\xE1", exif) + segment("\xE1", "<xmp>HOME</xmp>") + segment("\xED", "HOME") + segment("\xFE", "HOME") + plain.String()[2:] + "HOME"
+}
+
+func TestAPhotoLosesItsPlaceAndStaysUpright(t *testing.T) {
+	t.Parallel()
+	node := start(t)
+	node.AddProduct("hat", 1)
+	file := filepath.Join(t.TempDir(), "photo.jpg")
+	if err := os.WriteFile(file, []byte(photo()), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	b := signedInBrowser(t, node, "Owner")
+	b.Open(hatPage)
+	b.Upload("#picture_file", file)
+	b.Press("Save the product")
+	b.WaitFor(`document.querySelector(".preview").naturalWidth > 0`)
+	if height := browsertest.Eval[int](b, `document.querySelector(".preview").naturalHeight`); height != 4 {
+		t.Errorf("the photo is %d high, want 4", height)
+	}
+	if newClient(t, node).get(product(t, node, "hat").Picture).want(http.StatusOK).has("HOME") {
+		t.Error("the public picture says where it was taken")
+	}
+	for end := range len(photo()) - len("HOME") {
+		if _, err := stock.NewPictures(node.DB).Add(t.Context(), strings.NewReader(photo()[:end])); err == nil {
+			t.Fatalf("a photo that breaks off after %d bytes was taken", end)
+		}
+	}
 }
 
 func TestASearchGoesOnByItself(t *testing.T) {

@@ -55,7 +55,10 @@ func (p *Pictures) Add(ctx context.Context, file io.Reader) (string, error) {
 		return "", err
 	}
 	extension, ok := pictureExtensions[http.DetectContentType(content)]
-	if !ok || len(content) > MaxPictureBytes {
+	if ok = ok && len(content) <= MaxPictureBytes; ok && extension == ".jpg" {
+		content, ok = withoutMetadata(content)
+	}
+	if !ok {
 		return "", fault.Invalid("picture_file", "must be a JPEG, PNG, WebP or GIF of at most %d MiB", MaxPictureBytes>>20)
 	}
 	sum := sha256.Sum256(content)
