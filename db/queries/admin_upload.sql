@@ -34,5 +34,8 @@ INSERT INTO upload_part (upload_id, number, content) VALUES (?, ?, ?);
 -- name: UploadPartGet :one
 SELECT content FROM upload_part WHERE upload_id = ? AND number = ?;
 
--- name: UploadPartPrune :execrows
-DELETE FROM upload_part WHERE upload_id NOT IN (SELECT id FROM upload WHERE state IN ('ready', 'queued', 'running')) LIMIT 16;
+-- name: UploadPartListSpent :many
+SELECT upload_id, number FROM upload_part WHERE upload_id NOT IN (SELECT id FROM upload WHERE state IN ('ready', 'queued', 'running'));
+
+-- name: UploadPartDelete :exec
+DELETE FROM upload_part WHERE upload_id = ? AND number = ?;

@@ -120,9 +120,12 @@ func (u Uploads) Sweep(ctx context.Context) error {
 	if err := u.DB.UploadPrune(ctx); err != nil {
 		return err
 	}
-	for {
-		if deleted, err := u.DB.UploadPartPrune(ctx); err != nil || deleted == 0 {
+	// One DELETE could meet the parts of an upload that commits meanwhile, and not yet see its row.
+	spent, err := u.DB.UploadPartListSpent(ctx)
+	for _, part := range spent {
+		if err := u.DB.UploadPartDelete(ctx, dbgen.UploadPartDeleteParams(part)); err != nil {
 			return err
 		}
 	}
+	return err
 }

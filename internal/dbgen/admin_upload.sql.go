@@ -139,6 +139,20 @@ func (q *Queries) UploadNext(ctx context.Context) (Upload, error) {
 	return i, err
 }
 
+const uploadPartDelete = `-- name: UploadPartDelete :exec
+DELETE FROM upload_part WHERE upload_id = ? AND number = ?
+`
+
+type UploadPartDeleteParams struct {
+	UploadID string
+	Number   int32
+}
+
+func (q *Queries) UploadPartDelete(ctx context.Context, arg UploadPartDeleteParams) error {
+	_, err := q.db.ExecContext(ctx, uploadPartDelete, arg.UploadID, arg.Number)
+	return err
+}
+
 const uploadPartGet = `-- name: UploadPartGet :one
 SELECT content FROM upload_part WHERE upload_id = ? AND number = ?
 `
@@ -170,16 +184,36 @@ func (q *Queries) UploadPartInsert(ctx context.Context, arg UploadPartInsertPara
 	return err
 }
 
-const uploadPartPrune = `-- name: UploadPartPrune :execrows
-DELETE FROM upload_part WHERE upload_id NOT IN (SELECT id FROM upload WHERE state IN ('ready', 'queued', 'running')) LIMIT 16
+const uploadPartListSpent = `-- name: UploadPartListSpent :many
+SELECT upload_id, number FROM upload_part WHERE upload_id NOT IN (SELECT id FROM upload WHERE state IN ('ready', 'queued', 'running'))
 `
 
-func (q *Queries) UploadPartPrune(ctx context.Context) (int64, error) {
-	result, err := q.db.ExecContext(ctx, uploadPartPrune)
+type UploadPartListSpentRow struct {
+	UploadID string
+	Number   int32
+}
+
+func (q *Queries) UploadPartListSpent(ctx context.Context) ([]UploadPartListSpentRow, error) {
+	rows, err := q.db.QueryContext(ctx, uploadPartListSpent)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	return result.RowsAffected()
+	defer rows.Close()
+	var items []UploadPartListSpentRow
+	for rows.Next() {
+		var i UploadPartListSpentRow
+		if err := rows.Scan(&i.UploadID, &i.Number); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const uploadProgress = `-- name: UploadProgress :exec
