@@ -14,7 +14,9 @@ import (
 // Money writes an amount in the shop's currency.
 func (v *visit) Money(minor int64) string { return v.Shop.Currency.Format(minor) }
 
-func grouped(n int64) string { return message.NewPrinter(language.English).Sprint(n) }
+var english = message.NewPrinter(language.English)
+
+func grouped(n int64) string { return english.Sprint(n) }
 
 func counted(n int, noun string) string {
 	if n != 1 {

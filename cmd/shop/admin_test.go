@@ -1,0 +1,27 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"shop/internal/auth"
+	"shop/internal/shoptest"
+	"shop/internal/testdb"
+)
+
+func TestAdminPrintsALinkThatSignsIn(t *testing.T) {
+	t.Parallel()
+	dsn := testdb.DSN(t)
+	printed := shoptest.Run(t, "admin", "--dsn", dsn, "--url", "https://shop.example/")
+	secret, ok := strings.CutPrefix(strings.TrimSpace(printed.Stdout), "https://shop.example/admin/sign-in#")
+	if !ok {
+		t.Fatalf("got %+v", printed)
+	}
+	entrance := auth.Entrance{Secret: secret, Key: secret, Name: "Owner", Zone: "UTC"}
+	if _, err := (auth.Merchants{DB: testdb.Open(t, dsn)}).Enter(t.Context(), entrance); err != nil {
+		t.Error(err)
+	}
+	if refused := shoptest.Run(t, "admin", "--dsn", dsn, "--url", "shop.example"); refused.Code != 1 || !strings.Contains(refused.Stderr, "--url") {
+		t.Errorf("an address without a scheme gives %+v", refused)
+	}
+}
