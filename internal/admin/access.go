@@ -52,7 +52,7 @@ func (a *Admin) createToken(v *visit) error {
 	d := decoder{Values: v.posted()}
 	secret, err := a.Tokens.Create(v.ctx(), d.line("name"), auth.Scope(d.Get("scope")))
 	if err != nil {
-		return a.renderAccess(v, accessPage{Form: v.refused("", err)})
+		return a.renderAccess(v, accessPage{Form: v.refused(err)})
 	}
 	return a.renderAccess(v, accessPage{Secret: secret})
 }

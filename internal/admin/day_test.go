@@ -53,6 +53,10 @@ func (d day) signIn() {
 	if err != nil {
 		d.Fatal(err)
 	}
+	d.b.Open("/admin")
+	d.b.See("shop admin")
+	d.b.Check("admin-signed-out")
+	d.b.Open("/")
 	d.b.Open(link)
 	if address := browsertest.Eval[string](d.b, "location.href"); strings.Contains(address, "#") {
 		d.Errorf("the secret stays in the address bar: %s", address)

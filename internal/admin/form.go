@@ -18,9 +18,9 @@ type form struct {
 }
 
 // refused gives the posted form back, with err beside the input at fault.
-func (v *visit) refused(id string, err error) form {
+func (v *visit) refused(err error) form {
 	v.explain(err)
-	f := form{v.posted(), id, v.Problem}
+	f := form{Values: v.posted(), problem: v.Problem}
 	if rule, ok := cutFieldName(v.Problem); ok {
 		v.Problem.Message = "Nothing was changed: " + strings.ReplaceAll(v.Problem.Field, "_", " ") + rule
 	}

@@ -122,7 +122,7 @@ func TestPulseCountsEachSecondAndSpreadsARush(t *testing.T) {
 	pulse := order.Pulse{Book: node.Orders}
 	expect := func(now time.Time, start []int64, length int) {
 		t.Helper()
-		want := append(start, make([]int64, length-len(start))...)
+		want := slices.Concat(start, make([]int64, length-len(start)))
 		if got, err := pulse.Read(t.Context(), now); err != nil || !slices.Equal(got, want) {
 			t.Fatalf("got %v (%v), want %v", got, err, want)
 		}

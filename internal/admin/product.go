@@ -40,10 +40,10 @@ func (a *Admin) createProduct(v *visit) error {
 		p, d.err = a.Inventory.Create(v.ctx(), p, v.Merchant.Name)
 	}
 	if d.err != nil {
-		v.render("new-product", productPage{Form: v.refused("", d.err)})
-		return nil
+		v.render("new-product", productPage{Form: v.refused(d.err)})
+	} else {
+		v.done(productPath(p.SKU), "The product is added.")
 	}
-	v.done(productPath(p.SKU), "The product is added.")
 	return nil
 }
 
@@ -70,17 +70,18 @@ func (a *Admin) renderProduct(v *visit, p productPage) (err error) {
 	if err != nil {
 		return err
 	}
-	p.Movements, p.Pager = movements.Items, v.pagerAt(productPath(p.SKU), movements.Next)
+	p.Movements, p.Pager = movements.Items, v.movementsPager(p.SKU, movements.Next)
 	v.render("product", p)
 	return nil
 }
 
-func (v *visit) pagerAt(path, next string) (p pager) {
+// movementsPager names the product's page itself, since a refused form shows it at another address.
+func (v *visit) movementsPager(sku, next string) (p pager) {
 	if v.Query("cursor") != "" {
-		p.First = path + "#movements"
+		p.First = productPath(sku) + "#movements"
 	}
 	if next != "" {
-		p.Next = path + "&cursor=" + url.QueryEscape(next) + "#movements"
+		p.Next = productPath(sku) + "&cursor=" + url.QueryEscape(next) + "#movements"
 	}
 	return p
 }
@@ -97,7 +98,7 @@ func (a *Admin) saveProduct(v *visit) error {
 		_, d.err = a.Inventory.Revise(v.ctx(), was.SKU, revision, details)
 	}
 	if d.err != nil {
-		return a.renderProduct(v, productPage{Form: v.refused("", d.err)})
+		return a.renderProduct(v, productPage{Form: v.refused(d.err)})
 	}
 	v.done(productPath(was.SKU), "The product is saved.")
 	return nil
@@ -144,37 +145,4 @@ func (a *Admin) takePicture(v *visit, d *decoder) {
 	if d.fail(err); err == nil {
 		d.Set("picture", picturesPath+name)
 	}
-}
-
-func (a *Admin) receiveStock(v *visit) error {
-	d := decoder{Values: v.posted()}
-	r := stock.AdjustRequest{SKU: v.Query("sku"), Key: d.Get("key"), Delta: d.whole("units"), Reason: d.line("reason"), Actor: v.Merchant.Name}
-	if r.Reason == "" {
-		r.Reason = "delivery"
-	}
-	if d.fail(fault.CheckRange("units", r.Delta, 1, stock.MaxStock)); d.err == nil {
-		_, d.err = a.Inventory.Adjust(v.ctx(), r)
-	}
-	if fault.CodeOf(d.err) == fault.IdempotencyMismatch {
-		d.err = fault.New(fault.IdempotencyMismatch, "this form had received stock already, so nothing was added; if this is another delivery, send it once more")
-	}
-	if d.err != nil {
-		return a.renderProduct(v, productPage{Receive: v.refused("", d.err)})
-	}
-	v.done(productPath(r.SKU), "Received %s.", counted(int(r.Delta), "unit"))
-	return nil
-}
-
-func (a *Admin) countStock(v *visit) error {
-	d := decoder{Values: v.posted()}
-	r := stock.CountRequest{SKU: v.Query("sku"), OnHand: d.whole("on_hand"), Expected: d.whole("expected"), Reason: d.line("reason"), Actor: v.Merchant.Name}
-	var p stock.Product
-	if d.err == nil {
-		p, d.err = a.Inventory.CountShelf(v.ctx(), r)
-	}
-	if d.err != nil {
-		return a.renderProduct(v, productPage{Count: v.refused("", d.err)})
-	}
-	v.done(productPath(r.SKU), "Counted: %s on hand, of which %s can be sold.", grouped(p.OnHand()), grouped(p.Stock))
-	return nil
 }

@@ -106,7 +106,7 @@ func (a *Admin) scheduleDrop(v *visit) error {
 	}
 	switch {
 	case err != nil:
-		return a.renderDrop(v, v.refused("", err))
+		return a.renderDrop(v, v.refused(err))
 	case start.IsZero():
 		v.done(productsPath, "The sale of %s has started.%s", counted(changed, "product"), v.limitWarning(limit))
 	default:

@@ -81,7 +81,7 @@ func (a *Admin) saveSettings(v *visit) error {
 		}))
 	}
 	if d.err != nil {
-		return a.renderSettings(v, settingsPage{Form: v.refused("", d.err)})
+		return a.renderSettings(v, settingsPage{Form: v.refused(d.err)})
 	}
 	v.done(settingsPath, "The settings are saved.")
 	return nil
@@ -101,7 +101,7 @@ func (d *decoder) holdSeconds() int64 {
 func (a *Admin) saveZone(v *visit) error {
 	d := decoder{Values: v.posted()}
 	if err := a.Merchants.SetZone(v.ctx(), sessionCookie.Get(v.c), d.line("time_zone")); err != nil {
-		return a.renderSettings(v, settingsPage{Zone: v.refused("", err)})
+		return a.renderSettings(v, settingsPage{Zone: v.refused(err)})
 	}
 	v.done(settingsPath, "Times are now shown in %s. No sale has moved.", d.line("time_zone"))
 	return nil

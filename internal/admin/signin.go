@@ -53,7 +53,7 @@ func (a *Admin) signIn(v *visit) error {
 		d.Del("link")
 	}
 	if err != nil {
-		v.render("sign-in", v.refused("", err))
+		v.render("sign-in", v.refused(err))
 		return nil
 	}
 	sessionCookie.Set(v.c, token)
