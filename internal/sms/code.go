@@ -159,10 +159,15 @@ func latestIfCool(ctx context.Context, q *dbgen.Queries, phone string) (storedCo
 		return latest, err
 	}
 	wait := wholeSeconds(min(CoolDown-latest.age(), CoolDown))
-	return latest, tooSoon(wait, fmt.Sprintf("this phone has just been sent a code; use that one, or ask again in %d s", wait/time.Second))
+	refusal := tooSoon(wait, fmt.Sprintf("this phone has just been sent a code; use that one, or ask again in %d s", wait/time.Second))
+	refusal.Cause = ErrCoolingDown
+	return latest, refusal
 }
 
-func tooSoon(wait time.Duration, detail string) error {
+// ErrCoolingDown is the cause of a TooSoon that is not a daily cap's.
+var ErrCoolingDown = errors.New("the last code is too recent")
+
+func tooSoon(wait time.Duration, detail string) *fault.Error {
 	return &fault.Error{Code: fault.TooSoon, Detail: detail, RetryAfter: wait}
 }
 

@@ -1,6 +1,7 @@
 package storefront
 
 import (
+	"errors"
 	"net/url"
 	"strings"
 	"time"
@@ -51,7 +52,7 @@ func (s *Storefront) sendCode(v *visit) error {
 	}
 	_, err = s.Texter.SendCode(v.ctx, s.SMSStrategy, phone, s.clientAddress(v))
 	switch {
-	case fault.CodeOf(err) == fault.TooSoon: // the last code may still be good
+	case mayHaveCode(v, phone, err):
 		return s.renderSignIn(v, "code", phone, err)
 	case err != nil:
 		return s.renderSignIn(v, "sign-in", v.form("phone"), err)
@@ -59,6 +60,11 @@ func (s *Storefront) sendCode(v *visit) error {
 	phoneCookie.Set(v.Context, phone)
 	page.Redirect(v.Context, "/sign-in/code?next="+url.QueryEscape(v.next()))
 	return nil
+}
+
+// mayHaveCode reports whether a phone that is refused a code has an earlier one. A daily cap may refuse it its first.
+func mayHaveCode(v *visit, phone string, err error) bool {
+	return errors.Is(err, sms.ErrCoolingDown) || fault.CodeOf(err) == fault.TooSoon && phoneCookie.Get(v.Context) == phone
 }
 
 func (s *Storefront) showCode(v *visit) error {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"shop/internal/app"
 	"shop/internal/auth"
 	"shop/internal/shoptest"
 	"shop/internal/testdb"
@@ -120,6 +121,19 @@ func TestSignInRefusals(t *testing.T) {
 			t.Errorf("next %q leads to %q", next, got)
 		}
 	}
+}
+
+func TestACapThatSendsNoCodeAsksForNone(t *testing.T) {
+	t.Parallel()
+	node := start(t, demo, func(c *app.Config) { c.Messaging.SMSCodesPerDay = 1 })
+	first := newShopper(t, node)
+	first.post("/sign-in", "phone", phone).want(http.StatusSeeOther)
+	testdb.Exec(t, node.DB, "INSERT INTO sms_quota SELECT day + INTERVAL 1 DAY, name, used FROM sms_quota") // should midnight pass
+	newShopper(t, node).post("/sign-in", "phone", phone).want(http.StatusTooManyRequests, "Six-digit code")
+	newShopper(t, node).post("/sign-in", "phone", otherPhone).want(http.StatusTooManyRequests, "all its codes for today", "Mobile number")
+
+	testdb.Exec(t, node.DB, "UPDATE sms_code SET created_at = created_at - INTERVAL 61 SECOND")
+	first.post("/sign-in", "phone", phone).want(http.StatusTooManyRequests, "all its codes for today", "Six-digit code")
 }
 
 func TestOlderOrdersAreOnLaterPages(t *testing.T) {
