@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -87,6 +88,24 @@ func TestStockAlerts(t *testing.T) {
 	}
 	if data := rc.ofType("product.back_in_stock")[0].Data; string(data) != `{"sku":"A","stock":1,"committed":6,"on_hand":7}` {
 		t.Error(string(data))
+	}
+}
+
+func TestTheImportCommandRaisesStockAlerts(t *testing.T) {
+	t.Parallel()
+	dsn, rc := testdb.DSN(t), newReceiver(t, prompt)
+	shop := shoptest.Start(t, dsn, rc.webhooks)
+	shop.AddProduct("A", 20)
+	for _, units := range []string{"2", "0", "9"} {
+		command := shoptest.Command(t, "import", "-", "--stock=count", "--dsn", dsn)
+		command.Stdin = strings.NewReader("sku,stock\nA," + units + "\n")
+		if output, err := command.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, output)
+		}
+	}
+	awaitDrained(t, shop.DB)
+	if got := fmt.Sprint(rc.story(func(post) bool { return true })); got != "[product.low_stock product.out_of_stock product.back_in_stock]" {
+		t.Error(got)
 	}
 }
 
