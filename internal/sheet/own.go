@@ -99,10 +99,10 @@ func (o *ownReader) read(r *row) {
 	o.entries = append(o.entries, e)
 }
 
-// readOwnQuantity takes on_hand, unless the file has only stock or the merchant has edited only stock.
+// readOwnQuantity takes on_hand, unless the merchant has typed or edited only stock.
 func readOwnQuantity(e *entry, r *row) {
 	committed, _ := r.whole(colCommitted)
-	if r.has(colOnHand) {
+	if r.value(colOnHand) != "" || e.wasExported && r.has(colOnHand) {
 		e.readQuantity(r, colOnHand)
 		e.committed = max(committed, 0)
 		stock, hasStock := r.whole(colQuantity)
@@ -110,7 +110,7 @@ func readOwnQuantity(e *entry, r *row) {
 			return
 		}
 	}
-	if committed != 0 && r.has(colQuantity) {
+	if committed != 0 && r.value(colQuantity) != "" {
 		r.unreadable(colQuantity, "orders hold %d more, so this could be the shelf or what is left to sell: put the count in a column named on_hand", committed)
 	}
 	e.readQuantity(r, colQuantity)

@@ -49,6 +49,7 @@ func Read(file io.Reader, currency money.Currency) (*Plan, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the file: %w", err)
 	}
+	digest := sha256.Sum256(data)
 	t, err := open(data)
 	if err != nil {
 		return nil, err
@@ -57,7 +58,7 @@ func Read(file io.Reader, currency money.Currency) (*Plan, error) {
 		return nil, fileProblem("the file lists orders or movements, and only products can be imported")
 	}
 	t.currency = currency
-	plan := &Plan{format: t.format.name, currency: currency, digest: sha256.Sum256(data), hasQuantities: t.has(colQuantity) || t.has(colOnHand)}
+	plan := &Plan{format: t.format.name, currency: currency, digest: digest, hasQuantities: t.has(colQuantity) || t.has(colOnHand)}
 	if plan.entries, err = t.entries(); err != nil {
 		return nil, err
 	}

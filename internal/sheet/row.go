@@ -37,11 +37,13 @@ var (
 	storedNumber = regexp.MustCompile(`^-?\d+(\.\d+)?([eE][+-]?\d+)?$`)
 	shortened    = regexp.MustCompile(`^\d([.,]\d+)?E\+\d\d$`)
 	commaGrouped = regexp.MustCompile(`^[1-9]\d{0,2},\d{3}$`)
+	dayNumber    = regexp.MustCompile(`^\d{5}$`) // how a workbook stores the dates from 1927 to 2173
+	notDigit     = regexp.MustCompile(`\D`)
 	cellError    = regexp.MustCompile(`^#(N/A|REF!|NAME\?|VALUE!|DIV/0!|NUM!|NULL!|SPILL!|ERROR!)$`)
 )
 
 func (r *row) text(c column) string {
-	cell := r.cell(c)
+	cell := strings.Clone(r.cell(c)) // or it would keep its whole row in memory
 	if text, ok := unguard(cell); ok {
 		if r.format.own {
 			return text
@@ -98,6 +100,13 @@ func (r *row) value(c column) string {
 // 19.989999999999998 is the nearest that it can store to 19.99.
 func (r *row) numeral(c column) string {
 	text := r.value(c)
+	if r.screen != nil && dayNumber.MatchString(text) {
+		// Where decimals follow a comma, Excel takes 12.50 for December 1950, and stores 18598.
+		if shown := r.screen.cell(r.number, r.columns[c]); !strings.Contains(notDigit.ReplaceAllString(shown, ""), text) {
+			r.unreadable(c, "%.40q is a date, not a number: format the column as numbers and enter it again", shown)
+			return ""
+		}
+	}
 	const exactDigits = 15
 	noisy := len(text) > exactDigits+1 && r.screen != nil
 	if !noisy && !strings.ContainsAny(text, "eE") || !storedNumber.MatchString(text) {

@@ -109,6 +109,47 @@ func TestWorkbookNumbersAreReadAsStoredAndSKUsAsShown(t *testing.T) {
 	}
 }
 
+func TestANumberThatBecameADateIsRefused(t *testing.T) {
+	t.Parallel()
+	wantNotes(t, problems(t, asWorkbook([][]string{{"sku", "name", "price", "stock"}}, func(book *excelize.File) error {
+		style := func(format int) int { return must(book.NewStyle(&excelize.Style{NumFmt: format})) }
+		return errors.Join(
+			book.SetSheetRow("Sheet1", "A2", &[]any{"A", "Fine", 18598, 46143}),
+			book.SetSheetRow("Sheet1", "A3", &[]any{"B", "Dated", 18598, 46143}),
+			book.SetCellStyle("Sheet1", "C2", "C2", style(4)),
+			book.SetCellStyle("Sheet1", "C3", "C3", style(17)),
+			book.SetCellStyle("Sheet1", "D3", "D3", style(16)),
+		)
+	})), `row 3: price: "Dec-50" is a date`, `row 3: stock: "1-May" is a date`)
+}
+
+func TestAnUnquotedCommaInANumberIsRefused(t *testing.T) {
+	t.Parallel()
+	wantNotes(t, problems(t, "sku,name,price,stock,description\n"+
+		"A,Decimals,8,50,3,\n"+
+		"B,Thousands,8.50,1,200,\n"+
+		"C,Both,$1,234.00,,\n"+
+		"D,Only a comma at the end,8.50,3,,\n"+
+		"E,Whole,8,50,\n"),
+		"row 2: it has more cells", "row 3: it has more cells", "row 4: it has more cells")
+}
+
+func TestARowAddedToAnExportMayGiveOnlyStock(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	s.load(catalogue(1), keep)
+	rows := records(s.export())
+	file := asCSV(append(rows, make([]string, len(rows[0]))), ',')
+	for column, value := range map[string]string{"sku": "NEW", "name": "New", "price": "1", "stock": "12"} {
+		file = setCell(file, 3, column, value)
+	}
+	wantNotes(t, s.load(file, keep).Notes)
+	s.wantStock("NEW", 12)
+	s.load(setCell(setCell(file, 3, "stock", "4"), 2, "on_hand", ""), count)
+	s.wantStock("NEW", 4)
+	s.wantStock("P0000", 5)
+}
+
 func TestEveryUnreadableRowIsListed(t *testing.T) {
 	t.Parallel()
 	wantNotes(t, problems(t, "Spring list\nsku;name;price;stock;hidden;sale_starts_at;description\n"+

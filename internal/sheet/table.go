@@ -125,7 +125,7 @@ func (t *table) entries() ([]*entry, error) {
 			return fileProblem("row %d has more than %d columns: remove those that you do not need", r.number, maxColumns)
 		case r.empty():
 			return nil
-		case t.screen == nil && len(r.cells) > t.width && !blank(r.cells[t.width:]):
+		case t.screen == nil && len(r.cells) > t.width && (!blank(r.cells[t.width:]) || r.splitsANumber()):
 			r.problem("it has more cells than the header: put quotes around a value that holds the separator, or name every column")
 		default:
 			reader.read(r)
@@ -142,6 +142,16 @@ func (t *table) entries() ([]*entry, error) {
 		t.problems.add(totals, "", "it looks like a row of totals: remove it")
 	}
 	return reader.finish(), nil
+}
+
+var splitNumber = regexp.MustCompile(`^\D*\d+,(\d+|\d{3}\.\d+)\D*$`)
+
+// splitsANumber reports whether a row may owe its blank extra cell to an unquoted 8,50 or 1,200, which shifts all that follows.
+func (r *row) splitsANumber() bool {
+	return r.commaGroups && len(r.cells) > len(r.header) && slices.ContainsFunc([]column{colPrice, colSalePrice, colQuantity, colOnHand}, func(c column) bool {
+		i, ok := r.columns[c]
+		return ok && splitNumber.MatchString(r.cells[i]+","+r.cells[i+1])
+	})
 }
 
 func (t *table) countRow() error {
