@@ -15,6 +15,7 @@ import (
 type decider struct {
 	Options
 	plan    *Plan
+	keptSKU map[*entry]bool // see keepFormerSKUs
 	summary Summary
 }
 
@@ -30,6 +31,8 @@ func (d *decider) decide(e *entry, p *stock.Product, exists bool) error {
 		return stock.ErrSkip
 	}
 	switch {
+	case d.keptSKU[e]:
+		d.note(e, p, "its SKU in the file has changed to %q, but a product keeps the one that it has", e.sku)
 	case e.sku == "":
 		d.note(e, p, "it has no SKU in the file, so this one was made")
 	case e.sku != p.SKU:

@@ -72,7 +72,7 @@ type run struct {
 
 func (im Importer) newRun(plan *Plan, opts Options) *run {
 	return &run{Importer: im, decider: decider{Options: opts, plan: plan, summary: Summary{
-		Format: plan.format, Total: len(plan.entries), Ignored: plan.ignored,
+		Format: plan.format.name, Total: len(plan.entries), Ignored: plan.ignored,
 		Notes: slices.Clone(plan.leftOut), noQuantities: !plan.hasQuantities,
 	}}}
 }
@@ -96,11 +96,10 @@ func (r *run) eachChunk(ctx context.Context, do func(ctx context.Context, entrie
 		return err
 	}
 	entries := r.plan.entries
-	shop, err := places(ctx, r.DB.Queries, entries)
+	skus, err := r.chooseSKUs(ctx)
 	if err != nil {
 		return err
 	}
-	skus := assignSKUs(entries, shop)
 	for from := r.summary.Done; from < len(entries); from = r.summary.Done {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -117,6 +116,18 @@ func (r *run) eachChunk(ctx context.Context, do func(ctx context.Context, entrie
 		}
 	}
 	return nil
+}
+
+func (r *run) chooseSKUs(ctx context.Context) ([]string, error) {
+	shop, err := places(ctx, r.DB.Queries, r.plan.entries)
+	if err != nil {
+		return nil, err
+	}
+	skus := assignSKUs(r.plan.entries, shop)
+	if !r.plan.format.own {
+		r.keptSKU, err = keepFormerSKUs(ctx, r.DB.Queries, r.plan.entries, skus)
+	}
+	return skus, err
 }
 
 func chunkLength(entries []*entry) int {
@@ -152,7 +163,7 @@ func (r *run) previewChunk(ctx context.Context, entries []*entry, skus []string)
 	if err != nil {
 		return Summary{}, err
 	}
-	d := decider{Options: r.Options, plan: r.plan}
+	d := decider{Options: r.Options, plan: r.plan, keptSKU: r.keptSKU}
 	for i, e := range entries {
 		p, exists := products[skus[i]]
 		p.SKU = skus[i]
@@ -168,7 +179,7 @@ func (r *run) applyChunk(ctx context.Context, entries []*entry, skus []string) (
 	}
 	var d decider
 	err := r.DB.Transact(ctx, func(tx *store.Tx) error {
-		d = decider{Options: r.Options, plan: r.plan}
+		d = decider{Options: r.Options, plan: r.plan, keptSKU: r.keptSKU}
 		err := r.advance(ctx, tx, len(entries))
 		if err == nil {
 			err = r.Inventory.SaveIn(ctx, tx, skus, cause, func(i int, p *stock.Product, exists bool) error {

@@ -145,6 +145,21 @@ func TestRepeatedSKUsStayWithTheirProducts(t *testing.T) {
 }
 
 // Few handles and SKUs, some of which look made, collide in every way as one file follows another.
+func TestAVariantWhoseSKUChangesIsNotStockedTwice(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	const header = "Handle,Title,Option1 Value,Variant SKU,Variant Price,Variant Inventory Qty\n"
+	s.load(header+"tee,Tee,S,,5,3\ntee,,M,OLD,5,3\ntee,,L,OLD,5,3\n", keep)
+	mended := header + "tee,Tee,S,T-S,6,3\ntee,,M,T-M,6,3\ntee,,L,T-L,6,3\ntee,,XL,T-XL,6,3\n"
+	summary := s.load(mended, keep)
+	wantNotes(t, summary.Changes, `"tee/S": price`, `"OLD": price`, `"tee/L": price`, `"T-XL": new`)
+	wantNotes(t, summary.Notes, `changed to "T-S"`, `changed to "T-M"`, `changed to "T-L"`)
+	wantNotes(t, s.load(mended, keep).Changes)
+
+	// In the shop's own format, only the SKU says which product is meant.
+	wantNotes(t, s.load("sku,name,group,variant,price\nSLIM,Slim tee,tee,S,7\n", keep).Changes, `"SLIM": new`)
+}
+
 func TestEveryRowGetsAProductOfItsOwn(t *testing.T) {
 	t.Parallel()
 	s, random := newShop(t), rand.New(rand.NewPCG(5, 6))

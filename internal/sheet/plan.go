@@ -33,7 +33,7 @@ var (
 
 // A Plan is a file in which every value could be read. It never changes, so it can be previewed and then applied.
 type Plan struct {
-	format        string
+	format        *format
 	currency      money.Currency
 	digest        [sha256.Size]byte
 	entries       []*entry
@@ -58,7 +58,7 @@ func Read(file io.Reader, currency money.Currency) (*Plan, error) {
 		return nil, fileProblem("the file lists orders or movements, and only products can be imported")
 	}
 	t.currency = currency
-	plan := &Plan{format: t.format.name, currency: currency, digest: digest, hasQuantities: t.has(colQuantity) || t.has(colOnHand)}
+	plan := &Plan{format: t.format, currency: currency, digest: digest, hasQuantities: t.has(colQuantity) || t.has(colOnHand)}
 	if plan.entries, err = t.entries(); err != nil {
 		return nil, err
 	}
