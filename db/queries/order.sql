@@ -51,7 +51,7 @@ ORDER BY expires_at DESC, id DESC LIMIT ?;
 -- name: OrderListByStatus :many
 SELECT * FROM orders FORCE INDEX (orders_by_status)
 WHERE status = ? AND expires_at IS NULL AND id < sqlc.arg(before_id)
-ORDER BY expires_at DESC, id DESC LIMIT ?;
+ORDER BY id DESC LIMIT ?;
 
 -- name: OrderListRefundDue :many
 SELECT orders.* FROM refund_due JOIN orders ON orders.id = refund_due.order_id

@@ -326,7 +326,7 @@ func (q *Queries) OrderListByCustomer(ctx context.Context, arg OrderListByCustom
 const orderListByStatus = `-- name: OrderListByStatus :many
 SELECT id, request_key, fingerprint, customer, status, version, needs_refund, double_payment, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items FROM orders FORCE INDEX (orders_by_status)
 WHERE status = ? AND expires_at IS NULL AND id < ?
-ORDER BY expires_at DESC, id DESC LIMIT ?
+ORDER BY id DESC LIMIT ?
 `
 
 type OrderListByStatusParams struct {

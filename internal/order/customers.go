@@ -19,11 +19,5 @@ func (b *Book) ListOf(ctx context.Context, customers []string, cursor string, li
 	if err != nil {
 		return store.Page[Order]{}, err
 	}
-	orders := make([]Order, len(rows))
-	for i := range rows {
-		if orders[i], err = orderFrom(&rows[i]); err != nil {
-			return store.Page[Order]{}, err
-		}
-	}
-	return store.PageOf(orders, limit, cursorAfter), nil
+	return pageOf(rows, limit)
 }

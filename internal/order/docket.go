@@ -2,7 +2,7 @@ package order
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -71,9 +71,6 @@ func readOrders(ctx context.Context, tx *store.Tx, ids []string, forUpdate bool)
 	return rows, err
 }
 
-// errOverweight has the pipeline halve a batch. The queue could not weigh its orders before they were read.
-var errOverweight = errors.New("too many lines for one transaction")
-
 // readStock reads the products that the batch may move. Paying in time moves
 // none, so it never waits for a sale.
 func (d *docket) readStock(ctx context.Context, tx *store.Tx, inventory *stock.Inventory, batch []*stepping, forUpdate bool) (err error) {
@@ -92,8 +89,14 @@ func (d *docket) readStock(ctx context.Context, tx *store.Tx, inventory *stock.I
 	if len(skus) > maxBatchLines && len(batch) > 1 {
 		return errOverweight
 	}
-	if d.ledger, err = inventory.Open(ctx, tx, distinct(skus), forUpdate); err != nil {
+	skus = distinct(skus)
+	if d.ledger, err = inventory.Open(ctx, tx, skus, forUpdate); err != nil {
 		return err
+	}
+	for _, sku := range skus {
+		if d.ledger.Account(sku) == nil {
+			return fmt.Errorf("product %q was deleted from the database, but an order names it", sku)
+		}
 	}
 	for _, f := range revived {
 		d.buyers.want(d.ledger, f.Customer, f.Lines, nil)

@@ -44,6 +44,7 @@ func TestAnOrdersLife(t *testing.T) {
 		{"pay pay:A pay:B", "paid double_payment", 9, 1},
 		{"pay:A pay:a ship", "shipped double_payment", 9, 0},
 		{"pay:A pay:B settle pay:B settle", "paid", 9, 1},
+		{"pay refund pay:A", "refunded double_payment", 10, 0},
 		{"pay:A refund pay:B", "refunded double_payment", 10, 0},
 		{"cancel pay:A! pay:B!", "cancelled needs_refund double_payment", 10, 0},
 		{"cancel pay:A! refund pay:B!", "refunded double_payment", 10, 0},

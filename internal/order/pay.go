@@ -9,7 +9,7 @@ import (
 
 const needsRefundAdvice = "; the payment is recorded: return it, then call refund"
 
-// pay takes in a payment. Whatever the answer, money that has arrived leaves a trace.
+// pay takes in a payment. One of the right amount leaves a trace, even if it is refused.
 func (d *docket) pay(f *file, c Change) error {
 	if c.Amount != nil && *c.Amount != f.Total {
 		refusal := fault.New(fault.WrongAmount, "amount is %d, but the order's total is %d", *c.Amount, f.Total)
@@ -46,7 +46,7 @@ func (d *docket) payAgain(f *file, c Change) error {
 	known := slices.ContainsFunc(f.history, func(e Event) bool { return e.isPayment() && e.Reference == c.Reference })
 	switch {
 	case c.Reference == "" || known:
-	case named:
+	case named || f.Status == Refunded: // after a refund, unknown money must be looked at
 		f.DoublePayment = true
 		d.record(f, EventDoublePayment, c)
 	default: // marked paid by hand, and now the provider confirms it

@@ -19,7 +19,11 @@ const (
 	unbatchedSlots = 16
 )
 
-var errBusy = fault.Retry(fault.Busy, "the request waited three seconds for its turn", nil)
+var (
+	errBusy = fault.Retry(fault.Busy, "the request waited three seconds for its turn", nil)
+	// errOverweight asks for a batch to be divided, now that its tasks know their weight.
+	errOverweight = errors.New("too many lines for one transaction")
+)
 
 // A ticket is one request's progress through a pipeline.
 type ticket struct {
@@ -30,7 +34,10 @@ type ticket struct {
 
 func (t *ticket) progress() *ticket { return t }
 
-type task interface{ progress() *ticket }
+type task interface {
+	progress() *ticket
+	weight() int // in lines, as far as they are known
+}
 
 // A claim names the rows of one table that a task would lock.
 type claim[T task] struct {
@@ -65,12 +72,12 @@ func newPipeline[T task](config Config, endpoint, strategy string, commit func(c
 
 // submit returns t's outcome. Once t is in a batch, ctx no longer matters: a
 // caller that hangs up must not cancel its neighbours.
-func (p *pipeline[T]) submit(ctx context.Context, t T, lines int) error {
+func (p *pipeline[T]) submit(ctx context.Context, t T) error {
 	ticket := t.progress()
 	ticket.deadline = time.Now().Add(patience)
 	for {
 		ticket.parked = nil
-		if err := p.enter(t, lines); err != nil {
+		if err := p.enter(t); err != nil {
 			return err
 		}
 		if ticket.parked == nil {
@@ -86,9 +93,9 @@ func (p *pipeline[T]) submit(ctx context.Context, t T, lines int) error {
 	}
 }
 
-func (p *pipeline[T]) enter(t T, lines int) error {
+func (p *pipeline[T]) enter(t T) error {
 	if p.queue != nil {
-		return p.queue.Do(t, lines)
+		return p.queue.Do(t, t.weight())
 	}
 	select {
 	case p.slots <- struct{}{}:
@@ -119,11 +126,24 @@ func (p *pipeline[T]) run(tasks []T) {
 				continue
 			}
 		}
-		if err != nil {
+		if errors.Is(err, errOverweight) {
+			p.runInParts(tasks)
+		} else if err != nil {
 			p.fail(tasks, err)
 		}
 		return
 	}
+}
+
+func (p *pipeline[T]) runInParts(tasks []T) {
+	from, lines := 0, 0
+	for i, t := range tasks {
+		if lines += t.weight(); lines > maxBatchLines && i > from {
+			p.run(tasks[from:i])
+			from, lines = i, t.weight()
+		}
+	}
+	p.run(tasks[from:])
 }
 
 // ready drops the tasks that are out of time, and parks those that would wait for a held row.

@@ -106,6 +106,20 @@ func TestABrokenOrderFailsAlone(t *testing.T) {
 	shoptest.Audit(t, s.db)
 }
 
+func TestAnOrderForADeletedProductStopsNoOtherExpiry(t *testing.T) {
+	s := newShop(t)
+	s.add("deleted", 1)
+	s.add("a", 1)
+	s.buy("c", "deleted")
+	s.buy("c", "a")
+	testdb.Exec(t, s.db, "DELETE FROM product WHERE sku = 'deleted'")
+	testdb.Exec(t, s.db, "UPDATE orders SET expires_at = NOW(6)")
+	if err := s.ExpireHolds(t.Context()); err == nil || !strings.Contains(err.Error(), `"deleted" was deleted`) {
+		t.Errorf("got %v", err)
+	}
+	s.expect("a", 1, 0)
+}
+
 func migrated(t *testing.T) string {
 	dsn := testdb.Blank(t)
 	if err := store.Migrate(t.Context(), dsn); err != nil {

@@ -35,6 +35,8 @@ type placement struct {
 	result      Placed
 }
 
+func (p *placement) weight() int { return len(p.Lines) }
+
 func (p *placement) granted() bool { return p.err == nil && !p.result.Replayed }
 
 func newPlacer(b *Book, strategy stock.Strategy, heldProducts *heldRows) *Placer {
@@ -57,7 +59,7 @@ func (p *Placer) Place(ctx context.Context, r Request) (placed Placed, err error
 	}
 	one := &placement{Request: r}
 	one.key, one.fingerprint = r.digests()
-	if err := p.pipeline.submit(ctx, one, len(r.Lines)); err != nil {
+	if err := p.pipeline.submit(ctx, one); err != nil {
 		return Placed{}, err
 	}
 	return one.result, nil

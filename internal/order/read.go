@@ -84,6 +84,10 @@ func (b *Book) List(ctx context.Context, filter Filter, cursor string, limit int
 	if err != nil {
 		return store.Page[Order]{}, err
 	}
+	return pageOf(rows, limit)
+}
+
+func pageOf(rows []dbgen.Order, limit int) (_ store.Page[Order], err error) {
 	orders := make([]Order, len(rows))
 	for i := range rows {
 		if orders[i], err = orderFrom(&rows[i]); err != nil {

@@ -44,6 +44,8 @@ type stepping struct {
 	result Order
 }
 
+func (s *stepping) weight() int { return len(s.moves) }
+
 func newStepper(b *Book, strategy StatusStrategy, heldOrders, heldProducts *heldRows) *Stepper {
 	s := &Stepper{book: b, strategy: strategy}
 	s.pipeline = newPipeline(b.config, StatusEndpoint, strategy.Name, s.commit,
@@ -64,7 +66,7 @@ func (s *Stepper) Apply(ctx context.Context, c Change) (_ Order, err error) {
 		return Order{}, err
 	}
 	one := &stepping{Change: c}
-	if err := s.pipeline.submit(ctx, one, 1); err != nil {
+	if err := s.pipeline.submit(ctx, one); err != nil {
 		return Order{}, err
 	}
 	return one.result, nil
