@@ -51,7 +51,7 @@ func (inv *Inventory) Adjust(ctx context.Context, r AdjustRequest) (Adjusted, er
 		return Adjusted{}, err
 	}
 	var result Adjusted
-	err := inv.db.Transact(ctx, func(tx *store.Tx) (err error) {
+	err := inv.edits.Transact(ctx, func(tx *store.Tx) (err error) {
 		result, err = inv.adjust(ctx, tx, r)
 		return err
 	})

@@ -61,11 +61,11 @@ func (inv *Inventory) Update(ctx context.Context, sku string, revision int64, ed
 // Save creates and edits products in one transaction, and returns them as saved.
 // The skus must be distinct. A product that edit leaves as it was is not written.
 //
-// A product that joins a group takes on the group's rules. A rule that an edit
-// changes is changed for the whole group.
+// A rule that an edit changes is changed for the whole group. Otherwise, when a
+// product joins a group, the stricter rules of the two stand: moving it lifts no limit.
 func (inv *Inventory) Save(ctx context.Context, skus []string, cause Cause, edit Edit) (map[string]Product, error) {
 	var saved map[string]Product
-	err := inv.db.Transact(ctx, func(tx *store.Tx) error {
+	err := inv.edits.Transact(ctx, func(tx *store.Tx) error {
 		err := inv.SaveIn(ctx, tx, skus, cause, edit)
 		if err == nil {
 			saved, err = getMany(ctx, tx.Queries, skus)

@@ -48,7 +48,12 @@ func shareRules(ctx context.Context, tx *store.Tx, drafts []draft) error {
 	for _, d := range drafts {
 		if group := d.after.Group; sizes[group] > MaxGroupSize {
 			return fault.Invalid("group", "%q would have more than %d products", group, MaxGroupSize)
-		} else if group != "" {
+		} else if group != "" && group != d.before.Group {
+			rules[group] = rules[group].stricter(d.after.Rules)
+		}
+	}
+	for _, d := range drafts {
+		if group := d.after.Group; group != "" {
 			rules[group] = rules[group].withChanges(d.before.Rules, d.after.Rules)
 		}
 	}
@@ -76,6 +81,17 @@ func (r Rules) withChanges(before, after Rules) Rules {
 	}
 	if !after.SaleStartsAt.Equal(before.SaleStartsAt) {
 		r.SaleStartsAt = after.SaleStartsAt
+	}
+	return r
+}
+
+// stricter keeps the lower limit and the later start.
+func (r Rules) stricter(other Rules) Rules {
+	if r.LimitPerCustomer == 0 || 0 < other.LimitPerCustomer && other.LimitPerCustomer < r.LimitPerCustomer {
+		r.LimitPerCustomer = other.LimitPerCustomer
+	}
+	if other.SaleStartsAt.After(r.SaleStartsAt) {
+		r.SaleStartsAt = other.SaleStartsAt
 	}
 	return r
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -108,11 +109,11 @@ func appendRecords(records []Record, row dbgen.Movement, from Record) ([]Record,
 		return nil, fmt.Errorf("movements of %q at version %d: %w", row.SKU, row.Version, err)
 	}
 	stockAfter := row.StockAfter
-	for i := len(movements) - 1; i >= 0; i-- {
+	for i, movement := range slices.Backward(movements) {
 		if row.Version < from.version || i < from.index {
-			records = append(records, Record{movements[i], stockAfter, row.CreatedAt, row.Version, i})
+			records = append(records, Record{movement, stockAfter, row.CreatedAt, row.Version, i})
 		}
-		stockAfter -= movements[i].Delta
+		stockAfter -= movement.Delta
 	}
 	return records, nil
 }

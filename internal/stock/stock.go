@@ -20,6 +20,7 @@ import (
 // An Inventory is the products of one shop.
 type Inventory struct {
 	db       *store.DB
+	edits    *store.DB // a pool of their own: while they wait for a held row, reads go on
 	announce Announce
 	reader   *batch.Loader[string, Product]
 }
@@ -29,7 +30,7 @@ type Announce func(context.Context, *store.Tx, []Alert) error
 
 // New makes an inventory. announce may be nil.
 func New(db *store.DB, announce Announce) *Inventory {
-	inv := &Inventory{db: db, announce: announce}
+	inv := &Inventory{db: db, edits: db.Fork("edits", 8), announce: announce}
 	inv.reader = batch.NewLoader(inv.GetMany)
 	return inv
 }

@@ -135,6 +135,12 @@ func TestAGroupSharesItsRules(t *testing.T) {
 	s.must(s.Update(t.Context(), "other", 0, func(d *stock.Details) { d.Group = "shoe" }))
 	s.must(s.Update(t.Context(), "small", 0, func(d *stock.Details) { d.LimitPerCustomer = 0 }))
 	expect(stock.Rules{SaleStartsAt: start}, "small", "large", "other")
+
+	for sku, limit := range map[string]int64{"strict": 3, "lax": 4} {
+		s.add(sku, 1, stock.Details{Rules: stock.Rules{LimitPerCustomer: limit, SaleStartsAt: start.AddDate(-1, 0, 0)}})
+		s.must(s.Update(t.Context(), sku, 0, func(d *stock.Details) { d.Group = "shoe" }))
+	}
+	expect(stock.Rules{LimitPerCustomer: 3, SaleStartsAt: start}, "small", "strict", "lax")
 }
 
 func TestMovementsPageAcrossAndWithinRows(t *testing.T) {
