@@ -41,7 +41,7 @@ type Server struct {
 
 // Mount adds the API, its OpenAPI file and the file's viewer to router.
 func (s *Server) Mount(router gin.IRouter) {
-	RegisterHandlersWithOptions(router.Group(Prefix, s.authenticate), s, GinServerOptions{
+	RegisterHandlersWithOptions(router.Group(Prefix, s.authenticate, checkQuery), s, GinServerOptions{
 		ErrorHandler: func(c *gin.Context, err error, _ int) { Refuse(c, parameterRefusal(err)) },
 	})
 	router.GET(specPath, func(c *gin.Context) { c.Data(http.StatusOK, "application/yaml", Spec) })

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -36,9 +38,23 @@ func recycle(buffer *bytes.Buffer) {
 	}
 }
 
+// noNulls is for bodies in which a field that is left out means "keep it" or "do not check it", and null must not pass for that.
+var noNulls = json.JoinOptions(strict, json.WithUnmarshalers(json.JoinUnmarshalers(refuseNull[int64](), refuseNull[string](), refuseNull[bool]())))
+
+func refuseNull[T any]() *json.Unmarshalers {
+	return json.UnmarshalFromFunc(func(dec *jsontext.Decoder, _ **T) error {
+		if dec.PeekKind() != 'n' {
+			return errors.ErrUnsupported // decode as usual
+		}
+		return errors.New("null")
+	})
+}
+
 // decode reads the body into target, or refuses the request and reports false.
 // An empty body leaves target as it is.
-func decode[T any](c *gin.Context, target *T) bool {
+func decode[T any](c *gin.Context, target *T) bool { return decodeWith(c, target, strict) }
+
+func decodeWith[T any](c *gin.Context, target *T, options json.Options) bool {
 	if c.Request.ContentLength > MaxBody {
 		Refuse(c, errTooLarge)
 		return false
@@ -47,7 +63,7 @@ func decode[T any](c *gin.Context, target *T) bool {
 	defer recycle(body)
 	_, err := body.ReadFrom(http.MaxBytesReader(c.Writer, c.Request.Body, MaxBody))
 	if err == nil && body.Len() > 0 {
-		err = json.Unmarshal(body.Bytes(), target, strict)
+		err = json.Unmarshal(body.Bytes(), target, options)
 	}
 	if err != nil {
 		Refuse(c, bodyRefusal(err))
@@ -90,7 +106,7 @@ func fieldAt(pointer jsontext.Pointer) string {
 }
 
 func describe(t reflect.Type) string {
-	if t.Kind() == reflect.Map { // a nullable value
+	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Map { // an optional or a nullable value
 		t = t.Elem()
 	}
 	switch {
@@ -106,6 +122,26 @@ func describe(t reflect.Type) string {
 		return "an array"
 	default:
 		return "an object"
+	}
+}
+
+var queryNames = []string{"strategy", "limit", "cursor", "customer", "status", "refund_due", "phone"}
+
+// checkQuery refuses what would otherwise be dropped in silence: a filter that is lost lists everybody's orders.
+func checkQuery(c *gin.Context) {
+	if c.Request.URL.RawQuery == "" {
+		return
+	}
+	query, err := url.ParseQuery(c.Request.URL.RawQuery)
+	if err != nil {
+		Refuse(c, fault.Invalid("query", "cannot be read; percent-encode its values"))
+		return
+	}
+	for name := range query {
+		if !slices.Contains(queryNames, name) {
+			Refuse(c, fault.Invalid(fmt.Sprintf("%.100s", name), "is not a parameter of this call; %s lists them", docsPath))
+			return
+		}
 	}
 }
 

@@ -38,7 +38,7 @@ paths:
       operationId: createProduct
       tags: [Products]
       summary: Create a product
-      description: A product that joins a group takes on the group's limit and start time, or sets them for the whole group.
+      description: A limit or start time that is given is set for the whole group. One that is not given is the group's.
       requestBody:
         required: true
         content:

@@ -75,7 +75,7 @@ func (s *Server) ListOrderEvents(c *gin.Context, id OrderID) {
 
 func (s *Server) PayOrder(c *gin.Context, id OrderID, params PayOrderParams) {
 	var body Payment
-	if decode(c, &body) {
+	if decodeWith(c, &body, noNulls) {
 		s.step(c, params.Strategy, order.Change{ID: id, Step: order.Pay, Reference: body.Reference, Amount: body.Amount})
 	}
 }

@@ -49,7 +49,7 @@ func (s *Server) CreateProduct(c *gin.Context) {
 
 func (s *Server) UpdateProduct(c *gin.Context, sku SKU) {
 	var body ProductEdit
-	if s.admin(c) == nil || !decode(c, &body) {
+	if s.admin(c) == nil || !decodeWith(c, &body, noNulls) {
 		return
 	}
 	limit := nullAsZero(body.LimitPerCustomer)
