@@ -5,6 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+
+	"github.com/alecthomas/kong"
 
 	"shop/internal/localdb"
 	"shop/internal/store"
@@ -19,6 +22,20 @@ const (
 type Database struct {
 	DSN  string `name:"dsn" help:"MySQL or MariaDB to use: user:password@tcp(host:3306)/database, or a mysql:// URL. A cluster's hosts are separated by commas."`
 	Data string `placeholder:"DIR" help:"Folder of the private server, which is used when there is no --dsn. The default is shop-data, or shop-demo-data with --demo."`
+}
+
+// AfterApply lets --data outrank SHOP_DSN, or an import meant for a scratch folder would reach the real shop.
+func (d *Database) AfterApply(line *kong.Context) error {
+	typed := func(name string) bool {
+		return slices.ContainsFunc(line.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == name && !p.Resolved })
+	}
+	if typed("data") && typed("dsn") {
+		return errors.New("give --dsn or --data, not both")
+	}
+	if typed("data") {
+		d.DSN = ""
+	}
+	return nil
 }
 
 func (d Database) folder() string { return cmp.Or(d.Data, dataFolder) }

@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -162,7 +163,7 @@ var fieldCases = map[string]func(field){
 	},
 	"pay races cancel": func(f field) {
 		sku := f.add("a", int64(f.races))
-		ids := f.buyMany(sku, nil)
+		ids := f.buyMany(sku)
 		var paid int64
 		for round := range slices.Chunk(ids, 50) {
 			replies := shoptest.AtOnce(2*len(round), func(i int) shoptest.Reply { return f.step(i+i/2, round[i/2], []string{"pay", "cancel"}[i%2]) })
@@ -181,13 +182,23 @@ var fieldCases = map[string]func(field){
 	},
 	"pay races expiry": func(f field) {
 		sku := f.add("a", int64(f.races))
-		ids := f.buyMany(sku, new(int64(1)))
-		// Spread over more than a tick of the expiry job, so that some come before it and some after.
-		start := time.Now().Add(800 * time.Millisecond)
+		ids := f.buyMany(sku)
+		first, last := ids[0], ids[len(ids)-1]
+		f.step(0, first, "pay")
+		testdb.Exec(f.t, f.db, "UPDATE orders SET expires_at = NOW(6) WHERE status = 'pending' AND id IN ('"+strings.Join(ids, "','")+"')")
+		// Payments are spread over a tick of the expiry job. The first is sure to come before it, and the last after.
 		f.expect(tally{"200": f.races}, shoptest.AtOnce(f.races, func(i int) shoptest.Reply {
-			time.Sleep(time.Until(start.Add(time.Duration(i) * time.Second / time.Duration(f.races))))
+			time.Sleep(time.Duration(i) * 500 * time.Millisecond / time.Duration(f.races))
+			for tries := 0; ids[i] == last && tries < 3000 && f.nodes[0].Do(shoptest.Call{Method: "GET", Path: "/orders/" + last}).Order().Status != api.StatusExpired; tries++ {
+				time.Sleep(20 * time.Millisecond)
+			}
 			return f.step(i, ids[i], "pay")
 		})...)
+		histories := testdb.Value[string](f.t, f.db, `SELECT GROUP_CONCAT(DISTINCT history ORDER BY history SEPARATOR ' or ') FROM (
+			SELECT GROUP_CONCAT(kind ORDER BY version) AS history FROM order_event WHERE order_id IN ('`+strings.Join(ids, "','")+`') GROUP BY order_id) AS each_order`)
+		if histories != "expired,paid or paid" {
+			f.t.Errorf("the histories are %s", histories)
+		}
 		f.expectStock(sku, 0, int64(f.races))
 	},
 	"a late payment is refused only if the stock has gone": func(f field) {
@@ -221,9 +232,8 @@ var fieldCases = map[string]func(field){
 	},
 }
 
-func (f field) buyMany(sku string, holdSeconds *int64) []string {
+func (f field) buyMany(sku string) []string {
 	order := shoptest.Cart("c", sku)
-	order.HoldSeconds = holdSeconds
 	var ids []string
 	for _, reply := range shoptest.AtOnce(f.races, func(i int) shoptest.Reply { return f.buy(i, order) }) {
 		ids = append(ids, shoptest.Must[api.Order](f.t, reply, 201).ID)

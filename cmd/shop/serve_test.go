@@ -74,6 +74,7 @@ func TestCommandsSayWhatIsWrong(t *testing.T) {
 		"--hold must be":                                   serve("--hold=200h"),
 		"at least 16 characters":                           serve("--api-token=short"),
 		"--trusted-proxy":                                  serve("--trusted-proxy=everyone"),
+		"not both":                                         serve("--data=" + typo),
 		"there is no shop in":                              {"audit", "--data", typo},
 		"holds no shop":                                    {"audit", "--dsn", testdb.Blank(t)},
 		"no working token":                                 {"token", "revoke", "nobody", dsn},
@@ -81,6 +82,11 @@ func TestCommandsSayWhatIsWrong(t *testing.T) {
 		if result := shoptest.Run(t, args...); result.Code == 0 || !strings.Contains(result.Stderr, want) {
 			t.Errorf("%q gave %+v, want %q", args, result, want)
 		}
+	}
+	audit := shoptest.Command(t, "audit", "--data", typo)
+	audit.Env = append(audit.Env, "SHOP_DSN="+testdb.DSN(t))
+	if out, _ := audit.CombinedOutput(); !strings.Contains(string(out), "there is no shop in") {
+		t.Errorf("with SHOP_DSN set, --data gave %s", out)
 	}
 	if _, err := os.Stat(typo); err == nil {
 		t.Error("the audit made a shop in a mistyped folder")
