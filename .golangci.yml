@@ -250,7 +250,7 @@ linters:
             - shop/internal/admin$
             - shop/internal/metrics$
             - shop/internal/app$
-            - shop/internal/lab/
+            - shop/internal/lab
           deny: *upward
         test-support:
           list-mode: lax

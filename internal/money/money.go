@@ -82,8 +82,7 @@ func (c Currency) style() *style {
 	}
 	english := message.NewPrinter(language.English)
 	symbol, narrow := english.Sprint(currency.Symbol(unit)), english.Sprint(currency.NarrowSymbol(unit))
-	s := &style{prefix: symbol}
-	s.digits, _ = currency.Standard.Rounding(unit)
+	s := &style{prefix: symbol, digits: minorDigits(c)}
 	if last, _ := utf8.DecodeLastRuneInString(symbol); unicode.IsLetter(last) {
 		s.prefix += "\u00a0"
 	}
@@ -93,4 +92,19 @@ func (c Currency) style() *style {
 	}
 	styles.Store(c, s)
 	return s
+}
+
+// minorDigits follows ISO 4217, by which stored amounts must always be read. x/text has the
+// digits that a country tends to show instead, which differ for some and change with its releases.
+func minorDigits(c Currency) int {
+	switch c {
+	case "BIF", "CLP", "DJF", "GNF", "ISK", "JPY", "KMF", "KRW", "PYG", "RWF", "UGX", "UYI", "VND", "VUV", "XAF", "XOF", "XPF":
+		return 0
+	case "BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND":
+		return 3
+	case "CLF", "UYW":
+		return 4
+	default:
+		return 2
+	}
 }

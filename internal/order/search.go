@@ -43,15 +43,9 @@ func (b *Book) Search(ctx context.Context, text string, status Status, cursor st
 	if err != nil {
 		return none, err
 	}
-	orders := make([]Order, len(rows))
-	for i := range rows {
-		if orders[i], err = orderFrom(&rows[i]); err != nil {
-			return none, err
-		}
-	}
-	page := store.PageOf(orders, limit, func(o Order) string { return o.ID })
+	page, err := pageOf(rows, limit)
 	page.Next = cmp.Or(page.Next, last)
-	return page, nil
+	return page, err
 }
 
 // idBefore gives the id that is so many orders older than id, or "" if there are fewer.

@@ -27,6 +27,7 @@ var shopifyColumns = map[string]column{
 	"variantsku": colSKU, "sku": colSKU,
 	"variantprice": colPrice, "price": colPrice,
 	"variantinventoryqty": colQuantity, "inventoryquantity": colQuantity,
+	"stock": colQuantity, "quantity": colQuantity, "qty": colQuantity, // a home-made list with handles
 	"imagesrc": colPicture, "productimageurl": colPicture,
 	"variantimage": colVariantPicture, "variantimageurl": colVariantPicture,
 	"imageposition": colPicturePosition,
