@@ -73,7 +73,7 @@ func readOrders(ctx context.Context, tx *store.Tx, ids []string, forUpdate bool)
 
 // readStock reads the products that the batch may move. Paying in time moves
 // none, so it never waits for a sale.
-func (d *docket) readStock(ctx context.Context, tx *store.Tx, inventory *stock.Inventory, batch []*stepping, forUpdate bool) (err error) {
+func (d *docket) readStock(ctx context.Context, tx *store.Tx, inventory *stock.Inventory, held *heldRows, batch []*stepping, forUpdate bool) (err error) {
 	var skus []string
 	var revived []*file
 	for _, one := range batch {
@@ -85,6 +85,9 @@ func (d *docket) readStock(ctx context.Context, tx *store.Tx, inventory *stock.I
 		if one.Step == Pay {
 			revived = append(revived, f)
 		}
+	}
+	if held.among(skus) {
+		return errParks
 	}
 	if len(skus) > maxBatchLines && len(batch) > 1 {
 		return errOverweight

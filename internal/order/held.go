@@ -2,6 +2,7 @@ package order
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -36,6 +37,12 @@ func newHeldRows(locks rowLocks) *heldRows {
 }
 
 func (h *heldRows) some() bool { return h.count.Load() > 0 }
+
+// errParks has the pipeline park some of a batch and run the rest. A transaction that
+// waited for a row known to be held would hold its other rows meanwhile, and stop their sales.
+var errParks = errors.New("the batch needs a row that is known to be held")
+
+func (h *heldRows) among(keys []string) bool { return h.some() && h.freed(keys) != nil }
 
 // freed gives a channel that closes when the first held row among keys comes free, or nil if none is held.
 func (h *heldRows) freed(keys []string) <-chan struct{} {

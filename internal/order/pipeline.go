@@ -121,6 +121,9 @@ func (p *pipeline[T]) run(tasks []T) {
 		start := time.Now()
 		err := p.commit(ctx, tasks)
 		p.observe(len(tasks), time.Since(start))
+		if errors.Is(err, errParks) {
+			continue
+		}
 		if store.IsLockTimeout(err) || errors.Is(err, lock.ErrHeld) {
 			if err = p.findHeld(ctx, tasks); err == nil {
 				continue

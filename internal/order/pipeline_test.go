@@ -203,6 +203,8 @@ func TestHeldRowsStopOnlyTheirOwnStepsAndExpiry(t *testing.T) {
 		s.check(s.ExpireHolds(t.Context()))
 		return s.get(free).Status == order.Expired
 	})
+	s.check(s.ExpireHolds(t.Context())) // by now it has met both held rows
+	timeouts := s.db.Stats.LockTimeouts.Load()
 	for _, code := range shoptest.AtOnce(2, func(i int) fault.Code {
 		_, err := s.Apply(t.Context(), order.Change{ID: []string{heldOrder, heldProduct}[i], Step: order.Cancel})
 		return fault.CodeOf(err)
@@ -210,6 +212,9 @@ func TestHeldRowsStopOnlyTheirOwnStepsAndExpiry(t *testing.T) {
 		if code != fault.Busy {
 			t.Errorf("cancelling behind a held row gave %q", code)
 		}
+	}
+	if more := s.db.Stats.LockTimeouts.Load() - timeouts; more != 0 {
+		t.Errorf("%d more steps waited, with their other rows locked, for one that was known to be held", more)
 	}
 	releaseOrder()
 	releaseProduct()

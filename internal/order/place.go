@@ -22,6 +22,7 @@ type Placer struct {
 	book       *Book
 	strategy   stock.Strategy
 	pipeline   *pipeline[*placement]
+	held       *heldRows
 	lastReplay atomic.Pointer[time.Time]
 }
 
@@ -40,7 +41,7 @@ func (p *placement) weight() int { return len(p.Lines) }
 func (p *placement) granted() bool { return p.err == nil && !p.result.Replayed }
 
 func newPlacer(b *Book, strategy stock.Strategy, heldProducts *heldRows) *Placer {
-	p := &Placer{book: b, strategy: strategy}
+	p := &Placer{book: b, strategy: strategy, held: heldProducts}
 	p.pipeline = newPipeline(b.config, PlaceEndpoint, strategy.Name, p.commit,
 		claim[*placement]{heldProducts, func(p *placement, skus []string) []string { return appendSKUs(skus, p.Lines) }})
 	return p
@@ -79,6 +80,9 @@ func (p *Placer) commit(ctx context.Context, batch []*placement) error {
 	last := p.lastReplay.Load()
 	lookFirst := last != nil && time.Since(*last) < replaySpell
 	return p.strategy.Guard.Do(ctx, prefixed("product:", skus), func(tx *store.Tx, forUpdate bool) error {
+		if p.held.among(skus) { // found out while this batch waited for its guard
+			return errParks
+		}
 		ledger, err := p.book.inventory.Open(ctx, tx, skus, forUpdate)
 		if err != nil {
 			return err

@@ -34,6 +34,7 @@ type Stepper struct {
 	book     *Book
 	strategy StatusStrategy
 	pipeline *pipeline[*stepping]
+	held     *heldRows // products
 }
 
 // A stepping is a change on its way to a result.
@@ -47,7 +48,7 @@ type stepping struct {
 func (s *stepping) weight() int { return len(s.moves) }
 
 func newStepper(b *Book, strategy StatusStrategy, heldOrders, heldProducts *heldRows) *Stepper {
-	s := &Stepper{book: b, strategy: strategy}
+	s := &Stepper{book: b, strategy: strategy, held: heldProducts}
 	s.pipeline = newPipeline(b.config, StatusEndpoint, strategy.Name, s.commit,
 		claim[*stepping]{heldOrders, func(s *stepping, ids []string) []string { return append(ids, s.ID) }},
 		claim[*stepping]{heldProducts, func(s *stepping, skus []string) []string { return appendSKUs(skus, s.moves) }})
@@ -84,7 +85,7 @@ func (s *Stepper) commit(ctx context.Context, batch []*stepping) error {
 		if err != nil {
 			return err
 		}
-		if err := d.readStock(ctx, tx, s.book.inventory, batch, forUpdate); err != nil {
+		if err := d.readStock(ctx, tx, s.book.inventory, s.held, batch, forUpdate); err != nil {
 			return err
 		}
 		for _, one := range batch {
