@@ -79,12 +79,6 @@ func killPrimaries(t *testing.T, g *group) {
 	f.verify()
 }
 
-func (f *fleet) midSale() (stop func()) {
-	stop, enough := f.trade(f.roundRobin), f.keys.Load()+100
-	testdb.Eventually(f.t, "the sale is under way", func() bool { return f.keys.Load() > enough })
-	return stop
-}
-
 // handOver is a planned switch. The old primary stays up, read-only, with the shop's connections open.
 func handOver(t *testing.T, g *group, f *fleet) {
 	defer f.midSale()()

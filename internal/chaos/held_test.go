@@ -12,8 +12,11 @@ import (
 func TestHeldRow(t *testing.T) {
 	overlap(t)
 	f := startFleet(t, startServer(t), 3)
-	stop := f.trade(f.roundRobin)
-	f.sell(hot, f.nodes...)
+	stop := f.midSale()
+	// This hold ends while the row is held, and its expiry wants every other product's row as well.
+	everything := shoptest.Cart("ann", append([]string{hot}, shelf...)...)
+	everything.HoldSeconds = new(int64(1))
+	f.place("", everything, f.roundRobin(0))
 	console, err := outside(t, f.dsn).BeginTx(t.Context(), nil)
 	must(t, err)
 	_, err = console.ExecContext(t.Context(), "SELECT stock FROM product WHERE sku = ? FOR UPDATE", hot)
@@ -23,13 +26,17 @@ func TestHeldRow(t *testing.T) {
 	go func() {
 		refusal <- f.nodes[0].Once(shoptest.Call{Method: "POST", Path: "/orders", Key: "held", Body: shoptest.Cart("ann", hot)})
 	}()
-	var waits []time.Duration
+	var waits, allWaits []time.Duration
 	for end := time.Now().Add(scale(4*time.Second, 20*time.Second)); time.Now().Before(end); time.Sleep(100 * time.Millisecond) {
-		start := time.Now()
-		f.sell(shelf[len(waits)%len(shelf)], f.nodes...)
+		start, sku := time.Now(), shelf[len(waits)%len(shelf)]
+		f.sellUnder([]string{""}, sku, f.nodes...)
 		waits = append(waits, time.Since(start))
+		f.sell(sku, f.nodes...)
+		allWaits = append(allWaits, time.Since(start))
 	}
 	within(t, 3*time.Second, "other products sell while an outside session holds a row", waits...)
+	// unique-index waits for a name first, whose holder may be waiting for rows.
+	within(t, othersBound, "the same, under every strategy", allWaits...)
 	if reply := <-refusal; reply.Status != http.StatusServiceUnavailable || reply.Header.Get("Retry-After") == "" {
 		t.Errorf("an order for the held product got %v", reply)
 	}

@@ -167,8 +167,13 @@ func (j *journal) restock(r route, sku string, units int64) {
 // sell returns when each node has sold sku under each strategy.
 func (j *journal) sell(sku string, nodes ...*node) {
 	j.t.Helper()
-	for _, e := range shoptest.AtOnce(len(nodes)*len(placeStrategies), func(i int) *entry {
-		return j.place(placeStrategies[i/len(nodes)], shoptest.Cart("probe", sku), via(nodes[i%len(nodes)]))
+	j.sellUnder(placeStrategies, sku, nodes...)
+}
+
+func (j *journal) sellUnder(strategies []string, sku string, nodes ...*node) {
+	j.t.Helper()
+	for _, e := range shoptest.AtOnce(len(nodes)*len(strategies), func(i int) *entry {
+		return j.place(strategies[i/len(nodes)], shoptest.Cart("probe", sku), via(nodes[i%len(nodes)]))
 	}) {
 		if !e.answers[0].accepted() {
 			j.t.Fatalf("%s is not selling under %s: %v", sku, e.strategy, e.answers[0].Reply)

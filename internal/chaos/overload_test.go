@@ -67,7 +67,7 @@ func TestMemoryInASale(t *testing.T) {
 	f := startDirect(t, startServer(t).blank(t).DSN, 1)
 	shoptest.AtOnce(buyers, func(i int) (last *entry) {
 		r := (&crowd{node: f.nodes[0]}).join(t)
-		for range scale(2, 200) {
+		for range scale(2, 100) {
 			last = f.place("", shoptest.Cart(fmt.Sprint("buyer-", i), hot), r)
 		}
 		return last

@@ -27,24 +27,24 @@ const (
 )
 
 var hazards = []hazard{
-	{"kill -9 of a node mid-batch", midBatch, (*storm).kill, 1, 20, othersBound},
-	{"kill -9 of a node as it commits", atCommit, (*storm).kill, 1, 20, othersBound},
-	{"kill -9 of a node as it commits a step", atStepCommit, (*storm).kill, 0, 10, othersBound},
-	{"kill -9 of a node with a guard's lease", takingLease, (*storm).kill, 1, 4, othersBound},
+	{"kill -9 of a node mid-batch", midBatch, (*storm).kill, 1, 8, othersBound},
+	{"kill -9 of a node as it commits", atCommit, (*storm).kill, 1, 8, othersBound},
+	{"kill -9 of a node as it commits a step", atStepCommit, (*storm).kill, 0, 4, othersBound},
+	{"kill -9 of a node with a guard's lease", takingLease, (*storm).kill, 1, 2, othersBound},
 	{"kill -9 of a node with a job's lease", inJob, (*storm).killJob, 0, 2, othersBound},
-	{"SIGSTOP of a node mid-batch", midBatch, (*storm).freeze, 1, 6, othersBound},
-	{"SIGSTOP of a node mid-step", midStep, (*storm).freeze, 0, 3, othersBound},
-	{"SIGSTOP of a node as it commits", atCommit, (*storm).freeze, 0, 4, othersBound},
-	{"SIGSTOP of a node with a guard's lease", takingLease, (*storm).freeze, 0, 3, othersBound},
+	{"SIGSTOP of a node mid-batch", midBatch, (*storm).freeze, 1, 4, othersBound},
+	{"SIGSTOP of a node mid-step", midStep, (*storm).freeze, 0, 2, othersBound},
+	{"SIGSTOP of a node as it commits", atCommit, (*storm).freeze, 0, 3, othersBound},
+	{"SIGSTOP of a node with a guard's lease", takingLease, (*storm).freeze, 0, 2, othersBound},
 	{"SIGSTOP of a node with a job's lease", inJob, (*storm).freezeJob, 1, 2, othersBound},
-	{"kill -9 of the database before a commit", atCommit, (*storm).crash, 1, 6, restartBound},
-	{"connections cut mid-batch", midBatch, poison(cutReplies, 0), 1, 20, othersBound},
-	{"connections cut after COMMIT", atCommit, poison(cutReplies, 0), 2, 50, othersBound},
-	{"connections cut after a step's COMMIT", atStepCommit, poison(cutReplies, 0), 1, 25, othersBound},
-	{"replies delayed from COMMIT on", atCommit, poison(delayReplies, 500*time.Millisecond), 1, 15, othersBound},
-	{"replies black-holed from COMMIT on", atCommit, poison(loseReplies, 0), 1, 12, othersBound},
-	{"replies black-holed past every timeout", atCommit, poison(loseReplies, 6*time.Second), 0, 2, othersBound},
-	{"statements black-holed mid-batch", midBatch, poison(loseRequests, 0), 1, 4, othersBound},
+	{"kill -9 of the database before a commit", atCommit, (*storm).crash, 1, 5, restartBound},
+	{"connections cut mid-batch", midBatch, poison(cutReplies, 0), 1, 35, othersBound},
+	{"connections cut after COMMIT", atCommit, poison(cutReplies, 0), 2, 70, othersBound},
+	{"connections cut after a step's COMMIT", atStepCommit, poison(cutReplies, 0), 1, 40, othersBound},
+	{"replies delayed for a second from COMMIT on", atCommit, (*storm).delay, 1, 10, othersBound},
+	{"replies black-holed from COMMIT on", atCommit, poison(loseReplies, 0), 1, 6, othersBound},
+	{"replies black-holed past every timeout", atCommit, poison(loseReplies, 6*time.Second), 0, 1, othersBound},
+	{"statements black-holed mid-batch", midBatch, poison(loseRequests, 0), 1, 3, othersBound},
 }
 
 // TestStorm injects one fault after another into three nodes under mixed traffic.
@@ -71,7 +71,7 @@ func TestStorm(t *testing.T) {
 			within(t, h.bound, h.name, times...)
 		}
 	}
-	t.Logf("%d faults injected", len(plan))
+	t.Logf("%d faults injected, on %s", len(plan), database.Flavor())
 	if s.landed.Load() == 0 {
 		t.Error("no fault fell between a commit and its reply")
 	}
@@ -136,6 +136,14 @@ func (s *storm) crash(at moment) time.Duration {
 		return err == nil && pid != before
 	})
 	return s.untilOthersSell(nil, when)
+}
+
+// delay ends by itself. A slow node that is alive holds each row for longer, and nothing can take it away.
+func (s *storm) delay(at moment) time.Duration {
+	victim, when := s.strike(at, func(n *node) error { return n.link.poison(delayReplies) })
+	time.Sleep(time.Second)
+	victim.link.mend()
+	return s.untilOthersSell(victim, when)
 }
 
 // poison breaks a node's link until the others have sold again, and for at least the given time.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"shop/internal/shoptest"
+	"shop/internal/testdb"
 )
 
 // roundRobin starts at the ith node, and retries on the next.
@@ -35,6 +36,13 @@ func (j *journal) trade(routes func(client int) route) (stop func()) {
 		clients.Wait()
 	}
 	j.t.Cleanup(stop)
+	return stop
+}
+
+// midSale is trade, once it is well under way.
+func (f *fleet) midSale() (stop func()) {
+	stop, enough := f.trade(f.roundRobin), f.keys.Load()+100
+	testdb.Eventually(f.t, "the sale is under way", func() bool { return f.keys.Load() > enough })
 	return stop
 }
 
