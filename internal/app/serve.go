@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -78,9 +79,12 @@ func (g *gate) serve(ctx context.Context, listener net.Listener, handler http.Ha
 	g.draining.Store(true)
 	time.Sleep(drainDelay)
 	_ = listener.Close()
-	<-stopped
+	err := <-stopped // from here on, the gate knows every connection
 	g.drain()
-	return nil
+	if errors.Is(err, net.ErrClosed) {
+		return nil
+	}
+	return err
 }
 
 // drain waits for clients to leave, which each reply now asks of them. http.Server.Shutdown
