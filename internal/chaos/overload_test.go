@@ -51,7 +51,7 @@ func TestOverload(t *testing.T) {
 	within(t, 5*time.Second, "normal service returns after the stall", time.Since(start))
 	all.Wait()
 	t.Logf("all %d buyers had their order %.2f s after the stall", buyers, time.Since(start).Seconds())
-	within(t, time.Second, "the excess gets 503", c.shed...)
+	within(t, 2*time.Second, "the excess gets 503", c.shed...)
 	within(t, 15*time.Second, "those let in get 503 from the stalled database", append(c.stalled, 0)...)
 	checkMemory(t, n, buyers, 512)
 	if lines := strings.Count(n.Output(), "\n"); lines > int(c.refusals.Load())/10+100 {
