@@ -39,7 +39,7 @@ CREATE TABLE IF NOT EXISTS movement (
     delta       BIGINT         NOT NULL, -- the sum over entries
     stock_after BIGINT         NOT NULL,
     created_at  DATETIME(6)    NOT NULL,
-    entries     MEDIUMTEXT     NOT NULL, -- JSON, oldest first
+    entries     MEDIUMTEXT     NOT NULL, -- JSON, oldest first; "also" lists more orders that moved just the same
     PRIMARY KEY (sku, version)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 

@@ -1,7 +1,7 @@
 -- Placing an order writes this one row: its lines never change and are always read whole.
 CREATE TABLE IF NOT EXISTS orders (
     id             VARBINARY(24)  NOT NULL PRIMARY KEY,
-    request_key    BINARY(16)     NOT NULL, -- digest of the customer and the idempotency key
+    request_key    BINARY(20)     NOT NULL, -- a digest of the customer, then one of the idempotency key
     fingerprint    BIGINT         NOT NULL, -- digest of what was asked for
     customer       VARBINARY(255) NOT NULL,
     status         ENUM('pending', 'paid', 'shipped', 'refunded', 'cancelled', 'expired') NOT NULL DEFAULT 'pending',
@@ -17,8 +17,7 @@ CREATE TABLE IF NOT EXISTS orders (
     ship_address   VARCHAR(1000)  NOT NULL,
     reference      VARCHAR(255)   NOT NULL,
     line_items     MEDIUMTEXT     NOT NULL, -- JSON
-    UNIQUE KEY orders_once (request_key),
-    KEY orders_by_customer (customer),
+    UNIQUE KEY orders_once (request_key), -- also finds a customer's orders
     KEY orders_by_status (status, expires_at) -- also finds the holds that have ended
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_general_ci;
 

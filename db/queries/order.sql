@@ -10,7 +10,7 @@ SELECT sqlc.embed(orders), CAST(NOW(6) AS DATETIME(6)) AS now
 FROM orders FORCE INDEX (PRIMARY) WHERE id IN (sqlc.slice(ids)) ORDER BY id;
 
 -- name: OrderGetManyForUpdate :many
-SELECT sqlc.embed(orders), CAST(NOW(6) AS DATETIME(6)) AS now
+SELECT /*+ MAX_EXECUTION_TIME(1000) */ sqlc.embed(orders), CAST(NOW(6) AS DATETIME(6)) AS now
 FROM orders FORCE INDEX (PRIMARY) WHERE id IN (sqlc.slice(ids)) ORDER BY id FOR UPDATE;
 
 -- name: OrdersSkipLocked :many
@@ -25,8 +25,8 @@ WHERE version = sqlc.arg(read_version) AND id IN (sqlc.slice(ids));
 SELECT id FROM orders FORCE INDEX (PRIMARY) WHERE id IN (sqlc.slice(ids)) AND status = 'pending';
 
 -- name: OrdersTowardsLimits :many
-SELECT customer, line_items FROM orders FORCE INDEX (orders_by_customer)
-WHERE customer IN (sqlc.slice(customers)) AND status IN ('pending', 'paid', 'shipped');
+SELECT customer, line_items FROM orders FORCE INDEX (orders_once)
+WHERE status IN ('pending', 'paid', 'shipped') AND ((request_key >= sqlc.arg(first_key) AND request_key <= sqlc.arg(last_key)));
 
 -- name: OrdersDue :many
 SELECT id, expires_at FROM orders FORCE INDEX (orders_by_status)
@@ -37,9 +37,14 @@ ORDER BY expires_at, id LIMIT ?;
 -- name: OrderList :many
 SELECT * FROM orders WHERE id < sqlc.arg(before_id) ORDER BY id DESC LIMIT ?;
 
--- name: OrderListByCustomer :many
-SELECT * FROM orders FORCE INDEX (orders_by_customer)
-WHERE customer = ? AND id < sqlc.arg(before_id) AND status LIKE sqlc.arg(status_pattern)
+-- name: OrderIDsByCustomer :many
+SELECT id FROM orders FORCE INDEX (orders_once)
+WHERE request_key >= sqlc.arg(first_key) AND request_key <= sqlc.arg(last_key) AND id < sqlc.arg(before_id)
+ORDER BY id DESC LIMIT ?;
+
+-- name: OrderIDsByCustomerAndStatus :many
+SELECT id FROM orders FORCE INDEX (orders_once)
+WHERE request_key >= sqlc.arg(first_key) AND request_key <= sqlc.arg(last_key) AND id < sqlc.arg(before_id) AND status = ?
 ORDER BY id DESC LIMIT ?;
 
 -- name: OrderListPending :many

@@ -1,5 +1,6 @@
 -- Locking reads name the primary key: on another index both servers would lock
--- rows out of order, whatever ORDER BY says.
+-- rows out of order, whatever ORDER BY says. They also bound their own time,
+-- since MySQL checks lock waits only once a second, and starts anew at each row.
 
 -- name: ProductLevels :many
 SELECT sku, stock, committed, version, revision, price, hidden, low_stock, group_name, limit_per_customer, sale_starts_at,
@@ -7,7 +8,7 @@ SELECT sku, stock, committed, version, revision, price, hidden, low_stock, group
 FROM product FORCE INDEX (PRIMARY) WHERE sku IN (sqlc.slice(skus)) ORDER BY sku;
 
 -- name: ProductLevelsForUpdate :many
-SELECT sku, stock, committed, version, revision, price, hidden, low_stock, group_name, limit_per_customer, sale_starts_at,
+SELECT /*+ MAX_EXECUTION_TIME(1000) */ sku, stock, committed, version, revision, price, hidden, low_stock, group_name, limit_per_customer, sale_starts_at,
        CAST(NOW(6) AS DATETIME(6)) AS now
 FROM product FORCE INDEX (PRIMARY) WHERE sku IN (sqlc.slice(skus)) ORDER BY sku FOR UPDATE;
 

@@ -16,7 +16,3 @@ INSERT INTO former_guest (customer, phone) VALUES (?, ?) ON DUPLICATE KEY UPDATE
 
 -- name: FormerGuestListByPhone :many
 SELECT customer FROM former_guest WHERE phone = ?;
-
--- name: OrderListByCustomers :many
-SELECT * FROM orders FORCE INDEX (orders_by_customer)
-WHERE customer IN (sqlc.slice(customers)) AND id < sqlc.arg(before_id) ORDER BY id DESC LIMIT ?;

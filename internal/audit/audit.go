@@ -94,23 +94,26 @@ func (a *auditor) sumMovements(ctx context.Context) error {
 		return a.AuditMovements(ctx, dbgen.AuditMovementsParams{AfterSKU: after.SKU, AfterVersion: after.Version, Limit: pageRows})
 	}, func(row dbgen.AuditMovementsRow) {
 		var entries []struct {
-			Ref   string `json:"ref"`
-			Delta int64  `json:"delta"`
+			Ref   string   `json:"ref"`
+			Also  []string `json:"also"` // more orders that moved just the same
+			Delta int64    `json:"delta"`
 		}
 		if err := json.Unmarshal([]byte(row.Entries), &entries); err != nil {
 			a.find("product %q: the movements of version %d cannot be read", row.SKU, row.Version)
 		}
 		var sum int64
 		for _, entry := range entries {
-			if sum += entry.Delta; entry.Ref != "" {
-				a.taken[entry.Ref] = a.taken[entry.Ref].plus(row.SKU, -entry.Delta)
+			for _, ref := range append(entry.Also, entry.Ref) {
+				a.Movements++
+				if sum += entry.Delta; ref != "" {
+					a.taken[ref] = a.taken[ref].plus(row.SKU, -entry.Delta)
+				}
 			}
 		}
 		if sum != row.Delta {
 			a.find("product %q: the movements of version %d add up to %d, but say %d", row.SKU, row.Version, sum, row.Delta)
 		}
 		a.moved[row.SKU] += sum
-		a.Movements += len(entries)
 	})
 }
 

@@ -32,15 +32,15 @@ func TestEachPlantedFaultIsFoundAndLeft(t *testing.T) {
 	const returnAgain = "INSERT INTO movement SELECT sku, 99, delta, 11, created_at, entries FROM sound_movement WHERE delta = 2; UPDATE product SET stock = 11"
 	const returnAnother = "INSERT INTO product (sku, stock) VALUES ('b', 2); UPDATE product SET stock = 7 WHERE sku = 'a'; UPDATE movement SET sku = 'b' WHERE delta = 2"
 	for plant, want := range map[string]string{
-		"UPDATE product SET stock = -1":                       "is oversold",
-		"UPDATE product SET stock = 10":                       "has stock 10, but its movements add up to 9",
-		"UPDATE product SET committed = 0":                    "has 0 committed, but pending and paid orders hold 1",
-		"DELETE FROM product":                                 "has movements or orders, but does not exist",
-		"UPDATE movement SET delta = 9 WHERE delta = 10":      "add up to 10, but say 9",
-		"DELETE FROM orders WHERE customer = 'cancelled'":     "has movements, but does not exist",
-		"UPDATE orders SET request_key = '0123456789abcdef'":  "one key made 2 orders",
-		"UPDATE orders SET status = 'expired'":                "is expired with 1 units, but its movements keep 1",
-		"UPDATE orders SET line_items = '' WHERE total = 200": "its lines cannot be read",
+		"UPDATE product SET stock = -1":                          "is oversold",
+		"UPDATE product SET stock = 10":                          "has stock 10, but its movements add up to 9",
+		"UPDATE product SET committed = 0":                       "has 0 committed, but pending and paid orders hold 1",
+		"DELETE FROM product":                                    "has movements or orders, but does not exist",
+		"UPDATE movement SET delta = 9 WHERE delta = 10":         "add up to 10, but say 9",
+		"DELETE FROM orders WHERE customer = 'cancelled'":        "has movements, but does not exist",
+		"UPDATE orders SET request_key = '0123456789abcdef0123'": "one key made 2 orders",
+		"UPDATE orders SET status = 'expired'":                   "is expired with 1 units, but its movements keep 1",
+		"UPDATE orders SET line_items = '' WHERE total = 200":    "its lines cannot be read",
 		returnAgain:   "is cancelled with 2 units, but its movements keep -2",
 		returnAnother: "too much of one product and too little of another",
 	} {

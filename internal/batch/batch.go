@@ -1,6 +1,6 @@
 // Package batch gathers concurrent calls into batches.
 //
-// A batch is whatever arrived while the last one ran. There is no timer: a lone
+// A batch is whatever arrived while the last one ran. No timer gathers it: a lone
 // call runs at once, and batches grow by themselves as the load does.
 package batch
 
@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"sync"
+	"time"
 
 	"shop/internal/fault"
 )
@@ -17,6 +18,8 @@ type Limits struct {
 	Items   int // in one batch
 	Weight  int // of one batch; a heavier item goes alone
 	Waiting int // items in the queue, past which Do refuses
+	// Linger is how long a batch's callers may be kept while a large next batch gets under way. See Wake.
+	Linger time.Duration
 }
 
 // ErrFull is Do's quick refusal.
@@ -31,14 +34,20 @@ type Queue[T any] struct {
 	batches []*batch[T]
 	waiting int
 	running bool
+	kept    *batch[T] // has run, but its callers still wait
 }
 
 type batch[T any] struct {
 	items  []T
 	weight int
 	done   chan struct{}
+	timer  *time.Timer
 	panic  string
 }
+
+// wakeOne wakes one caller, who wakes the next. All at once they would fill Go's
+// run queues, and the database's answer to the next batch would wait behind them.
+func (b *batch[T]) wakeOne() { b.done <- struct{}{} }
 
 // New makes a queue. run leaves each item's result in the item, and must return in bounded time.
 func New[T any](limits Limits, run func([]T)) *Queue[T] {
@@ -53,6 +62,7 @@ func (q *Queue[T]) Do(item T, weight int) error {
 		return err
 	}
 	<-b.done
+	b.wakeOne()
 	if b.panic != "" {
 		panic(b.panic)
 	}
@@ -74,7 +84,7 @@ func (q *Queue[T]) add(item T, weight int) (*batch[T], error) {
 	}
 	last := len(q.batches) - 1
 	if last < 0 || len(q.batches[last].items) >= q.limits.Items || q.batches[last].weight+weight > q.limits.Weight {
-		q.batches = append(q.batches, &batch[T]{done: make(chan struct{})})
+		q.batches = append(q.batches, &batch[T]{done: make(chan struct{}, 1)})
 		last++
 	}
 	b := q.batches[last]
@@ -91,6 +101,37 @@ func (q *Queue[T]) add(item T, weight int) (*batch[T], error) {
 func (q *Queue[T]) drain() {
 	for b := q.next(); b != nil; b = q.next() {
 		q.runOne(b)
+		q.Wake()
+		q.finish(b)
+	}
+}
+
+// crowd is the size from which a batch's callers, once woken, keep every core busy.
+const crowd = 16
+
+func (q *Queue[T]) finish(b *batch[T]) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.limits.Linger == 0 || len(b.items) < crowd || q.waiting < crowd {
+		b.wakeOne()
+		return
+	}
+	q.kept = b
+	b.timer = time.AfterFunc(q.limits.Linger, q.Wake)
+}
+
+// Wake lets the last batch's callers go. run calls it just before its longest
+// statement, so that the database and those callers work at the same time.
+// Woken sooner, they would delay each short round trip that comes before it,
+// and then leave a core idle during the long one.
+func (q *Queue[T]) Wake() {
+	q.mu.Lock()
+	b := q.kept
+	q.kept = nil
+	q.mu.Unlock()
+	if b != nil {
+		b.timer.Stop()
+		b.wakeOne()
 	}
 }
 
@@ -108,7 +149,6 @@ func (q *Queue[T]) next() *batch[T] {
 }
 
 func (q *Queue[T]) runOne(b *batch[T]) {
-	defer close(b.done)
 	defer func() {
 		if cause := recover(); cause != nil {
 			b.panic = fmt.Sprintf("%v\n%s", cause, debug.Stack())

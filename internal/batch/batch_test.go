@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"go.uber.org/goleak"
 )
@@ -51,6 +52,48 @@ func TestBatchesAreWhatArrivedMeanwhileWithinLimits(t *testing.T) {
 	callers.Wait()
 	if want := [][]int{{9}, {1, 2, 3}, {4, 6}, {50}, {1}}; !reflect.DeepEqual(batches, want) {
 		t.Errorf("batches were %v, want %v", batches, want)
+	}
+}
+
+func TestCallersOfALargeBatchAreWokenWhateverTheNextOneDoes(t *testing.T) {
+	for name, c := range map[string]struct {
+		linger time.Duration
+		wakes  bool
+	}{"by the next batch": {time.Hour, true}, "by the clock": {time.Millisecond, false}} {
+		t.Run(name, func(t *testing.T) {
+			var q *Queue[int]
+			var waves [3]sync.WaitGroup
+			started, proceed := make(chan struct{}), make(chan struct{})
+			q = New(Limits{Items: crowd, Weight: crowd, Waiting: 2 * crowd, Linger: c.linger}, func(items []int) {
+				switch items[0] {
+				case 0:
+					close(started)
+					<-proceed
+				case 2:
+					if c.wakes {
+						q.Wake()
+					}
+					waves[1].Wait() // stuck until every caller of the batch before has its answer
+				}
+			})
+			waves[0].Go(func() { _ = q.Do(0, 1) })
+			<-started
+			var answered atomic.Int64
+			for wave := 1; wave <= 2; wave++ {
+				for range crowd {
+					waves[wave].Go(func() {
+						if q.Do(wave, 1) == nil {
+							answered.Add(1)
+						}
+					})
+				}
+				awaitWaiting(q, wave*crowd)
+			}
+			close(proceed)
+			if waves[2].Wait(); answered.Load() != 2*crowd {
+				t.Errorf("%d callers were answered", answered.Load())
+			}
+		})
 	}
 }
 

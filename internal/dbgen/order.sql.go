@@ -113,7 +113,7 @@ func (q *Queries) OrderGetMany(ctx context.Context, ids []string) ([]OrderGetMan
 }
 
 const orderGetManyForUpdate = `-- name: OrderGetManyForUpdate :many
-SELECT orders.id, orders.request_key, orders.fingerprint, orders.customer, orders.status, orders.version, orders.needs_refund, orders.double_payment, orders.total, orders.created_at, orders.expires_at, orders.phone, orders.email, orders.ship_name, orders.ship_address, orders.reference, orders.line_items, CAST(NOW(6) AS DATETIME(6)) AS now
+SELECT /*+ MAX_EXECUTION_TIME(1000) */ orders.id, orders.request_key, orders.fingerprint, orders.customer, orders.status, orders.version, orders.needs_refund, orders.double_payment, orders.total, orders.created_at, orders.expires_at, orders.phone, orders.email, orders.ship_name, orders.ship_address, orders.reference, orders.line_items, CAST(NOW(6) AS DATETIME(6)) AS now
 FROM orders FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) ORDER BY id FOR UPDATE
 `
 
@@ -164,6 +164,90 @@ func (q *Queries) OrderGetManyForUpdate(ctx context.Context, ids []string) ([]Or
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const orderIDsByCustomer = `-- name: OrderIDsByCustomer :many
+SELECT id FROM orders FORCE INDEX (orders_once)
+WHERE request_key >= ? AND request_key <= ? AND id < ?
+ORDER BY id DESC LIMIT ?
+`
+
+type OrderIDsByCustomerParams struct {
+	FirstKey []byte
+	LastKey  []byte
+	BeforeID string
+	Limit    int32
+}
+
+func (q *Queries) OrderIDsByCustomer(ctx context.Context, arg OrderIDsByCustomerParams) ([]string, error) {
+	rows, err := q.db.QueryContext(ctx, orderIDsByCustomer,
+		arg.FirstKey,
+		arg.LastKey,
+		arg.BeforeID,
+		arg.Limit,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var id string
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const orderIDsByCustomerAndStatus = `-- name: OrderIDsByCustomerAndStatus :many
+SELECT id FROM orders FORCE INDEX (orders_once)
+WHERE request_key >= ? AND request_key <= ? AND id < ? AND status = ?
+ORDER BY id DESC LIMIT ?
+`
+
+type OrderIDsByCustomerAndStatusParams struct {
+	FirstKey []byte
+	LastKey  []byte
+	BeforeID string
+	Status   string
+	Limit    int32
+}
+
+func (q *Queries) OrderIDsByCustomerAndStatus(ctx context.Context, arg OrderIDsByCustomerAndStatusParams) ([]string, error) {
+	rows, err := q.db.QueryContext(ctx, orderIDsByCustomerAndStatus,
+		arg.FirstKey,
+		arg.LastKey,
+		arg.BeforeID,
+		arg.Status,
+		arg.Limit,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var id string
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -225,65 +309,6 @@ type OrderListParams struct {
 
 func (q *Queries) OrderList(ctx context.Context, arg OrderListParams) ([]Order, error) {
 	rows, err := q.db.QueryContext(ctx, orderList, arg.BeforeID, arg.Limit)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []Order
-	for rows.Next() {
-		var i Order
-		if err := rows.Scan(
-			&i.ID,
-			&i.RequestKey,
-			&i.Fingerprint,
-			&i.Customer,
-			&i.Status,
-			&i.Version,
-			&i.NeedsRefund,
-			&i.DoublePayment,
-			&i.Total,
-			&i.CreatedAt,
-			&i.ExpiresAt,
-			&i.Phone,
-			&i.Email,
-			&i.ShipName,
-			&i.ShipAddress,
-			&i.Reference,
-			&i.LineItems,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const orderListByCustomer = `-- name: OrderListByCustomer :many
-SELECT id, request_key, fingerprint, customer, status, version, needs_refund, double_payment, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items FROM orders FORCE INDEX (orders_by_customer)
-WHERE customer = ? AND id < ? AND status LIKE ?
-ORDER BY id DESC LIMIT ?
-`
-
-type OrderListByCustomerParams struct {
-	Customer      string
-	BeforeID      string
-	StatusPattern string
-	Limit         int32
-}
-
-func (q *Queries) OrderListByCustomer(ctx context.Context, arg OrderListByCustomerParams) ([]Order, error) {
-	rows, err := q.db.QueryContext(ctx, orderListByCustomer,
-		arg.Customer,
-		arg.BeforeID,
-		arg.StatusPattern,
-		arg.Limit,
-	)
 	if err != nil {
 		return nil, err
 	}
@@ -662,27 +687,22 @@ func (q *Queries) OrdersStillPending(ctx context.Context, ids []string) ([]strin
 }
 
 const ordersTowardsLimits = `-- name: OrdersTowardsLimits :many
-SELECT customer, line_items FROM orders FORCE INDEX (orders_by_customer)
-WHERE customer IN (/*SLICE:customers*/?) AND status IN ('pending', 'paid', 'shipped')
+SELECT customer, line_items FROM orders FORCE INDEX (orders_once)
+WHERE status IN ('pending', 'paid', 'shipped') AND ((request_key >= ? AND request_key <= ?))
 `
+
+type OrdersTowardsLimitsParams struct {
+	FirstKey []byte
+	LastKey  []byte
+}
 
 type OrdersTowardsLimitsRow struct {
 	Customer  string
 	LineItems string
 }
 
-func (q *Queries) OrdersTowardsLimits(ctx context.Context, customers []string) ([]OrdersTowardsLimitsRow, error) {
-	query := ordersTowardsLimits
-	var queryParams []interface{}
-	if len(customers) > 0 {
-		for _, v := range customers {
-			queryParams = append(queryParams, v)
-		}
-		query = strings.Replace(query, "/*SLICE:customers*/?", strings.Repeat(",?", len(customers))[1:], 1)
-	} else {
-		query = strings.Replace(query, "/*SLICE:customers*/?", "NULL", 1)
-	}
-	rows, err := q.db.QueryContext(ctx, query, queryParams...)
+func (q *Queries) OrdersTowardsLimits(ctx context.Context, arg OrdersTowardsLimitsParams) ([]OrdersTowardsLimitsRow, error) {
+	rows, err := q.db.QueryContext(ctx, ordersTowardsLimits, arg.FirstKey, arg.LastKey)
 	if err != nil {
 		return nil, err
 	}

@@ -135,7 +135,8 @@ type ProductLevelsRow struct {
 }
 
 // Locking reads name the primary key: on another index both servers would lock
-// rows out of order, whatever ORDER BY says.
+// rows out of order, whatever ORDER BY says. They also bound their own time,
+// since MySQL checks lock waits only once a second, and starts anew at each row.
 func (q *Queries) ProductLevels(ctx context.Context, skus []string) ([]ProductLevelsRow, error) {
 	query := productLevels
 	var queryParams []interface{}
@@ -183,7 +184,7 @@ func (q *Queries) ProductLevels(ctx context.Context, skus []string) ([]ProductLe
 }
 
 const productLevelsForUpdate = `-- name: ProductLevelsForUpdate :many
-SELECT sku, stock, committed, version, revision, price, hidden, low_stock, group_name, limit_per_customer, sale_starts_at,
+SELECT /*+ MAX_EXECUTION_TIME(1000) */ sku, stock, committed, version, revision, price, hidden, low_stock, group_name, limit_per_customer, sale_starts_at,
        CAST(NOW(6) AS DATETIME(6)) AS now
 FROM product FORCE INDEX (PRIMARY) WHERE sku IN (/*SLICE:skus*/?) ORDER BY sku FOR UPDATE
 `

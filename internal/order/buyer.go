@@ -114,16 +114,14 @@ func (b *buyers) forgetEndedHolds(ctx context.Context, tx *store.Tx) error {
 }
 
 func (b *buyers) loadPurchases(ctx context.Context, tx *store.Tx, ledger *stock.Ledger) error {
-	var customers []string
+	var customers []dbgen.OrdersTowardsLimitsParams
 	for name := range b.rows {
 		if customer, ok := strings.CutPrefix(name, customerPrefix); ok {
-			customers = append(customers, customer)
+			first, last := keysOf(customer)
+			customers = append(customers, dbgen.OrdersTowardsLimitsParams{FirstKey: first, LastKey: last})
 		}
 	}
-	if len(customers) == 0 {
-		return nil
-	}
-	orders, err := tx.OrdersTowardsLimits(ctx, customers)
+	orders, err := store.ReadAny(ctx, tx.Conn(), (*dbgen.Queries).OrdersTowardsLimits, customers)
 	if err != nil || len(orders) == 0 {
 		return err
 	}

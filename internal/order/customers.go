@@ -3,6 +3,7 @@ package order
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"shop/internal/dbgen"
 	"shop/internal/store"
@@ -12,12 +13,45 @@ import (
 func (b *Book) ListOf(ctx context.Context, customers []string, cursor string, limit int) (store.Page[Order], error) {
 	count, badLimit := store.RowsFor(limit)
 	before, badCursor := parseCursor(cursor)
-	if err := cmp.Or(badLimit, badCursor); err != nil || len(customers) == 0 {
+	if err := cmp.Or(badLimit, badCursor); err != nil {
 		return store.Page[Order]{}, err
 	}
-	rows, err := b.db.OrderListByCustomers(ctx, dbgen.OrderListByCustomersParams{Customers: customers, BeforeID: before.ID, Limit: count})
+	rows, err := b.customersRows(ctx, customers, "", before.ID, count)
 	if err != nil {
 		return store.Page[Order]{}, err
 	}
 	return pageOf(rows, limit)
+}
+
+// customersRows sorts ids from the index alone, and reads only the orders that it keeps.
+func (b *Book) customersRows(ctx context.Context, customers []string, status Status, beforeID string, count int32) ([]dbgen.Order, error) {
+	var ids []string
+	for _, customer := range customers {
+		newest, err := b.customerIDs(ctx, customer, status, beforeID, count)
+		if err != nil {
+			return nil, err
+		}
+		ids = append(ids, newest...)
+	}
+	if ids = distinct(ids); len(ids) == 0 {
+		return nil, nil
+	}
+	found, err := b.db.OrderGetMany(ctx, ids[max(0, len(ids)-int(count)):])
+	var rows []dbgen.Order
+	for _, row := range slices.Backward(found) {
+		if slices.Contains(customers, row.Order.Customer) { // two customers could share a digest
+			rows = append(rows, row.Order)
+		}
+	}
+	return rows, err
+}
+
+func (b *Book) customerIDs(ctx context.Context, customer string, status Status, beforeID string, count int32) ([]string, error) {
+	first, last := keysOf(customer)
+	if status == "" {
+		return b.db.OrderIDsByCustomer(ctx, dbgen.OrderIDsByCustomerParams{FirstKey: first, LastKey: last, BeforeID: beforeID, Limit: count})
+	}
+	return b.db.OrderIDsByCustomerAndStatus(ctx, dbgen.OrderIDsByCustomerAndStatusParams{
+		FirstKey: first, LastKey: last, BeforeID: beforeID, Status: string(status), Limit: count,
+	})
 }

@@ -14,11 +14,12 @@ import (
 
 // A sale is one attempt at a batch of placements. A retry starts a new one.
 type sale struct {
-	tx     *store.Tx
-	ledger *stock.Ledger
-	buyers buyers
-	keys   usedKeys
-	hold   time.Duration
+	tx      *store.Tx
+	ledger  *stock.Ledger
+	buyers  buyers
+	keys    usedKeys
+	hold    time.Duration
+	overlap func()
 }
 
 // decide grants or refuses each placement in order of arrival, in memory.
@@ -53,6 +54,9 @@ func (s *sale) decide(ctx context.Context, batch []*placement, lookFirst bool) e
 		return nil
 	}
 	// A refused request writes nothing, so no index would notice that it is a retry.
+	if len(refused) == len(batch) {
+		s.overlap()
+	}
 	earlier := newUsedKeys(0)
 	err := earlier.load(ctx, s.tx, refused)
 	for _, one := range refused {

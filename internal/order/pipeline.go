@@ -14,6 +14,7 @@ import (
 
 const (
 	patience       = 3 * time.Second // from a request's arrival to "busy", unless its batch has begun
+	linger         = 2 * time.Millisecond
 	maxBatchLines  = 4096
 	maxWaiting     = 4096
 	unbatchedSlots = 16
@@ -65,7 +66,7 @@ func newPipeline[T task](config Config, endpoint, strategy string, commit func(c
 	if config.MaxBatch == 1 {
 		p.slots = make(chan struct{}, unbatchedSlots)
 	} else {
-		p.queue = batch.New(batch.Limits{Items: config.MaxBatch, Weight: maxBatchLines, Waiting: maxWaiting}, p.run)
+		p.queue = batch.New(batch.Limits{Items: config.MaxBatch, Weight: maxBatchLines, Waiting: maxWaiting, Linger: linger}, p.run)
 	}
 	return p
 }
@@ -112,6 +113,13 @@ func (p *pipeline[T]) waiting() int {
 		return 0
 	}
 	return p.queue.Waiting()
+}
+
+// overlap is called before a batch's longest statement. The last batch's replies are written meanwhile.
+func (p *pipeline[T]) overlap() {
+	if p.queue != nil {
+		p.queue.Wake()
+	}
 }
 
 // run settles or parks every task. The store's timeouts bound it, so it needs no context.

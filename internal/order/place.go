@@ -87,7 +87,7 @@ func (p *Placer) commit(ctx context.Context, batch []*placement) error {
 		if err != nil {
 			return err
 		}
-		s := sale{tx: tx, ledger: ledger, hold: p.book.config.Hold(), keys: newUsedKeys(len(batch))}
+		s := sale{tx: tx, ledger: ledger, hold: p.book.config.Hold(), keys: newUsedKeys(len(batch)), overlap: p.pipeline.overlap}
 		for i, id := range newIDs(ledger.Now, len(byKey)) {
 			byKey[i].id = id
 		}
@@ -129,6 +129,7 @@ func (p *Placer) write(ctx context.Context, s *sale, byKey []*placement) error {
 	if err := s.buyers.save(ctx, s.tx); err != nil {
 		return err
 	}
+	p.pipeline.overlap()
 	if _, err := store.WriteRows(ctx, s.tx.Conn(), (*dbgen.Queries).OrderInsert, rows); err != nil || len(news) == 0 {
 		return err
 	}

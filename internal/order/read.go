@@ -102,9 +102,7 @@ func (b *Book) listRows(ctx context.Context, f Filter, before Order, count int32
 	case f.RefundDue:
 		return b.db.OrderListRefundDue(ctx, dbgen.OrderListRefundDueParams{BeforeID: before.ID, Limit: count})
 	case f.Customer != "":
-		return b.db.OrderListByCustomer(ctx, dbgen.OrderListByCustomerParams{
-			Customer: f.Customer, StatusPattern: cmp.Or(string(f.Status), "%"), BeforeID: before.ID, Limit: count,
-		})
+		return b.customersRows(ctx, []string{f.Customer}, f.Status, before.ID, count)
 	case f.Status == Pending:
 		return b.db.OrderListPending(ctx, dbgen.OrderListPendingParams{BeforeTime: store.NullTime(before.ExpiresAt), BeforeID: before.ID, Limit: count})
 	case f.Status != "":

@@ -2,12 +2,9 @@ package order
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"net/mail"
-	"slices"
 	"time"
 
 	"shop/internal/fault"
@@ -115,35 +112,4 @@ func mergeLines(lines []Line) ([]Line, error) {
 		}
 	}
 	return merged, nil
-}
-
-// A requestKey stands for a customer's idempotency key, at a fixed and short length.
-type requestKey [16]byte
-
-// digests gives the key and the fingerprint of a normalised request. Both are
-// stored, so a change here would break the replay of every existing order.
-func (r *Request) digests() (key requestKey, fingerprint int64) {
-	text := appendFields(make([]byte, 0, 256), r.Customer, r.Key)
-	sum := sha256.Sum256(text)
-	key = requestKey(sum[:])
-
-	text = appendFields(text[:0], r.Phone, r.Email, r.ShipName, r.ShipAddress, r.Reference)
-	text = binary.AppendVarint(text, int64(r.Hold))
-	lines := r.Lines
-	if len(lines) > 1 {
-		lines = slices.Clone(lines)
-		slices.SortFunc(lines, func(a, b Line) int { return cmp.Compare(a.SKU, b.SKU) })
-	}
-	for _, line := range lines {
-		text = binary.AppendVarint(appendFields(text, line.SKU), line.Quantity)
-	}
-	sum = sha256.Sum256(text)
-	return key, int64(binary.BigEndian.Uint64(sum[:]))
-}
-
-func appendFields(text []byte, fields ...string) []byte {
-	for _, field := range fields {
-		text = append(binary.AppendUvarint(text, uint64(len(field))), field...)
-	}
-	return text
 }

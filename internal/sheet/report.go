@@ -81,9 +81,9 @@ func ExportMovements(ctx context.Context, w io.Writer, db *store.DB) error {
 	return export(ctx, w, db, movementHeader, func(q *dbgen.Queries, out *csv.Writer) (int, error) {
 		rows, err := q.ExportMovements(ctx, after)
 		for _, row := range rows {
-			var movements []stock.Movement
-			if err := json.Unmarshal([]byte(row.Entries), &movements); err != nil {
-				return 0, fmt.Errorf("movements of %q at version %d: %w", row.SKU, row.Version, err)
+			movements, err := stock.MovementsOf(row)
+			if err != nil {
+				return 0, err
 			}
 			sku, at, level := guardThroughout(row.SKU), instant(row.CreatedAt), row.StockAfter-row.Delta
 			for _, m := range movements {

@@ -32,7 +32,7 @@ type Account struct {
 	read      Quantities
 	revision  int64
 	lowStock  int64
-	movements []Movement
+	movements []run
 	exhausted bool
 }
 
@@ -85,7 +85,7 @@ func (a *Account) Has(units int64) bool {
 func (a *Account) Move(m Movement) {
 	a.Stock += m.Delta
 	a.Committed += m.Committed
-	a.movements = append(a.movements, m)
+	a.movements = appendMovement(a.movements, m)
 }
 
 // Save writes the products that moved, with write, and then their movements.

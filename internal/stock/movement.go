@@ -37,6 +37,40 @@ type Movement struct {
 	Actor     string       `json:"actor,omitzero"`
 }
 
+// A run is a movement and those after it that differ only in their Ref. In a
+// sale most do, and stored this way they take a third of the bytes.
+type run struct {
+	Movement
+	Also []string `json:"also,omitzero"`
+}
+
+func appendMovement(runs []run, m Movement) []run {
+	if len(runs) > 0 {
+		last, alike := &runs[len(runs)-1], m
+		if alike.Ref = last.Ref; alike == last.Movement {
+			last.Also = append(last.Also, m.Ref)
+			return runs
+		}
+	}
+	return append(runs, run{Movement: m})
+}
+
+// MovementsOf gives the movements that a row holds, oldest first.
+func MovementsOf(row dbgen.Movement) ([]Movement, error) {
+	var runs []run
+	if err := json.Unmarshal([]byte(row.Entries), &runs); err != nil {
+		return nil, fmt.Errorf("movements of %q at version %d: %w", row.SKU, row.Version, err)
+	}
+	var movements []Movement
+	for _, r := range runs {
+		movements = append(movements, r.Movement)
+		for _, r.Ref = range r.Also {
+			movements = append(movements, r.Movement)
+		}
+	}
+	return movements, nil
+}
+
 // A Record is a movement that has been saved.
 type Record struct {
 	Movement
@@ -104,9 +138,9 @@ func (inv *Inventory) Movements(ctx context.Context, sku, cursor string, limit i
 
 // appendRecords adds the movements of row that came before from, newest first.
 func appendRecords(records []Record, row dbgen.Movement, from Record) ([]Record, error) {
-	var movements []Movement
-	if err := json.Unmarshal([]byte(row.Entries), &movements); err != nil {
-		return nil, fmt.Errorf("movements of %q at version %d: %w", row.SKU, row.Version, err)
+	movements, err := MovementsOf(row)
+	if err != nil {
+		return nil, err
 	}
 	stockAfter := row.StockAfter
 	for i, movement := range slices.Backward(movements) {

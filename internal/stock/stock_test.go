@@ -148,19 +148,9 @@ func TestMovementsPageAcrossAndWithinRows(t *testing.T) {
 	s.add("a", 1, stock.Details{})
 	want := []int64{1}
 	for _, size := range []int{7, 1, 1, 1, 1, 1, 1, 3} {
-		err := s.db.Transact(t.Context(), func(tx *store.Tx) error {
-			ledger, err := s.Open(t.Context(), tx, []string{"a"}, true)
-			if err != nil {
-				return err
-			}
-			for range size {
-				ledger.Account("a").Move(stock.Movement{Kind: stock.Adjustment, Delta: 1})
-				want = slices.Insert(want, 0, want[0]+1)
-			}
-			return ledger.Save(t.Context(), stock.CompareAndSet)
-		})
-		if err != nil {
-			t.Fatal(err)
+		s.move(slices.Repeat([]stock.Movement{{Kind: stock.Adjustment, Delta: 1}}, size)...)
+		for range size {
+			want = slices.Insert(want, 0, want[0]+1)
 		}
 	}
 	for _, limit := range []int{1, 2, 5, 16, 17, 50} {
@@ -178,6 +168,41 @@ func TestMovementsPageAcrossAndWithinRows(t *testing.T) {
 		if !slices.Equal(got, want) {
 			t.Errorf("pages of %d gave %v, want %v", limit, got, want)
 		}
+	}
+}
+
+func TestMovementsComeBackAsTheyWereMade(t *testing.T) {
+	s := newShelf(t)
+	s.add("a", 10, stock.Details{})
+	var made []stock.Movement
+	for i, units := range []int64{1, 1, 1, 2, 1, 1} {
+		made = append(made, stock.Movement{Kind: stock.Sale, Ref: fmt.Sprint("order ", i), Delta: -units, Committed: units})
+	}
+	s.move(made...)
+	page, err := s.Movements(t.Context(), "a", "", len(made))
+	var got []stock.Movement
+	for _, record := range slices.Backward(page.Items) {
+		got = append(got, record.Movement)
+	}
+	if err != nil || !slices.Equal(got, made) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func (s *shelf) move(movements ...stock.Movement) {
+	s.t.Helper()
+	err := s.db.Transact(s.t.Context(), func(tx *store.Tx) error {
+		ledger, err := s.Open(s.t.Context(), tx, []string{"a"}, true)
+		if err != nil {
+			return err
+		}
+		for _, m := range movements {
+			ledger.Account("a").Move(m)
+		}
+		return ledger.Save(s.t.Context(), stock.CompareAndSet)
+	})
+	if err != nil {
+		s.t.Fatal(err)
 	}
 }
 

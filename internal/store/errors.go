@@ -28,6 +28,7 @@ const (
 	errUnknownTable    = 1146
 	errLockWaitTimeout = 1205
 	errDeadlock        = 1213
+	errReadTimeout     = 3024 // MAX_EXECUTION_TIME, which only locking reads set
 	errNoWait          = 3572 // MySQL; MariaDB answers NOWAIT with errLockWaitTimeout
 )
 
@@ -49,7 +50,7 @@ func IsDuplicate(err error) bool { return number(err) == errDuplicateKey }
 // IsLockTimeout reports whether a statement gave up on a row that another transaction holds.
 func IsLockTimeout(err error) bool {
 	n := number(err)
-	return n == errLockWaitTimeout || n == errNoWait
+	return n == errLockWaitTimeout || n == errNoWait || n == errReadTimeout
 }
 
 // IsDeadlock reports whether the server rolled the transaction back so that another could go on.

@@ -1,0 +1,45 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+
+	"shop/internal/dbgen"
+)
+
+// ReadAny runs a SELECT of sqlc's for many sets of parameters at once, and gives
+// the rows that match any. It is to ranges what sqlc.slice is to single values.
+// The query ends with a condition in double parentheses that holds all its
+// parameters, and that condition is repeated with OR.
+func ReadAny[Params, Row any](ctx context.Context, conn dbgen.DBTX, read func(*dbgen.Queries, context.Context, Params) ([]Row, error), each []Params) (rows []Row, err error) {
+	queries := dbgen.New(&alternatives{DBTX: conn, expected: len(each)})
+	for _, params := range each {
+		rows, err = read(queries, ctx, params) // all but the last only leave their parameters
+	}
+	return rows, err
+}
+
+var errGathered = errors.New("parameters gathered")
+
+// alternatives stands in for the connection, and sends the last of the expected calls for all of them.
+type alternatives struct {
+	dbgen.DBTX
+	expected, calls int
+	args            []any
+}
+
+func (a *alternatives) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	a.args = append(a.args, args...)
+	if a.calls++; a.calls < a.expected {
+		return nil, errGathered
+	}
+	head, rest, _ := strings.Cut(strings.TrimSpace(query), "((")
+	condition, found := strings.CutSuffix(rest, "))")
+	if !found {
+		return nil, fmt.Errorf("query does not end with a ((condition)): %s", query)
+	}
+	return a.DBTX.QueryContext(ctx, head+"(("+strings.Repeat(condition+") OR (", a.calls-1)+rest, a.args...)
+}
