@@ -1,7 +1,7 @@
 // Package batch gathers concurrent calls into batches.
 //
-// A batch is whatever arrived while the last one ran. No timer gathers it: a lone
-// call runs at once, and batches grow by themselves as the load does.
+// A batch is whatever arrived while the last one ran: a lone call runs at once,
+// and batches grow by themselves as the load does. Only large ones are paced.
 package batch
 
 import (
@@ -30,11 +30,12 @@ type Queue[T any] struct {
 	limits Limits
 	run    func([]T)
 
-	mu      sync.Mutex
-	batches []*batch[T]
-	waiting int
-	running bool
-	kept    *batch[T] // has run, but its callers still wait
+	mu             sync.Mutex
+	batches        []*batch[T]
+	waiting        int
+	running        bool
+	blocked, pause time.Duration
+	kept           *batch[T] // has run, but its callers still wait
 }
 
 type batch[T any] struct {
@@ -102,36 +103,7 @@ func (q *Queue[T]) drain() {
 	for b := q.next(); b != nil; b = q.next() {
 		q.runOne(b)
 		q.Wake()
-		q.finish(b)
-	}
-}
-
-// crowd is the size from which a batch's callers, once woken, keep every core busy.
-const crowd = 16
-
-func (q *Queue[T]) finish(b *batch[T]) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if q.limits.Linger == 0 || len(b.items) < crowd || q.waiting < crowd {
-		b.wakeOne()
-		return
-	}
-	q.kept = b
-	b.timer = time.AfterFunc(q.limits.Linger, q.Wake)
-}
-
-// Wake lets the last batch's callers go. run calls it just before its longest
-// statement, so that the database and those callers work at the same time.
-// Woken sooner, they would delay each short round trip that comes before it,
-// and then leave a core idle during the long one.
-func (q *Queue[T]) Wake() {
-	q.mu.Lock()
-	b := q.kept
-	q.kept = nil
-	q.mu.Unlock()
-	if b != nil {
-		b.timer.Stop()
-		b.wakeOne()
+		time.Sleep(q.finish(b))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -94,6 +95,21 @@ func TestCallersOfALargeBatchAreWokenWhateverTheNextOneDoes(t *testing.T) {
 				t.Errorf("%d callers were answered", answered.Load())
 			}
 		})
+	}
+}
+
+func TestOnlyACrowdBehindAnotherNodePauses(t *testing.T) {
+	q := New[int](Limits{Items: 100}, nil)
+	pauseAfter := func(size int, blocked time.Duration) time.Duration {
+		q.Blocked(blocked)
+		return q.finish(&batch[int]{items: make([]int, size), done: make(chan struct{}, 1)})
+	}
+	got := []time.Duration{pauseAfter(crowd, 0), pauseAfter(1, time.Second), pauseAfter(crowd, time.Second)}
+	for range 3 {
+		got = append(got, pauseAfter(crowd, 0))
+	}
+	if want := []time.Duration{0, 0, maxPause, maxPause / 2, maxPause / 4, 0}; !slices.Equal(got, want) {
+		t.Errorf("paused for %v, want %v", got, want)
 	}
 }
 

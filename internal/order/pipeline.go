@@ -122,6 +122,13 @@ func (p *pipeline[T]) overlap() {
 	}
 }
 
+// lockedIn notes how long a locking read took. What so many rows do not explain was spent waiting.
+func (p *pipeline[T]) lockedIn(took time.Duration, rows int) {
+	if p.queue != nil {
+		p.queue.Blocked(took - time.Millisecond - time.Duration(rows)*10*time.Microsecond)
+	}
+}
+
 // run settles or parks every task. The store's timeouts bound it, so it needs no context.
 func (p *pipeline[T]) run(tasks []T) {
 	ctx := context.Background()

@@ -83,9 +83,13 @@ func (p *Placer) commit(ctx context.Context, batch []*placement) error {
 		if p.held.among(skus) { // found out while this batch waited for its guard
 			return errParks
 		}
+		asked := time.Now()
 		ledger, err := p.book.inventory.Open(ctx, tx, skus, forUpdate)
 		if err != nil {
 			return err
+		}
+		if forUpdate {
+			p.pipeline.lockedIn(time.Since(asked), len(skus))
 		}
 		s := sale{tx: tx, ledger: ledger, hold: p.book.config.Hold(), keys: newUsedKeys(len(batch)), overlap: p.pipeline.overlap}
 		for i, id := range newIDs(ledger.Now, len(byKey)) {
