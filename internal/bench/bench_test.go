@@ -46,7 +46,7 @@ func (f figures) with(unit string, value float64) figures {
 }
 
 func BenchmarkShop(b *testing.B) {
-	rates := map[string]float64{}
+	rates := map[string][]float64{}
 	for _, size := range []size{small, large} {
 		b.Run(size.name, func(whole *testing.B) {
 			var shared string // a large shop takes a minute to fill, so its workloads share one
@@ -61,7 +61,7 @@ func BenchmarkShop(b *testing.B) {
 					}
 					f := w.run(newRig(b, dsn, size, *duration))
 					report(b, f)
-					rates[size.name+"/"+w.name] = f.rate
+					rates[size.name+"/"+w.name] = append(rates[size.name+"/"+w.name], f.rate)
 				})
 			}
 		})
@@ -82,8 +82,9 @@ func report(b *testing.B, f figures) {
 	}
 }
 
-// Rates differ from machine to machine. Ratios within one run travel better.
-func printRatios(rates map[string]float64) {
+// Rates differ from machine to machine. Ratios within one run travel better. With -count, they are of medians.
+func printRatios(rates map[string][]float64) {
+	median := func(rates []float64) float64 { return slices.Sorted(slices.Values(rates))[len(rates)/2] }
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	for _, pair := range [][2]string{
 		{"small/strategy/cas", "small/strategy/cas-unbatched"},
@@ -94,10 +95,11 @@ func printRatios(rates map[string]float64) {
 		{"small/nodes/carts", "small/place/carts"},
 		{"large/place/hot", "small/place/hot"},
 		{"large/place/spread", "small/place/spread"},
+		{"large/place/every-product", "small/place/every-product"},
 		{"large/place/carts", "small/place/carts"},
 	} {
-		if one, other := rates[pair[0]], rates[pair[1]]; one > 0 && other > 0 {
-			fmt.Fprintf(table, "ratio\t%s\t%s\t%.2f\n", pair[0], pair[1], one/other)
+		if one, other := rates[pair[0]], rates[pair[1]]; one != nil && other != nil {
+			fmt.Fprintf(table, "ratio\t%s\t%s\t%.2f\n", pair[0], pair[1], median(one)/median(other))
 		}
 	}
 	_ = table.Flush()

@@ -52,7 +52,7 @@ func fill(tb testing.TB, size size) string {
 	}
 	r.each(size.orders, func(i int) error {
 		id, err := r.place(order.Request{
-			Customer: fmt.Sprint("past-", i/3), Lines: []order.Line{{SKU: sku(r.skewed(i, 0)), Quantity: 1}},
+			Customer: fmt.Sprint("past-", i/3), Lines: []order.Line{{SKU: sku(r.skewed(i, 0, size.products)), Quantity: 1}},
 			Contact: order.Contact{Email: fmt.Sprintf("buyer%d@example.com", i), ShipName: fmt.Sprint("Buyer ", i), ShipAddress: "1 Example Road\nExampleton"},
 		})
 		for _, step := range lives[i%10] {

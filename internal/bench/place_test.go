@@ -29,10 +29,16 @@ func (r *rig) ordersFor(sku string) traffic {
 	return r.ordering(1, func(int, int) string { return sku })
 }
 
+// rangeSize is how many products sell in spread and carts, so that these ask the same of a shop of any size.
+const rangeSize = 1000
+
+// inRange is the k-th of those products, which lie evenly through the catalogue.
+func (r *rig) inRange(k int) string { return sku(k * r.products / rangeSize) }
+
 func (r *rig) hot() traffic { return r.ordersFor(sku(7)) }
 
 func (r *rig) carts() traffic {
-	return r.ordering(3, func(i, n int) string { return sku(r.skewed(i, n)) })
+	return r.ordering(3, func(i, n int) string { return r.inRange(r.skewed(i, n, rangeSize)) })
 }
 
 func placeWorkloads() []workload {
@@ -44,7 +50,10 @@ func placeWorkloads() []workload {
 	}
 	return []workload{
 		placing("hot", (*rig).hot),
-		placing("spread", func(r *rig) traffic { return r.ordering(1, func(i, n int) string { return sku(r.uniform(i, n)) }) }),
+		placing("spread", func(r *rig) traffic {
+			return r.ordering(1, func(i, n int) string { return r.inRange(r.uniform(i, n) % rangeSize) })
+		}),
+		placing("every-product", func(r *rig) traffic { return r.ordering(1, func(i, n int) string { return sku(r.uniform(i, n)) }) }),
 		placing("carts", (*rig).carts),
 		placing("500-lines", func(r *rig) traffic {
 			t := r.ordering(500, func(i, n int) string { return sku((r.uniform(i, 0) + n) % r.products) })

@@ -56,9 +56,9 @@ func (r *rig) draw(i, n int) uint64 {
 
 func (r *rig) uniform(i, n int) int { return int(r.draw(i, n) % uint64(r.products)) }
 
-// skewed picks a product by Zipf's law: the k-th sells about 1/k of the first.
-func (r *rig) skewed(i, n int) int {
-	return int(math.Pow(float64(r.products), float64(r.draw(i, n)>>11)/(1<<53))) - 1
+// skewed picks one of some products by Zipf's law: the k-th sells about 1/k of the first.
+func (r *rig) skewed(i, n, among int) int {
+	return int(math.Pow(float64(among), float64(r.draw(i, n)>>11)/(1<<53))) - 1
 }
 
 // A traffic is requests that should all get one status.
