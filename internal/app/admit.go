@@ -69,6 +69,9 @@ func (g *gate) admit(ctx *gin.Context) {
 	}
 	defer c.endRequest(r)
 	share, err := c.openBody(r)
+	if share > 0 {
+		ctx.Writer = reply{ctx.Writer, c}
+	}
 	switch {
 	case err != nil:
 		refuse(ctx, errHalfBody)
@@ -106,6 +109,17 @@ func (b *body) Read(p []byte) (int, error) {
 	}
 	return b.conn.await(b.buffer.Read, p)
 }
+
+// A reply to a large body counts its writes against the client: before
+// net/http sends the first bytes, it waits for the body that the handler left unread.
+type reply struct {
+	gin.ResponseWriter
+	conn *conn
+}
+
+func (r reply) Write(p []byte) (int, error)       { return r.conn.await(r.ResponseWriter.Write, p) }
+func (r reply) WriteString(s string) (int, error) { return r.Write([]byte(s)) }
+func (r reply) Unwrap() http.ResponseWriter       { return r.ResponseWriter }
 
 // openBody reads a small body ahead, and says how many bytes to set aside for a large one.
 func (c *conn) openBody(r *http.Request) (share int64, err error) {

@@ -44,6 +44,7 @@ func newGateRig(t *testing.T, connections, requests uint16) *gateRig {
 			_, err = c.Writer.Write(make([]byte, 1<<16))
 		}
 	})
+	router.POST("/page", func(c *gin.Context) { c.String(http.StatusOK, "%s", make([]byte, 1<<16)) })
 	router.POST("/api/echo", func(c *gin.Context) {
 		if c.Request.ContentLength > api.MaxBody {
 			c.Status(http.StatusRequestEntityTooLarge)
@@ -173,6 +174,7 @@ func TestGateEvictsSlowClients(t *testing.T) {
 		"slow head":        {"GET / HTTP/1.1\r\nHo", 32, connections},
 		"slow small body":  {rawPost("/api/echo", 100, "x"), 32, connections},
 		"slow large body":  {rawPost("/api/echo", api.MaxBody, "x"), 16, func(r *gateRig) *budget { return &r.bodyBytes }},
+		"unwanted body":    {rawPost("/page", api.MaxBody, "x"), 16, func(r *gateRig) *budget { return &r.bodyBytes }},
 		"reply never read": {rawGet("/endless"), 20, func(r *gateRig) *budget { return &r.requests }},
 	} {
 		t.Run(name, func(t *testing.T) {
