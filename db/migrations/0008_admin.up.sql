@@ -37,6 +37,7 @@ CREATE TABLE IF NOT EXISTS upload_part (
 ) ENGINE = InnoDB;
 
 CREATE TABLE IF NOT EXISTS picture (
-    name    VARBINARY(48) NOT NULL PRIMARY KEY, -- a digest of the content, and its extension
-    content MEDIUMBLOB    NOT NULL
+    name         VARBINARY(48) NOT NULL PRIMARY KEY, -- a digest of the content, and its extension
+    unused_since DATETIME(6),                        -- when a sweep first found no product that shows it
+    content      MEDIUMBLOB    NOT NULL
 ) ENGINE = InnoDB;

@@ -114,7 +114,8 @@ func photo() string {
 	}
 	exif := "Exif\x00\x00II*\x00\x08\x00\x00\x00\x02\x00" +
 		"\x0E\x01\x02\x00\x04\x00\x00\x00HOME" + "\x12\x01\x03\x00\x01\x00\x00\x00\x06\x00\x00\x00" + "\x00\x00\x00\x00"
-	return "\xFF\xD8" + segment("\xE1", exif) + segment("\xE1", "<xmp>HOME</xmp>") + segment("\xED", "HOME") + segment("\xFE", "HOME") + plain.String()[2:] + "HOME"
+	return "\xFF\xD8" + segment("\xE1", exif) + segment("\xE1", "<xmp>HOME</xmp>") + segment("\xE2", "HOME") +
+		segment("\xEB", "HOME") + segment("\xED", "HOME") + segment("\xFE", "HOME") + plain.String()[2:] + "HOME"
 }
 
 func TestAPhotoLosesItsPlaceAndStaysUpright(t *testing.T) {

@@ -2,6 +2,7 @@ package admin_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"image"
 	"image/png"
@@ -172,7 +173,10 @@ func TestPicturesReachEveryNode(t *testing.T) {
 	c := signedIn(t, node)
 	var file bytes.Buffer
 	_ = png.Encode(&file, image.NewGray(image.Rect(0, 0, 2, 2)))
-	largest := file.String() + strings.Repeat("\x00", stock.MaxPictureBytes-file.Len()) // each of these bytes is escaped
+	const chunkFrame = 12
+	end, filling := file.Len()-chunkFrame, stock.MaxPictureBytes-file.Len()-chunkFrame
+	zeros := string(binary.BigEndian.AppendUint32(nil, uint32(filling))) + "IDAT" + strings.Repeat("\x00", filling+4) // each of these is escaped
+	largest := file.String()[:end] + zeros + file.String()[end:]
 
 	for _, bad := range []string{"", `<svg xmlns="http://www.w3.org/2000/svg"/>`, "<!doctype html>", largest + "x"} {
 		c.postFile(hatPage, c.get(hatPage).form(hatPage), "picture_file", bad).want(http.StatusBadRequest, "JPEG, PNG, WebP or GIF of at most 5 MiB")

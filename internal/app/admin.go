@@ -28,6 +28,7 @@ func (a *App) mountAdmin(context.Context) error {
 	}).Mount(a.Router)
 	a.jobs = append(a.jobs,
 		job.Job{Name: "import-uploads", Every: time.Second, Run: uploads.Import},
+		job.Job{Name: "sweep-pictures", Every: time.Hour, Run: pictures.Sweep},
 		job.Job{Name: "sweep-admin", Every: 10 * time.Minute, Run: func(ctx context.Context) error {
 			return errors.Join(merchants.Sweep(ctx), uploads.Sweep(ctx))
 		}},

@@ -7,6 +7,7 @@ package dbgen
 
 import (
 	"context"
+	"database/sql"
 )
 
 const pictureGet = `-- name: PictureGet :one
@@ -21,7 +22,7 @@ func (q *Queries) PictureGet(ctx context.Context, name string) ([]byte, error) {
 }
 
 const pictureInsert = `-- name: PictureInsert :exec
-INSERT INTO picture (name, content) VALUES (?, ?) ON DUPLICATE KEY UPDATE name = name
+INSERT INTO picture (name, content) VALUES (?, ?) ON DUPLICATE KEY UPDATE unused_since = NULL
 `
 
 type PictureInsertParams struct {
@@ -31,5 +32,96 @@ type PictureInsertParams struct {
 
 func (q *Queries) PictureInsert(ctx context.Context, arg PictureInsertParams) error {
 	_, err := q.db.ExecContext(ctx, pictureInsert, arg.Name, arg.Content)
+	return err
+}
+
+const pictureList = `-- name: PictureList :many
+SELECT name, unused_since FROM picture
+`
+
+type PictureListRow struct {
+	Name        string
+	UnusedSince sql.NullTime
+}
+
+func (q *Queries) PictureList(ctx context.Context) ([]PictureListRow, error) {
+	rows, err := q.db.QueryContext(ctx, pictureList)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []PictureListRow
+	for rows.Next() {
+		var i PictureListRow
+		if err := rows.Scan(&i.Name, &i.UnusedSince); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const pictureListShown = `-- name: PictureListShown :many
+SELECT picture FROM product_page WHERE picture LIKE '%/pictures/%'
+`
+
+func (q *Queries) PictureListShown(ctx context.Context) ([]string, error) {
+	rows, err := q.db.QueryContext(ctx, pictureListShown)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var picture string
+		if err := rows.Scan(&picture); err != nil {
+			return nil, err
+		}
+		items = append(items, picture)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const pictureMarkUnused = `-- name: PictureMarkUnused :exec
+UPDATE picture SET unused_since = NOW(6) WHERE name = ?
+`
+
+func (q *Queries) PictureMarkUnused(ctx context.Context, name string) error {
+	_, err := q.db.ExecContext(ctx, pictureMarkUnused, name)
+	return err
+}
+
+const pictureMarkUsed = `-- name: PictureMarkUsed :exec
+UPDATE picture SET unused_since = NULL WHERE name = ?
+`
+
+func (q *Queries) PictureMarkUsed(ctx context.Context, name string) error {
+	_, err := q.db.ExecContext(ctx, pictureMarkUsed, name)
+	return err
+}
+
+const picturePrune = `-- name: PicturePrune :exec
+DELETE FROM picture WHERE name = ? AND unused_since < NOW(6) - INTERVAL CAST(? AS SIGNED) DAY
+`
+
+type PicturePruneParams struct {
+	Name      string
+	GraceDays int64
+}
+
+func (q *Queries) PicturePrune(ctx context.Context, arg PicturePruneParams) error {
+	_, err := q.db.ExecContext(ctx, picturePrune, arg.Name, arg.GraceDays)
 	return err
 }

@@ -22,13 +22,23 @@ const (
 	// MaxPictureBytes fits, escaped, in the smallest default max_allowed_packet: MariaDB's 16 MiB.
 	MaxPictureBytes   = 5 << 20
 	pictureCacheBytes = 64 << 20
+	// pictureGraceDays lets a form that is still open, or a recent export, bring a picture back into use.
+	pictureGraceDays = 30
 )
 
 // SVG is not among these, because it can hold a script.
-var pictureExtensions = map[string]string{"image/jpeg": ".jpg", "image/png": ".png", "image/webp": ".webp", "image/gif": ".gif"}
+var pictureFormats = map[string]struct {
+	extension string
+	clean     func([]byte) ([]byte, bool)
+}{
+	"image/jpeg": {".jpg", cleanJPEG},
+	"image/png":  {".png", cleanPNG},
+	"image/webp": {".webp", cleanWebP},
+	"image/gif":  {".gif", func(gif []byte) ([]byte, bool) { return gif, true }}, // it has no Exif
+}
 
 var (
-	pictureName  = regexp.MustCompile(`^[0-9a-f]{32}\.[a-z]{3,4}$`)
+	pictureName  = regexp.MustCompile(`[0-9a-f]{32}\.(jpg|png|webp|gif)`)
 	errNoPicture = fault.New(fault.NotFound, "there is no such picture")
 )
 
@@ -54,21 +64,21 @@ func (p *Pictures) Add(ctx context.Context, file io.Reader) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	extension, ok := pictureExtensions[http.DetectContentType(content)]
-	if ok = ok && len(content) <= MaxPictureBytes; ok && extension == ".jpg" {
-		content, ok = withoutMetadata(content)
+	format, ok := pictureFormats[http.DetectContentType(content)]
+	if ok = ok && len(content) <= MaxPictureBytes; ok {
+		content, ok = format.clean(content)
 	}
 	if !ok {
 		return "", fault.Invalid("picture_file", "must be a JPEG, PNG, WebP or GIF of at most %d MiB", MaxPictureBytes>>20)
 	}
 	sum := sha256.Sum256(content)
-	name := hex.EncodeToString(sum[:16]) + extension
+	name := hex.EncodeToString(sum[:16]) + format.extension
 	return name, p.db.PictureInsert(ctx, dbgen.PictureInsertParams{Name: name, Content: content})
 }
 
 // Get gives a picture's content, which the caller must not change. Concurrent calls share a query.
 func (p *Pictures) Get(ctx context.Context, name string) ([]byte, error) {
-	if !pictureName.MatchString(name) {
+	if pictureName.FindString(name) != name {
 		return nil, errNoPicture
 	}
 	p.mu.Lock()
@@ -97,4 +107,34 @@ func (p *Pictures) read(ctx context.Context, name string) ([]byte, error) {
 	}
 	p.cache[name] = content
 	return content, nil
+}
+
+// Sweep notes which pictures no product shows, and deletes those for which that has long been so.
+func (p *Pictures) Sweep(ctx context.Context) error {
+	stored, err := p.db.PictureList(ctx)
+	if err != nil || len(stored) == 0 {
+		return err
+	}
+	shown := map[string]bool{}
+	err = p.db.Snapshot(ctx, func(q *dbgen.Queries) error { // which may take its time over a large catalogue
+		addresses, err := q.PictureListShown(ctx)
+		for _, address := range addresses {
+			shown[pictureName.FindString(address)] = true
+		}
+		return err
+	})
+	for _, picture := range stored {
+		switch {
+		case err != nil:
+			return err
+		case shown[picture.Name] && picture.UnusedSince.Valid:
+			err = p.db.PictureMarkUsed(ctx, picture.Name)
+		case shown[picture.Name]:
+		case picture.UnusedSince.Valid:
+			err = p.db.PicturePrune(ctx, dbgen.PicturePruneParams{Name: picture.Name, GraceDays: pictureGraceDays})
+		default:
+			err = p.db.PictureMarkUnused(ctx, picture.Name)
+		}
+	}
+	return err
 }
