@@ -105,7 +105,7 @@ func (f *flood) endWindow() {
 	}
 }
 
-// logRequest names the route, never the path or the query: those hold sign-in links and phone numbers.
+// logRequest names the route, never the path or the query: those hold buyers' names and phone numbers.
 func logRequest(c *gin.Context) {
 	start := time.Now()
 	c.Next()
