@@ -43,7 +43,7 @@ type batch[T any] struct {
 	weight int
 	done   chan struct{}
 	timer  *time.Timer
-	panic  string
+	err    error // from a panic
 }
 
 // wakeOne wakes one caller, who wakes the next. All at once they would fill Go's
@@ -56,7 +56,7 @@ func New[T any](limits Limits, run func([]T)) *Queue[T] {
 }
 
 // Do returns when a batch that holds item has run. That batch starts after Do was called.
-// If it panics, so does Do, as if the caller had done the work.
+// If it panics, its callers get an error, and later batches run as usual.
 func (q *Queue[T]) Do(item T, weight int) error {
 	b, err := q.add(item, weight)
 	if err != nil {
@@ -64,10 +64,7 @@ func (q *Queue[T]) Do(item T, weight int) error {
 	}
 	<-b.done
 	b.wakeOne()
-	if b.panic != "" {
-		panic(b.panic)
-	}
-	return nil
+	return b.err
 }
 
 // Waiting is the number of items whose batch has not begun.
@@ -123,7 +120,7 @@ func (q *Queue[T]) next() *batch[T] {
 func (q *Queue[T]) runOne(b *batch[T]) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			b.panic = fmt.Sprintf("%v\n%s", cause, debug.Stack())
+			b.err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
 	q.run(b.items)

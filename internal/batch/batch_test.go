@@ -119,14 +119,9 @@ func TestAPanicReachesItsCallersAndSparesTheQueue(t *testing.T) {
 			panic("boom")
 		}
 	})
-	func() {
-		defer func() {
-			if text, _ := recover().(string); !strings.Contains(text, "boom") {
-				t.Errorf("recovered %q", text)
-			}
-		}()
-		_ = q.Do("bad", 1)
-	}()
+	if err := q.Do("bad", 1); err == nil || !strings.Contains(err.Error(), "boom") {
+		t.Errorf("got %v", err)
+	}
 	if err := q.Do("good", 1); err != nil {
 		t.Error(err)
 	}

@@ -23,7 +23,8 @@ func (b *Book) ListOf(ctx context.Context, customers []string, cursor string, li
 	return pageOf(rows, limit)
 }
 
-// customersRows sorts ids from the index alone, and reads only the orders that it keeps.
+// customersRows sorts all the customers' ids, and fetches only the orders that it
+// keeps. Without a status, the index alone gives those ids.
 func (b *Book) customersRows(ctx context.Context, customers []string, status Status, beforeID string, count int32) ([]dbgen.Order, error) {
 	var ids []string
 	for _, customer := range customers {
