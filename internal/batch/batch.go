@@ -5,12 +5,11 @@
 package batch
 
 import (
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"sync"
 	"time"
-
-	"shop/internal/fault"
 )
 
 // Limits bound a queue.
@@ -23,7 +22,7 @@ type Limits struct {
 }
 
 // ErrFull is Do's quick refusal.
-var ErrFull = fault.Retry(fault.Busy, "too many requests are waiting", nil)
+var ErrFull = errors.New("too many requests are waiting")
 
 // A Queue runs one batch at a time, in order of arrival. Idle, it has no goroutine.
 type Queue[T any] struct {

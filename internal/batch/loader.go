@@ -3,14 +3,10 @@ package batch
 import (
 	"context"
 	"time"
-
-	"shop/internal/fault"
 )
 
 // loadPatience is how long a read may queue before its caller is better served by a refusal.
 const loadPatience = 3 * time.Second
-
-var errSlow = fault.Retry(fault.Busy, "the database is slow to answer", nil)
 
 // A Loader lets one read serve many waiting readers. It is no cache: each
 // reader's value is read after it asked, so a reader sees its own writes.
@@ -38,7 +34,7 @@ func NewLoader[K comparable, V any](read func(context.Context, []K) (map[K]V, er
 			}
 		}
 		var values map[K]V
-		err := error(errSlow)
+		err := ErrFull
 		if newest := loads[len(loads)-1]; time.Since(newest.asked) < loadPatience {
 			values, err = read(context.Background(), keys)
 		}

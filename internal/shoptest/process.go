@@ -36,7 +36,7 @@ func Main(m *testing.M) {
 func Binary(t testing.TB) string {
 	t.Helper()
 	built.once.Do(func() {
-		if built.folder, built.err = os.MkdirTemp("", "shoptest"); built.err != nil {
+		if built.folder, built.err = os.MkdirTemp("", "shoptest"); built.err != nil { //nolint:usetesting // it outlives the test that asks first
 			return
 		}
 		if out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", built.folder, "shop/cmd/shop").CombinedOutput(); err != nil {

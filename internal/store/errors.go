@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
+	"shop/internal/batch"
 	"shop/internal/fault"
 )
 
@@ -98,6 +99,8 @@ func Refusal(err error) *fault.Error {
 		return refusal
 	}
 	switch {
+	case errors.Is(err, batch.ErrFull):
+		return fault.Retry(fault.Busy, err.Error(), nil)
 	case IsUnavailable(err):
 		return fault.Retry(fault.Unavailable, "the database did not answer", err)
 	case IsLockTimeout(err), IsDeadlock(err), errors.Is(err, ErrConflict), errors.Is(err, ErrAgain):

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"shop/internal/batch"
 	"shop/internal/fault"
 	"shop/internal/store"
 	"shop/internal/testdb"
@@ -110,6 +111,12 @@ func TestOpenSaysWhatIsWrong(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s: got %v, want %q and no password", dsn, err, want)
 		}
+	}
+}
+
+func TestAFullQueueIsBusyAndNoFailure(t *testing.T) {
+	if refusal := store.Refusal(batch.ErrFull); refusal.Code != fault.Busy || refusal.RetryAfter == 0 {
+		t.Errorf("got %+v", refusal)
 	}
 }
 
