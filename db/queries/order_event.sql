@@ -2,4 +2,4 @@
 INSERT INTO order_event (order_id, version, kind, reference, actor, created_at) VALUES (?, ?, ?, ?, ?, ?);
 
 -- name: OrderEventList :many
-SELECT * FROM order_event WHERE order_id IN (sqlc.slice(ids)) ORDER BY order_id, version;
+SELECT * FROM order_event FORCE INDEX (PRIMARY) WHERE order_id IN (sqlc.slice(ids)) ORDER BY order_id, version;

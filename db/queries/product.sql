@@ -44,7 +44,7 @@ FROM product LEFT JOIN product_page ON product_page.sku = product.sku
 WHERE product.sku > sqlc.arg(after) ORDER BY product.sku LIMIT ?;
 
 -- name: ProductsInGroups :many
-SELECT sku, group_name, limit_per_customer, sale_starts_at FROM product WHERE group_name IN (sqlc.slice(group_names));
+SELECT sku, group_name, limit_per_customer, sale_starts_at FROM product FORCE INDEX (product_by_group) WHERE group_name IN (sqlc.slice(group_names));
 
 -- name: ProductSave :exec
 INSERT INTO product (sku, price, name, variant, position, hidden, low_stock, group_name, limit_per_customer, sale_starts_at)

@@ -3,4 +3,4 @@ INSERT INTO sms_notice (order_id, event, message_id) VALUES (?, ?, ?)
 ON DUPLICATE KEY UPDATE order_id = order_id;
 
 -- name: SMSNoticeListMessageIDs :many
-SELECT message_id FROM sms_notice WHERE order_id IN (sqlc.slice(ids));
+SELECT message_id FROM sms_notice FORCE INDEX (PRIMARY) WHERE order_id IN (sqlc.slice(ids));

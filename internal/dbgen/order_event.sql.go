@@ -37,7 +37,7 @@ func (q *Queries) OrderEventInsert(ctx context.Context, arg OrderEventInsertPara
 }
 
 const orderEventList = `-- name: OrderEventList :many
-SELECT order_id, version, kind, reference, actor, created_at FROM order_event WHERE order_id IN (/*SLICE:ids*/?) ORDER BY order_id, version
+SELECT order_id, version, kind, reference, actor, created_at FROM order_event FORCE INDEX (PRIMARY) WHERE order_id IN (/*SLICE:ids*/?) ORDER BY order_id, version
 `
 
 func (q *Queries) OrderEventList(ctx context.Context, ids []string) ([]OrderEvent, error) {

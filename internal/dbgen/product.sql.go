@@ -400,7 +400,7 @@ func (q *Queries) ProductTakeIfEnough(ctx context.Context, arg ProductTakeIfEnou
 }
 
 const productsInGroups = `-- name: ProductsInGroups :many
-SELECT sku, group_name, limit_per_customer, sale_starts_at FROM product WHERE group_name IN (/*SLICE:group_names*/?)
+SELECT sku, group_name, limit_per_customer, sale_starts_at FROM product FORCE INDEX (product_by_group) WHERE group_name IN (/*SLICE:group_names*/?)
 `
 
 type ProductsInGroupsRow struct {

@@ -27,7 +27,7 @@ func (q *Queries) SMSNoticeInsert(ctx context.Context, arg SMSNoticeInsertParams
 }
 
 const sMSNoticeListMessageIDs = `-- name: SMSNoticeListMessageIDs :many
-SELECT message_id FROM sms_notice WHERE order_id IN (/*SLICE:ids*/?)
+SELECT message_id FROM sms_notice FORCE INDEX (PRIMARY) WHERE order_id IN (/*SLICE:ids*/?)
 `
 
 func (q *Queries) SMSNoticeListMessageIDs(ctx context.Context, ids []string) ([]string, error) {

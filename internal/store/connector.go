@@ -31,10 +31,11 @@ var (
 )
 
 // session overrides whatever the server and the DSN say, since correctness rests on it.
-// MariaDB would turn a long IN list into a join, and so lock rows out of order.
+// Both servers would plan a long IN list by statistics that a sale outruns, and scan the table.
+// MariaDB would also turn a long IN list into a join, and so lock rows out of order.
 func (t temper) session() []string {
 	return []string{
-		fmt.Sprintf("SET time_zone = '+00:00', autocommit = 1, completion_type = 'NO_CHAIN', "+
+		fmt.Sprintf("SET time_zone = '+00:00', autocommit = 1, completion_type = 'NO_CHAIN', eq_range_index_dive_limit = 0, "+
 			"sql_mode = 'STRICT_ALL_TABLES,ONLY_FULL_GROUP_BY,NO_ZERO_DATE,NO_ZERO_IN_DATE,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION', "+
 			"innodb_lock_wait_timeout = %[1]d, lock_wait_timeout = %[1]d, wait_timeout = %[2]d, net_write_timeout = %[2]d, net_read_timeout = %[2]d"+
 			" /*M! , in_predicate_conversion_threshold = 0 */", t.lockWait/time.Second, t.idle/time.Second),

@@ -25,8 +25,8 @@ func withParams(dsn, params string) string {
 
 func TestSessionOverridesTheDSN(t *testing.T) {
 	db := testdb.Open(t, withParams(testdb.DSN(t), "time_zone=%27%2B09%3A00%27&sql_mode=%27%27&autocommit=0&clientFoundRows=true&charset=latin1&loc=Local"))
-	got := testdb.Value[string](t, db, "SELECT CONCAT_WS(' ', @@time_zone, @@sql_mode LIKE '%STRICT_ALL%', @@autocommit + 0, @@wait_timeout, @@character_set_client)")
-	if want := "+00:00 1 1 3 utf8mb4"; got != want {
+	got := testdb.Value[string](t, db, "SELECT CONCAT_WS(' ', @@time_zone, @@sql_mode LIKE '%STRICT_ALL%', @@autocommit + 0, @@wait_timeout, @@character_set_client, @@eq_range_index_dive_limit)")
+	if want := "+00:00 1 1 3 utf8mb4 0"; got != want {
 		t.Errorf("session is %q, want %q", got, want)
 	}
 	testdb.Exec(t, db, "INSERT INTO catalog VALUES (1)")
