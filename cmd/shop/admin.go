@@ -21,8 +21,8 @@ func (a *adminCommand) Run(ctx context.Context, out console) error {
 	if err != nil || site.Host == "" || site.Scheme != "http" && site.Scheme != "https" {
 		return fmt.Errorf("--url must be an address such as https://shop.example, not %q", a.URL)
 	}
-	if a.Demo && a.Data == "" {
-		a.Data = demoDataFolder
+	if a.Demo {
+		a.useDemoFolder()
 	}
 	return a.existing(ctx, func(db *store.DB) error {
 		secret, err := auth.Merchants{DB: db}.NewLink(ctx)

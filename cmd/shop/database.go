@@ -38,6 +38,9 @@ func (d *Database) AfterApply(line *kong.Context) error {
 	return nil
 }
 
+// useDemoFolder gives the demo its own default folder, apart from real data.
+func (d *Database) useDemoFolder() { d.Data = cmp.Or(d.Data, demoDataFolder) }
+
 func (d Database) folder() string { return cmp.Or(d.Data, dataFolder) }
 
 // withDSN runs fn with the database's DSN, and keeps the private server up meanwhile.

@@ -17,8 +17,8 @@ type serveCommand struct {
 
 func (s *serveCommand) Run(ctx context.Context, out console) error {
 	s.Operation.Apply(out.Err)
-	if s.Demo && s.Data == "" {
-		s.Data = demoDataFolder
+	if s.Demo {
+		s.useDemoFolder()
 	}
 	// Listening comes first: a port that is taken should not cost a database start.
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.Addr)

@@ -2,16 +2,14 @@ package api
 
 import (
 	"bytes"
-	"log/slog"
-	"math"
 	"net/http"
-	"strconv"
 
 	"github.com/gin-gonic/gin"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"shop/internal/fault"
+	"shop/internal/page"
 	"shop/internal/store"
 )
 
@@ -44,16 +42,10 @@ func write[T any](c *gin.Context, status int, contentType []string, value *T) {
 
 // Refuse answers with the RFC 9457 problem that err stands for.
 func Refuse(c *gin.Context, err error) {
-	refusal := store.Refusal(err)
+	refusal := page.Refusal(c, err, "call failed")
 	status := refusal.Code.Status()
-	if refusal.RetryAfter > 0 {
-		c.Header("Retry-After", strconv.Itoa(int(math.Ceil(refusal.RetryAfter.Seconds()))))
-	}
 	if refusal.Code == fault.Unauthorized {
 		c.Header("WWW-Authenticate", "Bearer")
-	}
-	if ctx := c.Request.Context(); status >= http.StatusInternalServerError && refusal.Cause != nil && ctx.Err() == nil {
-		slog.ErrorContext(ctx, "call failed", "route", c.FullPath(), "code", refusal.Code, "error", refusal.Cause)
 	}
 	c.Abort()
 	write(c, status, problemType, &Problem{
@@ -68,12 +60,12 @@ type list[T any] struct {
 	Next  *string `json:"next"`
 }
 
-func replyPage[From, To any](c *gin.Context, page store.Page[From], err error, render func(From) To) {
-	items := make([]To, len(page.Items))
-	for i, item := range page.Items {
+func replyPage[From, To any](c *gin.Context, found store.Page[From], err error, render func(From) To) {
+	items := make([]To, len(found.Items))
+	for i, item := range found.Items {
 		items[i] = render(item)
 	}
-	reply(c, http.StatusOK, list[To]{items, orNull(page.Next)}, err)
+	reply(c, http.StatusOK, list[To]{items, orNull(found.Next)}, err)
 }
 
 func orNull[T comparable](value T) *T {

@@ -99,7 +99,7 @@ func (p *Placer) commit(ctx context.Context, batch []*placement) error {
 			return err
 		}
 		err = p.write(ctx, &s, byKey)
-		if store.IsDuplicate(err) || s.keys.stored && lookFirst {
+		if store.IsDuplicate(err) || s.keys.stored {
 			p.lastReplay.Store(new(time.Now()))
 		}
 		if store.IsDuplicate(err) {

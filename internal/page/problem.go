@@ -23,22 +23,28 @@ type Problem struct {
 	Message string // a sentence
 }
 
-// Explain puts any error into words that are safe to show. It logs the cause
-// of a failure of ours, and sets Retry-After where waiting helps.
+// Explain puts any error into words that are safe to show, after Refusal has dealt with it.
 func Explain(c *gin.Context, err error) Problem {
-	refusal := store.Refusal(err)
+	refusal := Refusal(c, err, "page failed")
 	problem := Problem{Status: refusal.Code.Status(), Code: refusal.Code, Field: refusal.Field, Message: sentence(refusal.Detail)}
-	if refusal.RetryAfter > 0 {
-		c.Header("Retry-After", strconv.Itoa(int(math.Ceil(refusal.RetryAfter.Seconds()))))
-	}
 	if problem.Status == http.StatusServiceUnavailable {
 		problem.Message = "The shop is very busy. Please try again in a moment."
 	}
-	// The route is logged and not the path, which may hold a secret. A visitor who left is no failure.
-	if ctx := c.Request.Context(); problem.Status >= http.StatusInternalServerError && refusal.Cause != nil && ctx.Err() == nil {
-		slog.ErrorContext(ctx, "page failed", "route", c.FullPath(), "code", refusal.Code, "error", refusal.Cause)
-	}
 	return problem
+}
+
+// Refusal does for an error what pages and the API both must: it sets Retry-After
+// where waiting helps, and logs the cause of a failure of ours under logAs.
+func Refusal(c *gin.Context, err error, logAs string) *fault.Error {
+	refusal := store.Refusal(err)
+	if refusal.RetryAfter > 0 {
+		c.Header("Retry-After", strconv.Itoa(int(math.Ceil(refusal.RetryAfter.Seconds()))))
+	}
+	// The route is logged and not the path, which may hold a secret. A caller who left is no failure.
+	if ctx := c.Request.Context(); refusal.Code.Status() >= http.StatusInternalServerError && refusal.Cause != nil && ctx.Err() == nil {
+		slog.ErrorContext(ctx, logAs, "route", c.FullPath(), "code", refusal.Code, "error", refusal.Cause)
+	}
+	return refusal
 }
 
 func sentence(detail string) string {
