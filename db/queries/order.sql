@@ -16,7 +16,7 @@ FROM orders FORCE INDEX (PRIMARY) WHERE id IN (sqlc.slice(ids)) ORDER BY id FOR 
 -- name: OrdersSkipLocked :many
 SELECT id FROM orders FORCE INDEX (PRIMARY) WHERE id IN (sqlc.slice(ids)) FOR UPDATE SKIP LOCKED;
 
--- name: OrderCompareAndSet :execrows
+-- name: OrderCompareAndSet :exec
 UPDATE orders FORCE INDEX (PRIMARY)
 SET status = ?, needs_refund = ?, double_payment = ?, expires_at = NULL, version = sqlc.arg(next_version)
 WHERE version = sqlc.arg(read_version) AND id IN (sqlc.slice(ids));

@@ -10,3 +10,8 @@ SELECT VERSION() AS version,
 
 -- name: SchemaGet :one
 SELECT version, dirty FROM schema_migrations;
+
+-- name: RowCountCheck :exec
+-- Fails with "subquery returns more than 1 row" unless the statement before it
+-- affected just so many rows. The server then drops the rest of the packet.
+SELECT (SELECT 1 UNION ALL SELECT 1 FROM DUAL WHERE ROW_COUNT() <> CAST(sqlc.arg(affected) AS SIGNED));

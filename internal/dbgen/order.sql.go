@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-const orderCompareAndSet = `-- name: OrderCompareAndSet :execrows
+const orderCompareAndSet = `-- name: OrderCompareAndSet :exec
 UPDATE orders FORCE INDEX (PRIMARY)
 SET status = ?, needs_refund = ?, double_payment = ?, expires_at = NULL, version = ?
 WHERE version = ? AND id IN (/*SLICE:ids*/?)
@@ -27,7 +27,7 @@ type OrderCompareAndSetParams struct {
 	IDs           []string
 }
 
-func (q *Queries) OrderCompareAndSet(ctx context.Context, arg OrderCompareAndSetParams) (int64, error) {
+func (q *Queries) OrderCompareAndSet(ctx context.Context, arg OrderCompareAndSetParams) error {
 	query := orderCompareAndSet
 	var queryParams []interface{}
 	queryParams = append(queryParams, arg.Status)
@@ -43,11 +43,8 @@ func (q *Queries) OrderCompareAndSet(ctx context.Context, arg OrderCompareAndSet
 	} else {
 		query = strings.Replace(query, "/*SLICE:ids*/?", "NULL", 1)
 	}
-	result, err := q.db.ExecContext(ctx, query, queryParams...)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected()
+	_, err := q.db.ExecContext(ctx, query, queryParams...)
+	return err
 }
 
 const orderGetMany = `-- name: OrderGetMany :many

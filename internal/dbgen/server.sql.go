@@ -10,6 +10,17 @@ import (
 	"time"
 )
 
+const rowCountCheck = `-- name: RowCountCheck :exec
+SELECT (SELECT 1 UNION ALL SELECT 1 FROM DUAL WHERE ROW_COUNT() <> CAST(? AS SIGNED))
+`
+
+// Fails with "subquery returns more than 1 row" unless the statement before it
+// affected just so many rows. The server then drops the rest of the packet.
+func (q *Queries) RowCountCheck(ctx context.Context, affected int64) error {
+	_, err := q.db.ExecContext(ctx, rowCountCheck, affected)
+	return err
+}
+
 const schemaGet = `-- name: SchemaGet :one
 SELECT version, dirty FROM schema_migrations
 `

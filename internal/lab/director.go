@@ -19,6 +19,10 @@ const maxSteps = 300
 // lockInserts are the queries for which a duplicate key means that another caller has the lock.
 var lockInserts = []string{"GuardInsert", "LockInsert", "LockInsertExpiring"}
 
+// unstaged queries are no step of their own. A renewal runs on a timer, and only
+// because the caller has been stopped. A count's check repeats what the step before it shows.
+var unstaged = []string{"GuardRenew", "RowCountCheck"}
+
 // A director stops every statement of every caller before it is sent, and lets
 // one through at a time. So the interleaving is its choice alone, on any machine.
 //
@@ -62,14 +66,13 @@ func (d *director) offer(c *caller, move func() Step) bool {
 
 func (d *director) wraps(node int) []wrap {
 	c := d.callers[node]
-	return []wrap{store.AllowSilence, tap.Wrap(func(s *tap.Statement, run func()) {
+	return []wrap{store.AllowSilence, tap.WrapEach(func(s *tap.Statement, run func()) {
 		move := func() Step {
 			run()
 			return d.describe(c, s)
 		}
 		for waiting := true; waiting; waiting = store.IsLockTimeout(s.Err) {
-			// A renewal runs on a timer, and only because the caller has been stopped.
-			if !d.rolling.Load() || s.Name == "GuardRenew" || !d.offer(c, move) {
+			if !d.rolling.Load() || slices.Contains(unstaged, s.Name) || !d.offer(c, move) {
 				run()
 				return
 			}

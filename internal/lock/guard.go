@@ -55,13 +55,11 @@ type optimistic struct {
 }
 
 func (g *optimistic) Do(ctx context.Context, _ []string, fn func(*store.Tx, bool) error) error {
-	lost := false
 	return g.db.Transact(ctx, func(tx *store.Tx) error {
-		err := fn(tx, lost || time.Since(g.epoch) < time.Duration(g.lockUntil.Load()))
-		if errors.Is(err, store.ErrConflict) {
-			lost = true
-			g.lockUntil.Store(int64(time.Since(g.epoch) + lockingSpell))
+		now := time.Since(g.epoch)
+		if errors.Is(tx.Retrying, store.ErrConflict) {
+			g.lockUntil.Store(int64(now + lockingSpell))
 		}
-		return err
+		return fn(tx, now < time.Duration(g.lockUntil.Load()))
 	})
 }

@@ -90,7 +90,7 @@ func (r request) claim(ctx context.Context, how recipe, seen int64, life time.Du
 	if err = tx.LeaseGrant(ctx, grant); err != nil {
 		return 0, asked, err
 	}
-	if err = tx.Commit(); err != nil {
+	if err = tx.Commit(ctx); err != nil {
 		r.withdraw(ctx, token)
 	}
 	return token, asked, err

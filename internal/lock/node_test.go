@@ -115,7 +115,8 @@ func (n *node) mend() {
 }
 
 func (n *node) pass(statement string) {
-	query, _, _ := strings.Cut(strings.TrimPrefix(statement, "-- name: "), " ")
+	_, named, _ := strings.Cut(statement, "-- name: ")
+	query, _, _ := strings.Cut(named, " ")
 	n.mu.Lock()
 	n.counts[query]++
 	hook, thawed := n.hooks[query], n.thawed

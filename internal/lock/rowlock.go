@@ -24,19 +24,15 @@ const (
 // lockRow takes the for-update lock. What a transaction writes is hidden while
 // it lasts and undone if it dies, so the holder and the token are committed first.
 func (r request) lockRow(ctx context.Context, seen int64) (h *holding, err error) {
-	// Once the lock is held, the transaction must outlive ctx: the work may not have stopped yet.
-	session, hangUp := context.WithCancel(context.WithoutCancel(ctx))
-	detach := context.AfterFunc(ctx, hangUp)
-	defer func() {
-		if err != nil {
-			detach()
-			hangUp()
-		}
-	}()
-	tx, err := r.rows.Begin(session)
+	tx, err := r.rows.Begin(ctx)
 	if err != nil {
 		return nil, err
 	}
+	defer func() {
+		if err != nil {
+			tx.Rollback()
+		}
+	}()
 	token, _, err := r.claim(ctx, standing{}, seen, bridge)
 	if err != nil {
 		return nil, err
@@ -46,10 +42,10 @@ func (r request) lockRow(ctx context.Context, seen int64) (h *holding, err error
 	if _, err = tx.LeaseLockRow(ctx, row); errors.Is(err, sql.ErrNoRows) {
 		return nil, errRaced
 	}
-	if err != nil || !detach() {
-		tx.Rollback()
+	if err = errors.Join(err, ctx.Err()); err != nil {
+		tx.Rollback() // first, or the withdrawal would wait for the row
 		r.withdraw(ctx, token)
-		return nil, errors.Join(err, ctx.Err())
+		return nil, err
 	}
 	return &holding{
 		request: r, token: token, confirmed: asked, beat: pingEvery,
@@ -58,11 +54,11 @@ func (r request) lockRow(ctx context.Context, seen int64) (h *holding, err error
 			return lostWith(err)
 		},
 		release: func(ctx context.Context, atLeast time.Duration) error {
-			defer hangUp()
+			defer tx.Rollback()
 			if err := orLost(tx.LeaseRelease(ctx, r.ending(token, atLeast))); err != nil {
 				return lostWith(err)
 			}
-			return tx.Commit()
+			return tx.Commit(ctx)
 		},
 	}, nil
 }

@@ -186,18 +186,17 @@ func (b *buyers) add(ledger *stock.Ledger, o *Order, caps []HoldCap) {
 
 func (b *buyers) save(ctx context.Context, tx *store.Tx) error {
 	var rows []dbgen.BuyerCompareAndSetParams
-	var expected int64
 	for _, name := range slices.Sorted(maps.Keys(b.rows)) {
 		if row := b.rows[name]; row.changed {
 			rows = append(rows, dbgen.BuyerCompareAndSetParams{Name: name, NextVersion: row.version + 1, Holds: strings.Join(row.holds, " ")})
-			expected += min(row.version+1, 2) // an insert counts one, an update two, and a lost race less
 		}
 	}
-	affected, err := store.WriteRows(ctx, tx.Conn(), (*dbgen.Queries).BuyerCompareAndSet, rows)
-	if err == nil && affected != expected {
-		return store.ErrConflict
-	}
-	return err
+	return store.SwapLater(ctx, tx, (*dbgen.Queries).BuyerCompareAndSet, rows, func(row dbgen.BuyerCompareAndSetParams) int64 {
+		if row.NextVersion == 1 {
+			return store.Inserted
+		}
+		return store.Updated
+	})
 }
 
 // Sweep forgets the holders that have placed nothing for longer than any hold lasts.

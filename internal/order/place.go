@@ -76,9 +76,6 @@ func (p *Placer) commit(ctx context.Context, batch []*placement) error {
 	byKey := slices.Clone(batch)
 	slices.SortFunc(byKey, func(a, b *placement) int { return bytes.Compare(a.key[:], b.key[:]) })
 
-	// Nearly every key is new, so the unique index is left to find the rare used one.
-	last := p.lastReplay.Load()
-	lookFirst := last != nil && time.Since(*last) < replaySpell
 	return p.strategy.Guard.Do(ctx, prefixed("product:", skus), func(tx *store.Tx, forUpdate bool) error {
 		if p.held.among(skus) { // found out while this batch waited for its guard
 			return errParks
@@ -95,18 +92,20 @@ func (p *Placer) commit(ctx context.Context, batch []*placement) error {
 		for i, id := range newIDs(ledger.Now, len(byKey)) {
 			byKey[i].id = id
 		}
-		if err := s.decide(ctx, batch, lookFirst); err != nil {
-			return err
-		}
-		err = p.write(ctx, &s, byKey)
-		if store.IsDuplicate(err) || s.keys.stored {
+		// Nearly every key is new, so the unique index is left to find the rare used one.
+		tx.RetryDuplicates()
+		if store.IsDuplicate(tx.Retrying) {
 			p.lastReplay.Store(new(time.Now()))
 		}
-		if store.IsDuplicate(err) {
-			lookFirst = true
-			return store.ErrAgain
+		last := p.lastReplay.Load()
+		if err := s.decide(ctx, batch, last != nil && time.Since(*last) < replaySpell); err != nil {
+			return err
 		}
-		return err
+		if s.keys.stored {
+			p.lastReplay.Store(new(time.Now()))
+		}
+		defer p.pipeline.overlap()
+		return p.write(ctx, &s, byKey)
 	})
 }
 
@@ -133,8 +132,7 @@ func (p *Placer) write(ctx context.Context, s *sale, byKey []*placement) error {
 	if err := s.buyers.save(ctx, s.tx); err != nil {
 		return err
 	}
-	p.pipeline.overlap()
-	if _, err := store.WriteRows(ctx, s.tx.Conn(), (*dbgen.Queries).OrderInsert, rows); err != nil || len(news) == 0 {
+	if err := store.WriteLater(ctx, s.tx, (*dbgen.Queries).OrderInsert, rows); err != nil || len(news) == 0 {
 		return err
 	}
 	return p.book.config.Announce(ctx, s.tx, news)

@@ -12,7 +12,7 @@ import (
 // A StatusStrategy is a way to change orders, and the products behind them, without losing an update.
 type StatusStrategy struct {
 	stock.Strategy
-	// WriteOrders saves all of updates, which are sorted by id, or fails with store.ErrConflict.
+	// WriteOrders saves all of updates, which are sorted by id, or makes tx fail with store.ErrConflict.
 	WriteOrders func(ctx context.Context, tx *store.Tx, updates []Update) error
 }
 
@@ -36,12 +36,11 @@ func StatusStrategies(locker *lock.Locker, db *store.DB) []StatusStrategy {
 // CompareAndSet saves orders that still have the version that was read, and their history.
 func CompareAndSet(ctx context.Context, tx *store.Tx, updates []Update) error {
 	for _, alike := range groupAlike(updates) {
-		affected, err := tx.OrderCompareAndSet(ctx, *alike)
-		if err != nil {
+		if err := tx.Later.OrderCompareAndSet(ctx, *alike); err != nil {
 			return err
 		}
-		if affected != int64(len(alike.IDs)) {
-			return store.ErrConflict
+		if err := tx.Expect(ctx, int64(len(alike.IDs))); err != nil {
+			return err
 		}
 	}
 	var events []dbgen.OrderEventInsertParams
@@ -52,7 +51,7 @@ func CompareAndSet(ctx context.Context, tx *store.Tx, updates []Update) error {
 			})
 		}
 	}
-	if _, err := store.WriteRows(ctx, tx.Conn(), (*dbgen.Queries).OrderEventInsert, events); err != nil {
+	if err := store.WriteLater(ctx, tx, (*dbgen.Queries).OrderEventInsert, events); err != nil {
 		return err
 	}
 	return saveRefundsDue(ctx, tx, updates)
@@ -90,8 +89,8 @@ func saveRefundsDue(ctx context.Context, tx *store.Tx, updates []Update) error {
 			settled = append(settled, u.After.ID)
 		}
 	}
-	if _, err := store.WriteRows(ctx, tx.Conn(), (*dbgen.Queries).RefundDueInsert, due); err != nil || len(settled) == 0 {
+	if err := store.WriteLater(ctx, tx, (*dbgen.Queries).RefundDueInsert, due); err != nil || len(settled) == 0 {
 		return err
 	}
-	return tx.RefundDueDelete(ctx, settled)
+	return tx.Later.RefundDueDelete(ctx, settled)
 }

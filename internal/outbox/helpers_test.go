@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"shop/internal/lab/tap"
 	"shop/internal/store"
 	"shop/internal/testdb"
 )
@@ -110,43 +111,11 @@ func hurry(t testing.TB, o *Outbox, id string) {
 
 // aroundCommit wraps a connector so that each commit goes through around.
 func aroundCommit(around func(commit func() error) error) func(driver.Connector) driver.Connector {
-	return func(inner driver.Connector) driver.Connector { return commitConnector{inner, around} }
+	return tap.WrapEach(func(s *tap.Statement, run func()) {
+		if s.Name != tap.Commit {
+			run()
+			return
+		}
+		s.Err = around(func() error { run(); return s.Err })
+	})
 }
-
-type commitConnector struct {
-	driver.Connector
-	around func(commit func() error) error
-}
-
-func (c commitConnector) Connect(ctx context.Context) (driver.Conn, error) {
-	conn, err := c.Connector.Connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return commitConn{conn.(fullConn), c.around}, nil
-}
-
-type fullConn interface {
-	driver.Conn
-	driver.ConnBeginTx
-	driver.ExecerContext
-	driver.QueryerContext
-	driver.SessionResetter
-}
-
-type commitConn struct {
-	fullConn
-	around func(commit func() error) error
-}
-
-func (c commitConn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
-	tx, err := c.fullConn.BeginTx(ctx, options)
-	return commitTx{tx, c.around}, err
-}
-
-type commitTx struct {
-	driver.Tx
-	around func(commit func() error) error
-}
-
-func (tx commitTx) Commit() error { return tx.around(tx.Tx.Commit) }

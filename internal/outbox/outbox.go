@@ -65,7 +65,7 @@ func (o *Outbox) Add(ctx context.Context, tx *store.Tx, channel Channel, message
 			ID: m.ID, Channel: channel, Kind: m.Kind, Recipient: m.Recipient, Body: m.Body, Life: int64(m.Life / time.Second),
 		}
 	}
-	if _, err := store.WriteRows(ctx, tx.Conn(), (*dbgen.Queries).OutboxInsert, rows); err != nil {
+	if err := store.WriteLater(ctx, tx, (*dbgen.Queries).OutboxInsert, rows); err != nil {
 		return fmt.Errorf("queue messages: %w", err)
 	}
 	o.nudge(channel)

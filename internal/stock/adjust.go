@@ -87,7 +87,7 @@ func (inv *Inventory) adjust(ctx context.Context, tx *store.Tx, r AdjustRequest)
 	if err := ledger.Save(ctx, CompareAndSet); err != nil {
 		return Adjusted{}, err
 	}
-	return Adjusted{StockAfter: account.Stock, At: ledger.Now}, tx.AdjustmentInsert(ctx, dbgen.AdjustmentInsertParams{
+	return Adjusted{StockAfter: account.Stock, At: ledger.Now}, tx.Later.AdjustmentInsert(ctx, dbgen.AdjustmentInsertParams{
 		SKU: r.SKU, IdempotencyKey: r.Key, Delta: r.Delta, Reason: r.Reason, StockAfter: account.Stock, CreatedAt: ledger.Now,
 	})
 }

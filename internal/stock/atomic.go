@@ -15,8 +15,7 @@ func TakeIfEnough(ctx context.Context, tx *store.Tx, changes []Change) error {
 	for i, c := range changes {
 		rows[i] = dbgen.ProductTakeIfEnoughParams{SKU: c.SKU, Units: c.Before.Stock - c.After.Stock, Revision: c.Revision}
 	}
-	affected, err := store.WriteRows(ctx, tx.Conn(), (*dbgen.Queries).ProductTakeIfEnough, rows)
-	if err := expectUpdated(len(rows), affected, err); err != nil {
+	if err := store.SwapLater(ctx, tx, (*dbgen.Queries).ProductTakeIfEnough, rows, updated); err != nil {
 		return err
 	}
 	return ReadBack(ctx, tx, changes)

@@ -15,6 +15,5 @@ func CompareAndSet(ctx context.Context, tx *store.Tx, changes []Change) error {
 	for i, c := range changes {
 		rows[i] = dbgen.ProductCompareAndSetParams{SKU: c.SKU, Stock: c.After.Stock, Committed: c.After.Committed, Version: c.Before.Version}
 	}
-	affected, err := store.WriteRows(ctx, tx.Conn(), (*dbgen.Queries).ProductCompareAndSet, rows)
-	return expectUpdated(len(rows), affected, err)
+	return store.SwapLater(ctx, tx, (*dbgen.Queries).ProductCompareAndSet, rows, updated)
 }

@@ -152,11 +152,10 @@ func saveDetails(ctx context.Context, tx *store.Tx, drafts []draft) error {
 			pages = append(pages, dbgen.ProductPageSaveParams{SKU: p.SKU, Description: p.Description, Picture: p.Picture})
 		}
 	}
-	if _, err := store.WriteRows(ctx, tx.Conn(), (*dbgen.Queries).ProductSave, products); err != nil {
+	if err := store.WriteLater(ctx, tx, (*dbgen.Queries).ProductSave, products); err != nil {
 		return err
 	}
-	_, err := store.WriteRows(ctx, tx.Conn(), (*dbgen.Queries).ProductPageSave, pages)
-	return err
+	return store.WriteLater(ctx, tx, (*dbgen.Queries).ProductPageSave, pages)
 }
 
 func (inv *Inventory) saveStock(ctx context.Context, tx *store.Tx, drafts []draft, cause Cause) error {

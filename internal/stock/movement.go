@@ -96,8 +96,7 @@ func (l *Ledger) saveMovements(ctx context.Context, changes []Change) error {
 			StockAfter: c.After.Stock, CreatedAt: l.Now, Entries: string(entries),
 		}
 	}
-	_, err := store.WriteRows(ctx, l.tx.Conn(), (*dbgen.Queries).MovementInsert, rows)
-	return err
+	return store.WriteLater(ctx, l.tx, (*dbgen.Queries).MovementInsert, rows)
 }
 
 // Movements pages through a product's movements, newest first.

@@ -265,7 +265,7 @@ func TestWritesAfterAnotherWriter(t *testing.T) {
 			} else if conflict {
 				return
 			}
-			if err := errors.Join(err, tx.Commit()); err != nil {
+			if err := errors.Join(err, tx.Commit(t.Context())); err != nil {
 				t.Fatal(err)
 			}
 			page, err := s.Movements(t.Context(), "a", "", 1)

@@ -14,7 +14,7 @@ type Strategy struct {
 	Write Write      // detects those that remain
 }
 
-// A Write applies all of changes, which are sorted by SKU, or fails with store.ErrConflict.
+// A Write applies all of changes, which are sorted by SKU, or makes tx fail with store.ErrConflict.
 // One that can succeed although a product has moved corrects Before and After.
 type Write func(ctx context.Context, tx *store.Tx, changes []Change) error
 
@@ -36,11 +36,5 @@ func Strategies(locker *lock.Locker, db *store.DB) []Strategy {
 	}
 }
 
-// expectUpdated checks an upsert that should have changed every row: MySQL
-// counts two for each row changed, and none for one left as it was.
-func expectUpdated(rows int, affected int64, err error) error {
-	if err == nil && affected != 2*int64(rows) {
-		return store.ErrConflict
-	}
-	return err
-}
+// updated is what each row of a Write must count: products are never inserted that way.
+func updated[Row any](Row) int64 { return store.Updated }

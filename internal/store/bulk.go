@@ -11,81 +11,110 @@ import (
 	"shop/internal/dbgen"
 )
 
-// maxStatementBytes stays well below the smallest default max_allowed_packet, escaping included.
+// A packet holds at most about twice maxStatementBytes. That is well below the
+// smallest default max_allowed_packet, escaping included.
 const maxStatementBytes = 1 << 20
 
-// WriteRows runs a one-row INSERT of sqlc's for many rows at once, by repeating
-// its VALUES tuple, and returns the number of rows affected. That keeps
-// multi-row writes type-checked:
-//
-//	store.WriteRows(ctx, tx.Conn(), (*dbgen.Queries).OrderInsert, rows)
-//
-// All the query's parameters must stand in the tuple. Rows are written, and so locked, in the order given.
-func WriteRows[Row any](ctx context.Context, conn dbgen.DBTX, insert func(*dbgen.Queries, context.Context, Row) error, rows []Row) (int64, error) {
-	g := &gatherer{DBTX: conn, expected: len(rows)}
-	queries := dbgen.New(g)
-	for _, row := range rows {
-		if err := insert(queries, ctx, row); err != nil {
-			return 0, err
+// An Insert is a one-row INSERT of sqlc's, such as (*dbgen.Queries).OrderInsert.
+// All its parameters must stand in its VALUES tuple.
+type Insert[Row any] func(*dbgen.Queries, context.Context, Row) error
+
+// WriteRows runs insert for many rows at once, by repeating its VALUES tuple, and
+// returns the number of rows affected. That keeps multi-row writes type-checked.
+// Rows are written, and so locked, in the order given.
+func WriteRows[Row any](ctx context.Context, conn dbgen.DBTX, insert Insert[Row], rows []Row) (total int64, err error) {
+	err = gather(ctx, insert, rows, func(statement string, args []any, _ []Row) error {
+		result, err := conn.ExecContext(ctx, statement, args...)
+		if err != nil {
+			return err
 		}
+		affected, err := result.RowsAffected()
+		total += affected
+		return err
+	})
+	return total, err
+}
+
+// WriteLater is WriteRows by way of tx.Later.
+func WriteLater[Row any](ctx context.Context, tx *Tx, insert Insert[Row], rows []Row) error {
+	return gather(ctx, insert, rows, func(statement string, args []any, _ []Row) error {
+		return tx.session.hold(ctx, statement, args)
+	})
+}
+
+// What an upsert counts for one row. A row that it leaves as it was counts nothing.
+const (
+	Inserted = 1
+	Updated  = 2
+)
+
+// SwapLater is WriteLater for an upsert that changes a row only if a condition holds.
+// The transaction fails with ErrConflict unless each row counts as expected.
+func SwapLater[Row any](ctx context.Context, tx *Tx, upsert Insert[Row], rows []Row, expected func(Row) int64) error {
+	return gather(ctx, upsert, rows, func(statement string, args []any, rows []Row) error {
+		var affected int64
+		for _, row := range rows {
+			affected += expected(row)
+		}
+		if err := tx.session.hold(ctx, statement, args); err != nil {
+			return err
+		}
+		return tx.Expect(ctx, affected)
+	})
+}
+
+// gather makes as few statements of rows as their size allows, and hands each to send.
+func gather[Row any](ctx context.Context, insert Insert[Row], rows []Row, send func(statement string, args []any, rows []Row) error) error {
+	g := &gatherer{expected: len(rows)}
+	queries, from := dbgen.New(g), 0
+	for i, row := range rows {
+		if err := insert(queries, ctx, row); err != nil {
+			return err
+		}
+		if g.bytes < maxStatementBytes && i < len(rows)-1 {
+			continue
+		}
+		statement, err := repeatTuple(g.query, i+1-from)
+		if err != nil {
+			return err
+		}
+		if err := send(statement, g.args, rows[from:i+1]); err != nil {
+			return err
+		}
+		g.args, g.bytes, from = g.args[:0], 0, i+1
 	}
-	err := g.flush(ctx)
-	return g.affected, err
+	return nil
 }
 
 // A gatherer stands in for the connection and collects the calls of one query.
 type gatherer struct {
 	dbgen.DBTX
-	expected    int
-	query       string
-	args        []any
-	rows, bytes int
-	affected    int64
+	expected, bytes int
+	query           string
+	args            []any
 }
 
-func (g *gatherer) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
+func (g *gatherer) ExecContext(_ context.Context, query string, args ...any) (sql.Result, error) {
 	if g.args == nil {
 		g.query, g.args = query, make([]any, 0, g.expected*len(args))
 	}
 	g.args = append(g.args, args...)
-	g.rows++
-	for _, arg := range args {
-		g.bytes += sizeOf(arg)
-	}
-	if g.bytes < maxStatementBytes {
-		return driver.ResultNoRows, nil
-	}
-	return driver.ResultNoRows, g.flush(ctx)
+	g.bytes += sizeOf(args)
+	return driver.ResultNoRows, nil
 }
 
-func sizeOf(arg any) int {
+func sizeOf(args []any) int {
 	const literal = 24 // a number, a time, or the quotes around a text
-	switch value := arg.(type) {
-	case string:
-		return literal + len(value)
-	case []byte:
-		return literal + len(value)
-	default:
-		return literal
+	size := literal * len(args)
+	for _, arg := range args {
+		switch value := arg.(type) {
+		case string:
+			size += len(value)
+		case []byte:
+			size += len(value)
+		}
 	}
-}
-
-func (g *gatherer) flush(ctx context.Context) error {
-	if g.rows == 0 {
-		return nil
-	}
-	statement, err := repeatTuple(g.query, g.rows)
-	if err != nil {
-		return err
-	}
-	result, err := g.DBTX.ExecContext(ctx, statement, g.args...)
-	if err != nil {
-		return err
-	}
-	affected, err := result.RowsAffected()
-	g.affected += affected
-	g.args, g.rows, g.bytes = g.args[:0], 0, 0
-	return err
+	return size
 }
 
 var errNoTuple = errors.New("query has no VALUES (...) tuple")

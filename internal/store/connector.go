@@ -18,16 +18,13 @@ const IdleTimeout = 3 * time.Second
 const connectTimeout = 2 * time.Second
 
 // A temper is how long a connection and its server wait for each other.
-type temper struct {
-	lockWait, idle, io time.Duration
-	multiStatements    bool
-}
+type temper struct{ lockWait, idle, io time.Duration }
 
 var (
 	brisk   = temper{lockWait: time.Second, idle: IdleTimeout, io: 5 * time.Second}
 	patient = temper{lockWait: time.Minute, idle: 10 * time.Minute, io: 10 * time.Minute}
 	// A migration may run long but is never idle, and a frozen node must give up the migration lock.
-	migrating = temper{lockWait: time.Minute, idle: 10 * time.Second, io: time.Hour, multiStatements: true}
+	migrating = temper{lockWait: time.Minute, idle: 10 * time.Second, io: time.Hour}
 )
 
 // session overrides whatever the server and the DSN say, since correctness rests on it.
@@ -97,7 +94,8 @@ func (c *primaryConnector) hostConnector(host string) (driver.Connector, error) 
 	config.InterpolateParams = true // a statement is one round trip, not three
 	config.ClientFoundRows = false  // version checks count the rows that changed
 	config.RejectReadOnly = true    // a demoted primary's connections are dropped
-	config.ColumnsWithAlias, config.MultiStatements = false, c.temper.multiStatements
+	config.MultiStatements = true   // a batch's writes and its commit are one packet
+	config.ColumnsWithAlias = false
 	config.ReadTimeout, config.WriteTimeout = c.temper.io, c.temper.io
 	config.Logger = driverLog{}
 	if err := config.Apply(mysql.Charset("utf8mb4", "utf8mb4_general_ci"), mysql.TinyInt1IsBool(false), mysql.TimeTruncate(time.Microsecond)); err != nil {

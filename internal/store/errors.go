@@ -29,6 +29,7 @@ const (
 	errUnknownTable    = 1146
 	errLockWaitTimeout = 1205
 	errDeadlock        = 1213
+	errUnexpectedCount = 1242 // from RowCountCheck: no other query has a subquery that could give two rows
 	errReadTimeout     = 3024 // MAX_EXECUTION_TIME, which only locking reads set
 	errNoWait          = 3572 // MySQL; MariaDB answers NOWAIT with errLockWaitTimeout
 )
@@ -76,6 +77,7 @@ func IsUnavailable(err error) bool {
 		1021, 1114, // disk or table full
 		1158, 1159, 1160, 1161, 4031, // the server gave up on the connection
 		1317, 1927, // killed
+		1180, 1598, // the engine or the binary log failed in a commit
 		1290, 1792, 1836, // read-only
 		1047, 3100, 3101: // a cluster member that is not ready, or has lost its group
 		return true

@@ -2,7 +2,7 @@ package store
 
 import (
 	"context"
-	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -16,43 +16,76 @@ const (
 	maxBackOff  = 20 * time.Millisecond
 )
 
-// A Tx is a READ COMMITTED transaction.
+// A Tx is a READ COMMITTED transaction, for one goroutine at a time. Its queries run at once.
 type Tx struct {
 	*dbgen.Queries
-	tx *sql.Tx
+	// Later takes writes whose result is not needed. They travel with the next
+	// statement or the commit, and that is what fails if one of them does.
+	Later *dbgen.Queries
+	// Retrying is why Transact's last attempt failed. It is nil in the first.
+	Retrying error
+
+	session         *session
+	retryDuplicates bool
 }
 
-// Begin starts a transaction that ends with ctx. Transact is for all but those that are held open.
+// Begin sets a connection aside until Commit or Rollback. Transact is for all but transactions that are held open.
 func (db *DB) Begin(ctx context.Context) (*Tx, error) {
-	tx, err := db.pool.BeginTx(ctx, nil)
+	conn, err := db.pool.Conn(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("begin: %w", err)
 	}
-	return &Tx{Queries: dbgen.New(tx), tx: tx}, nil
+	s := &session{conn: conn}
+	return &Tx{Queries: dbgen.New(s), Later: dbgen.New(later{s}), session: s}, nil
 }
 
 // Conn is the transaction itself, for queries that sqlc generated into another package.
-func (tx *Tx) Conn() dbgen.DBTX { return tx.tx }
+func (tx *Tx) Conn() dbgen.DBTX { return tx.session }
 
-// Commit commits. After an error, nobody knows whether it did.
-func (tx *Tx) Commit() error {
-	if err := tx.tx.Commit(); err != nil {
-		return fmt.Errorf("%w: %w", errCommitUnknown, err)
-	}
-	return nil
+// Expect makes the transaction fail with ErrConflict unless the last write affects
+// so many rows. The server does the counting, so the commit can be in the same packet.
+func (tx *Tx) Expect(ctx context.Context, affected int64) error {
+	return tx.Later.RowCountCheck(ctx, affected)
 }
 
-// Rollback undoes the transaction, unless it has ended. If that fails the
-// connection is gone, and the server rolls back by itself.
-func (tx *Tx) Rollback() { _ = tx.tx.Rollback() }
+// RetryDuplicates has Transact treat a duplicate key as a lost race.
+func (tx *Tx) RetryDuplicates() { tx.retryDuplicates = true }
+
+// Commit sends the writes that are left, and commits. If it fails and IsUnavailable, nobody knows whether it did.
+func (tx *Tx) Commit(ctx context.Context) error {
+	defer tx.Rollback()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	// Cutting it short would only make the outcome unknown.
+	_, err := tx.session.ExecContext(context.WithoutCancel(ctx), "COMMIT")
+	if err == nil {
+		tx.session.begun = false
+	} else if number(err) == 0 {
+		err = fmt.Errorf("%w: %w", errCommitUnknown, err)
+	}
+	return err
+}
+
+// Rollback undoes the transaction, unless it has ended, and gives its connection back.
+func (tx *Tx) Rollback() {
+	s := tx.session
+	if s.begun {
+		s.begun = false
+		if _, err := s.conn.ExecContext(context.Background(), "ROLLBACK"); err != nil {
+			_ = s.conn.Raw(func(any) error { return driver.ErrBadConn }) // closes it, and the server rolls back
+		}
+	}
+	_ = s.conn.Close()
+}
 
 // Transact runs fn in a transaction and commits. After a conflict or a
 // deadlock it runs fn again, for up to three seconds, so fn must start from
 // nothing each time.
-func (db *DB) Transact(ctx context.Context, fn func(*Tx) error) error {
+func (db *DB) Transact(ctx context.Context, fn func(*Tx) error) (err error) {
 	start := time.Now()
 	for attempt := 0; ; attempt++ {
-		err := db.attempt(ctx, fn)
+		err = db.attempt(ctx, err, fn)
 		if err == nil || !db.Stats.record(err) || time.Since(start) > retryBudget {
 			return err
 		}
@@ -63,16 +96,25 @@ func (db *DB) Transact(ctx context.Context, fn func(*Tx) error) error {
 	}
 }
 
-func (db *DB) attempt(ctx context.Context, fn func(*Tx) error) error {
+func (db *DB) attempt(ctx context.Context, retrying error, fn func(*Tx) error) error {
 	tx, err := db.Begin(ctx)
 	if err != nil {
 		return err
 	}
 	defer tx.Rollback()
-	if err := fn(tx); err != nil {
-		return err
+	tx.Retrying = retrying
+	if err = fn(tx); err == nil {
+		err = tx.Commit(ctx)
+	} else if tx.session.failure != nil {
+		err = tx.session.failure // whatever fn made of it
 	}
-	return tx.Commit()
+	switch {
+	case number(err) == errUnexpectedCount:
+		return ErrConflict
+	case IsDuplicate(err) && tx.retryDuplicates:
+		return fmt.Errorf("%w: %w", ErrAgain, err)
+	}
+	return err
 }
 
 // ErrAgain asks Transact for another attempt, when no version is to blame.

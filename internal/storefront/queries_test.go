@@ -1,8 +1,6 @@
 package storefront_test
 
 import (
-	"context"
-	"database/sql/driver"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -11,52 +9,38 @@ import (
 	"testing"
 
 	"shop/internal/app"
+	"shop/internal/lab/tap"
 	"shop/internal/order"
 	"shop/internal/shoptest"
 	"shop/internal/testdb"
 )
 
-// A tap notes statements. Its connections offer only Prepare, so each statement passes through that.
-type tap struct {
+// A recorder notes statements.
+type recorder struct {
 	mu         sync.Mutex
 	statements []string
 	gate       sync.WaitGroup // statements wait for it
 }
 
-type tappedConnector struct {
-	driver.Connector
-	tap *tap
+func (p *recorder) note(s *tap.Statement, run func()) {
+	p.gate.Wait()
+	p.mu.Lock()
+	p.statements = append(p.statements, s.SQL)
+	p.mu.Unlock()
+	run()
 }
 
-func (c tappedConnector) Connect(ctx context.Context) (driver.Conn, error) {
-	conn, err := c.Connector.Connect(ctx)
-	return tappedConn{conn, c.tap}, err
-}
-
-type tappedConn struct {
-	driver.Conn
-	tap *tap
-}
-
-func (c tappedConn) Prepare(query string) (driver.Stmt, error) {
-	c.tap.gate.Wait()
-	c.tap.mu.Lock()
-	c.tap.statements = append(c.tap.statements, query)
-	c.tap.mu.Unlock()
-	return c.Conn.Prepare(query)
-}
-
-func (p *tap) during(work func()) []string {
+func (p *recorder) during(work func()) []string {
 	p.statements = nil
 	work()
 	return p.statements
 }
 
 // tapped builds a demo node that runs no jobs, so that every statement is a request's.
-func tapped(t *testing.T) (*app.App, *tap) {
-	config, p := app.DefaultConfig(testdb.DSN(t)), &tap{}
+func tapped(t *testing.T) (*app.App, *recorder) {
+	config, p := app.DefaultConfig(testdb.DSN(t)), &recorder{}
 	config.Demo = true
-	config.Wrap = append(config.Wrap, func(c driver.Connector) driver.Connector { return tappedConnector{c, p} })
+	config.Wrap = append(config.Wrap, tap.WrapEach(p.note))
 	node, err := app.New(t.Context(), config)
 	if err != nil {
 		t.Fatal(err)
@@ -67,8 +51,8 @@ func tapped(t *testing.T) (*app.App, *tap) {
 
 func TestGuestCheckoutCostsOnlyThePipeline(t *testing.T) {
 	t.Parallel()
-	node, tap := tapped(t)
-	pipeline := tap.during(func() {
+	node, database := tapped(t)
+	pipeline := database.during(func() {
 		_, err := node.Orders.Place(t.Context(), order.Request{
 			Key: "k", Customer: "c", Lines: []order.Line{{SKU: "MUG", Quantity: 1}},
 			HoldCaps: []order.HoldCap{{Holder: "session", Max: 2}, {Holder: "address", Max: 5}},
@@ -82,7 +66,7 @@ func TestGuestCheckoutCostsOnlyThePipeline(t *testing.T) {
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	request.Header.Set("Cookie", "shop_guest=0123456789abcdef")
 	reply := httptest.NewRecorder()
-	checkout := tap.during(func() { node.Router.ServeHTTP(reply, request) })
+	checkout := database.during(func() { node.Router.ServeHTTP(reply, request) })
 	if reply.Code != http.StatusSeeOther || reply.Body.Len() != 0 {
 		t.Errorf("got %d %s", reply.Code, reply.Body)
 	}
@@ -94,14 +78,14 @@ func TestGuestCheckoutCostsOnlyThePipeline(t *testing.T) {
 func TestWaitingReadersShareReads(t *testing.T) {
 	t.Parallel()
 	const readers = 200
-	node, tap := tapped(t)
+	node, database := tapped(t)
 	for _, path := range []string{"/", "/product?sku=SHOE-40", "/product?sku=MUG&live=1"} {
-		tap.gate.Add(readers) // the database stalls until all have arrived
+		database.gate.Add(readers) // the database stalls until all have arrived
 		var statuses []int
-		reads := tap.during(func() {
+		reads := database.during(func() {
 			statuses = shoptest.AtOnce(readers, func(int) int {
 				request, reply := httptest.NewRequest(http.MethodGet, path, nil), httptest.NewRecorder()
-				tap.gate.Done()
+				database.gate.Done()
 				node.Router.ServeHTTP(reply, request)
 				return reply.Code
 			})

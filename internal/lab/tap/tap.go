@@ -6,16 +6,18 @@ import (
 	"context"
 	"database/sql/driver"
 	"strings"
+
+	"shop/internal/store"
 )
 
-// The names of the statements that database/sql issues itself.
+// The names of the statements that are not sqlc's.
 const (
 	Begin    = "BEGIN"
 	Commit   = "COMMIT"
 	Rollback = "ROLLBACK"
 )
 
-// A Statement is one round trip.
+// A Statement is one round trip. If that holds several statements, it goes by the last.
 type Statement struct {
 	Name    string // sqlc's name for the query, or Begin, Commit or Rollback
 	SQL     string
@@ -70,19 +72,22 @@ type conn struct {
 	earlier []string
 }
 
-func (c *conn) do(query string, args []driver.NamedValue, run func(*Statement) error) *Statement {
-	s := &Statement{Name: query, SQL: query, Args: args, Earlier: c.earlier}
-	if header, ok := strings.CutPrefix(query, "-- name: "); ok {
-		s.Name, _, _ = strings.Cut(header, " ")
-		_, s.SQL, _ = strings.Cut(header, "\n")
+func (c *conn) do(packet string, args []driver.NamedValue, run func(*Statement) error) *Statement {
+	s := &Statement{Args: args}
+	for query := range strings.SplitSeq(packet, store.Separator) {
+		s.Name, s.SQL, s.Earlier = query, query, c.earlier
+		if header, ok := strings.CutPrefix(query, "-- name: "); ok {
+			s.Name, _, _ = strings.Cut(header, " ")
+			_, s.SQL, _ = strings.Cut(header, "\n")
+		}
+		switch {
+		case s.Name == Commit || s.Name == Rollback:
+			c.earlier = nil
+		case s.Name == Begin || c.earlier != nil:
+			c.earlier = append(c.earlier, s.Name)
+		}
 	}
 	c.hook(s, func() { s.Err = run(s) })
-	switch {
-	case s.Name == Commit || s.Name == Rollback:
-		c.earlier = nil
-	case s.Name == Begin && s.Err == nil || c.earlier != nil:
-		c.earlier = append(c.earlier, s.Name)
-	}
 	return s
 }
 
@@ -108,29 +113,4 @@ func (c *conn) QueryContext(ctx context.Context, query string, args []driver.Nam
 		return nil, s.Err
 	}
 	return &replay{s.Columns, s.Rows}, nil
-}
-
-func (c *conn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
-	var inner driver.Tx
-	s := c.do(Begin, nil, func(*Statement) (err error) {
-		inner, err = c.mysqlConn.BeginTx(ctx, options)
-		return err
-	})
-	if s.Err != nil {
-		return nil, s.Err
-	}
-	return tx{inner, c}, nil
-}
-
-type tx struct {
-	inner driver.Tx
-	conn  *conn
-}
-
-func (t tx) Commit() error {
-	return t.conn.do(Commit, nil, func(*Statement) error { return t.inner.Commit() }).Err
-}
-
-func (t tx) Rollback() error {
-	return t.conn.do(Rollback, nil, func(*Statement) error { return t.inner.Rollback() }).Err
 }

@@ -1,0 +1,104 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"strings"
+)
+
+// Separator stands between the statements of a packet, and in no query.
+const Separator = ";\n"
+
+// A session is one transaction's connection. It saves round trips by holding
+// statements back, and sending them in one packet with the next that cannot wait.
+type session struct {
+	conn  *sql.Conn
+	begun bool // the server may have an open transaction
+	// failure is set once the transaction may lack a statement without its sender's knowledge. It then cannot commit.
+	failure error
+
+	held  []string
+	args  []any
+	bytes int
+}
+
+func (s *session) hold(ctx context.Context, query string, args []any) error {
+	s.held, s.args = append(s.held, query), append(s.args, args...)
+	if s.bytes += sizeOf(args); s.bytes < maxStatementBytes {
+		return s.failure
+	}
+	return s.flush(ctx)
+}
+
+func (s *session) flush(ctx context.Context) error {
+	if len(s.held) > 0 {
+		_, s.failure = s.send(ctx)
+	}
+	return s.failure
+}
+
+func (s *session) send(ctx context.Context) (sql.Result, error) {
+	packet, args := strings.Join(s.held, Separator), s.args
+	s.held, s.args, s.bytes = s.held[:0], s.args[:0], 0
+	if s.failure != nil {
+		return nil, s.failure
+	}
+	return s.conn.ExecContext(ctx, s.opened(packet), args...)
+}
+
+// opened puts BEGIN in front of the first packet.
+func (s *session) opened(packet string) string {
+	if s.begun {
+		return packet
+	}
+	s.begun = true
+	return "BEGIN" + Separator + packet
+}
+
+// note keeps an error that is not the server's: its packet, and the BEGIN in it, may never have left.
+func (s *session) note(err error) error {
+	if s.failure == nil && number(err) == 0 {
+		s.failure = err
+	}
+	return err
+}
+
+func (s *session) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
+	alone := len(s.held) == 0
+	s.held, s.args = append(s.held, query), append(s.args, args...)
+	result, err := s.send(ctx)
+	if !alone {
+		s.failure = err // the server does not say which statement it was
+	}
+	return result, s.note(err)
+}
+
+// QueryContext sends held statements ahead of the read, not with it: the caller would get their results for its own.
+func (s *session) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	if err := s.flush(ctx); err != nil {
+		return nil, err
+	}
+	rows, err := s.conn.QueryContext(ctx, s.opened(query), args...)
+	return rows, s.note(err)
+}
+
+// QueryRowContext cannot hand on a failure, and leaves that to the next statement or the commit.
+func (s *session) QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row {
+	_ = s.flush(ctx)
+	row := s.conn.QueryRowContext(ctx, s.opened(query), args...)
+	_ = s.note(row.Err())
+	return row
+}
+
+func (*session) PrepareContext(context.Context, string) (*sql.Stmt, error) {
+	return nil, errors.ErrUnsupported
+}
+
+// later is a session as seen by writes that can wait.
+type later struct{ *session }
+
+func (l later) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
+	return driver.ResultNoRows, l.hold(ctx, query, args)
+}
