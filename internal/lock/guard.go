@@ -46,20 +46,30 @@ func (g pessimistic) Do(ctx context.Context, _ []string, fn func(*store.Tx, bool
 const lockingSpell = time.Second
 
 // Optimistic is the cas guard: it locks nothing until it has lost a race.
-func Optimistic(db *store.DB) Guard { return &optimistic{db: db, epoch: time.Now()} }
+func Optimistic(db *store.DB) Guard { return &optimistic{db: db} }
 
 type optimistic struct {
-	db        *store.DB
-	epoch     time.Time
-	lockUntil atomic.Int64 // since epoch
+	db      *store.DB
+	locking Spell
 }
 
 func (g *optimistic) Do(ctx context.Context, _ []string, fn func(*store.Tx, bool) error) error {
 	return g.db.Transact(ctx, func(tx *store.Tx) error {
-		now := time.Since(g.epoch)
 		if errors.Is(tx.Retrying, store.ErrConflict) {
-			g.lockUntil.Store(int64(now + lockingSpell))
+			g.locking.Start(lockingSpell)
 		}
-		return fn(tx, now < time.Duration(g.lockUntil.Load()))
+		return fn(tx, g.locking.Lasts())
 	})
+}
+
+// A Spell is a while of caution, after an optimistic attempt has failed. The zero value has ended.
+type Spell struct{ ends atomic.Pointer[time.Time] }
+
+// Start begins the spell, or begins it again.
+func (s *Spell) Start(length time.Duration) { s.ends.Store(new(time.Now().Add(length))) }
+
+// Lasts reports whether the spell has begun and not yet ended.
+func (s *Spell) Lasts() bool {
+	ends := s.ends.Load()
+	return ends != nil && time.Until(*ends) > 0
 }

@@ -20,6 +20,7 @@ type sale struct {
 	keys    usedKeys
 	hold    time.Duration
 	overlap func()
+	refused bool // some placement was
 }
 
 // decide grants or refuses each placement in order of arrival, in memory.
@@ -50,7 +51,10 @@ func (s *sale) decide(ctx context.Context, batch []*placement, lookFirst bool) e
 			s.keys.add(one)
 		}
 	}
-	if lookFirst || len(refused) == 0 {
+	if s.refused = len(refused) > 0; s.refused && s.ledger.Guessed {
+		return store.ErrAgain // and read: only that can justify a refusal
+	}
+	if lookFirst || !s.refused {
 		return nil
 	}
 	// A refused request writes nothing, so no index would notice that it is a retry.

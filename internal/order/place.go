@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"context"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
 
 	"shop/internal/dbgen"
+	"shop/internal/lock"
 	"shop/internal/stock"
 	"shop/internal/store"
 )
@@ -19,11 +19,12 @@ const replaySpell = time.Second
 
 // A Placer places orders under one strategy.
 type Placer struct {
-	book       *Book
-	strategy   stock.Strategy
-	pipeline   *pipeline[*placement]
-	held       *heldRows
-	lastReplay atomic.Pointer[time.Time]
+	book     *Book
+	strategy stock.Strategy
+	pipeline *pipeline[*placement]
+	held     *heldRows
+	memory   *stock.Memory // nil unless the strategy guesses, and batches take turns
+	replays  lock.Spell
 }
 
 // A placement is a request on its way to a result.
@@ -42,6 +43,9 @@ func (p *placement) granted() bool { return p.err == nil && !p.result.Replayed }
 
 func newPlacer(b *Book, strategy stock.Strategy, heldProducts *heldRows) *Placer {
 	p := &Placer{book: b, strategy: strategy, held: heldProducts}
+	if strategy.Guesses && b.config.MaxBatch > 1 {
+		p.memory = new(stock.Memory)
+	}
 	p.pipeline = newPipeline(b.config, PlaceEndpoint, strategy.Name, p.commit,
 		claim[*placement]{heldProducts, func(p *placement, skus []string) []string { return appendSKUs(skus, p.Lines) }})
 	return p
@@ -76,17 +80,14 @@ func (p *Placer) commit(ctx context.Context, batch []*placement) error {
 	byKey := slices.Clone(batch)
 	slices.SortFunc(byKey, func(a, b *placement) int { return bytes.Compare(a.key[:], b.key[:]) })
 
-	return p.strategy.Guard.Do(ctx, prefixed("product:", skus), func(tx *store.Tx, forUpdate bool) error {
+	var memorable *stock.Ledger
+	err := p.strategy.Guard.Do(ctx, prefixed("product:", skus), func(tx *store.Tx, forUpdate bool) error {
 		if p.held.among(skus) { // found out while this batch waited for its guard
 			return errParks
 		}
-		asked := time.Now()
-		ledger, err := p.book.inventory.Open(ctx, tx, skus, forUpdate)
+		ledger, err := p.open(ctx, tx, skus, forUpdate)
 		if err != nil {
 			return err
-		}
-		if forUpdate {
-			p.pipeline.lockedIn(time.Since(asked), len(skus))
 		}
 		s := sale{tx: tx, ledger: ledger, hold: p.book.config.Hold(), keys: newUsedKeys(len(batch)), overlap: p.pipeline.overlap}
 		for i, id := range newIDs(ledger.Now, len(byKey)) {
@@ -95,18 +96,35 @@ func (p *Placer) commit(ctx context.Context, batch []*placement) error {
 		// Nearly every key is new, so the unique index is left to find the rare used one.
 		tx.RetryDuplicates()
 		if store.IsDuplicate(tx.Retrying) {
-			p.lastReplay.Store(new(time.Now()))
+			p.replays.Start(replaySpell)
 		}
-		last := p.lastReplay.Load()
-		if err := s.decide(ctx, batch, last != nil && time.Since(*last) < replaySpell); err != nil {
+		if err := s.decide(ctx, batch, p.replays.Lasts()); err != nil {
 			return err
 		}
 		if s.keys.stored {
-			p.lastReplay.Store(new(time.Now()))
+			p.replays.Start(replaySpell)
+		}
+		// After a refusal more are likely, and each would waste a guess.
+		if memorable = nil; p.memory != nil && !forUpdate && !s.refused {
+			memorable = ledger
 		}
 		defer p.pipeline.overlap()
 		return p.write(ctx, &s, byKey)
 	})
+	if err == nil && memorable != nil {
+		p.memory.Keep(memorable)
+	}
+	return err
+}
+
+func (p *Placer) open(ctx context.Context, tx *store.Tx, skus []string, forUpdate bool) (*stock.Ledger, error) {
+	if p.memory != nil && !forUpdate {
+		return p.book.inventory.Recall(ctx, tx, p.memory, skus)
+	}
+	if forUpdate {
+		defer func(asked time.Time) { p.pipeline.lockedIn(time.Since(asked), len(skus)) }(time.Now())
+	}
+	return p.book.inventory.Open(ctx, tx, skus, forUpdate)
 }
 
 // write saves products, then buyers, then orders. Every writer locks in that order.

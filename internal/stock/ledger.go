@@ -12,7 +12,8 @@ import (
 // one statement, takes any number of movements in memory, and writes the result
 // in two.
 type Ledger struct {
-	Now time.Time // by the database's clock; zero if no product was found
+	Now     time.Time // by the database's clock; zero if no product was found
+	Guessed bool      // some accounts come from a Memory, and may be out of date
 
 	tx       *store.Tx
 	announce Announce
@@ -42,6 +43,10 @@ func (inv *Inventory) Open(ctx context.Context, tx *store.Tx, skus []string, for
 	if err != nil {
 		return nil, err
 	}
+	return inv.ledgerOf(tx, rows), nil
+}
+
+func (inv *Inventory) ledgerOf(tx *store.Tx, rows []dbgen.ProductLevelsRow) *Ledger {
 	l := &Ledger{tx: tx, announce: inv.announce, accounts: make([]Account, len(rows)), bySKU: make(map[string]*Account, len(rows))}
 	for i, row := range rows {
 		read := Quantities{row.Stock, row.Committed, row.Version}
@@ -52,7 +57,7 @@ func (inv *Inventory) Open(ctx context.Context, tx *store.Tx, skus []string, for
 		}
 		l.bySKU[row.SKU], l.Now = &l.accounts[i], row.Now
 	}
-	return l, nil
+	return l
 }
 
 func readLevels(ctx context.Context, tx *store.Tx, skus []string, forUpdate bool) ([]dbgen.ProductLevelsRow, error) {

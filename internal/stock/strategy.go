@@ -12,6 +12,8 @@ type Strategy struct {
 	Name  string
 	Guard lock.Guard // avoids conflicts
 	Write Write      // detects those that remain
+	// Guesses lets a queue of batches keep a Memory. It takes a Write that checks every version.
+	Guesses bool
 }
 
 // A Write applies all of changes, which are sorted by SKU, or makes tx fail with store.ErrConflict.
@@ -29,10 +31,10 @@ type Change struct {
 // Strategies lists the safe strategies for selling, the default first.
 func Strategies(locker *lock.Locker, db *store.DB) []Strategy {
 	return []Strategy{
-		{string(lock.CAS), locker.Guard(lock.CAS, db), CompareAndSet},
-		{string(lock.ForUpdate), locker.Guard(lock.ForUpdate, db), CompareAndSet},
-		{string(lock.UniqueIndex), locker.Guard(lock.UniqueIndex, db), CompareAndSet},
-		{"atomic", locker.Guard(lock.CAS, db), TakeIfEnough},
+		{Name: string(lock.CAS), Guard: locker.Guard(lock.CAS, db), Write: CompareAndSet, Guesses: true},
+		{Name: string(lock.ForUpdate), Guard: locker.Guard(lock.ForUpdate, db), Write: CompareAndSet},
+		{Name: string(lock.UniqueIndex), Guard: locker.Guard(lock.UniqueIndex, db), Write: CompareAndSet},
+		{Name: "atomic", Guard: locker.Guard(lock.CAS, db), Write: TakeIfEnough},
 	}
 }
 

@@ -1,0 +1,77 @@
+package stock
+
+import (
+	"context"
+	"time"
+
+	"shop/internal/dbgen"
+	"shop/internal/store"
+)
+
+const (
+	// A memory lasts while batches follow one another within maxGap, and at most memorySpan.
+	maxGap        = 10 * time.Millisecond
+	memorySpan    = time.Second
+	maxRemembered = 8192
+)
+
+// A Memory spares back-to-back batches the read of products that they have just written.
+//
+// It is a guess, and CompareAndSet checks it like any other read. So it can
+// grant, but never refuse: a refusal writes nothing that could be checked.
+// It serves one batch at a time, and the zero value is empty.
+type Memory struct {
+	rows       map[string]dbgen.ProductLevelsRow
+	born, kept time.Time
+
+	clock, clockRead time.Time // the database's time, and ours when that arrived
+}
+
+// Recall is Open for distinct, sorted skus, with a read of only those that m lacks.
+// Unless m.Keep follows, m forgets everything.
+func (inv *Inventory) Recall(ctx context.Context, tx *store.Tx, m *Memory, skus []string) (*Ledger, error) {
+	if now := time.Now(); now.Sub(m.kept) > maxGap || now.Sub(m.born) > memorySpan || len(m.rows) > maxRemembered {
+		*m = Memory{rows: make(map[string]dbgen.ProductLevelsRow, len(skus)), born: now}
+	}
+	m.kept = time.Time{}
+	var missing []string
+	for _, sku := range skus {
+		if _, known := m.rows[sku]; !known {
+			missing = append(missing, sku)
+		}
+	}
+	fresh, err := readLevels(ctx, tx, missing, false)
+	if err != nil {
+		return nil, err
+	}
+	if len(fresh) > 0 {
+		m.clock, m.clockRead = fresh[0].Now, time.Now()
+	}
+	for _, row := range fresh {
+		m.rows[row.SKU] = row
+	}
+	rows := make([]dbgen.ProductLevelsRow, 0, len(skus))
+	for _, sku := range skus {
+		if row, known := m.rows[sku]; known {
+			rows = append(rows, row)
+		}
+	}
+	l := inv.ledgerOf(tx, rows)
+	if l.Guessed = len(missing) < len(skus); l.Guessed {
+		// This runs behind the database's clock by part of a round trip, and never ahead.
+		l.Now = m.clock.Add(time.Since(m.clockRead)).Truncate(time.Microsecond)
+	}
+	return l, nil
+}
+
+// Keep notes that the ledger which Recall gave last has been committed.
+func (m *Memory) Keep(l *Ledger) {
+	for i := range l.accounts {
+		if a := &l.accounts[i]; len(a.movements) > 0 {
+			row := m.rows[a.SKU]
+			row.Stock, row.Committed, row.Version = a.Stock, a.Committed, a.read.Version+1
+			m.rows[a.SKU] = row
+		}
+	}
+	m.kept = time.Now()
+}
