@@ -93,6 +93,9 @@ type meter struct {
 
 func (m *meter) wraps(int) []wrap {
 	return []wrap{tap.Wrap(func(s *tap.Statement, run func()) {
+		if m.work > 0 && commitsAGuess(s) {
+			time.Sleep(m.work)
+		}
 		run()
 		if store.IsDeadlock(s.Err) {
 			m.deadlocks.Add(1)
@@ -101,6 +104,11 @@ func (m *meter) wraps(int) []wrap {
 			time.Sleep(m.work)
 		}
 	})}
+}
+
+// commitsAGuess reports whether statement writes products that its transaction remembered and never read.
+func commitsAGuess(statement *tap.Statement) bool {
+	return statement.Name == tap.Commit && slices.Index(statement.Earlier, "ProductCompareAndSet") == 1
 }
 
 // decidesBy reports whether statement is the read that its transaction's decision rests on.

@@ -43,7 +43,11 @@ func newShop(t *testing.T, options ...option) *shop { return openShop(t, testdb.
 func (s *shop) peer(options ...option) *shop { return openShop(s.t, s.dsn, options...) }
 
 func openShop(t *testing.T, dsn string, options ...option) *shop {
-	s := &shop{t: t, dsn: dsn, db: testdb.Open(t, dsn)}
+	return shopOn(t, dsn, testdb.Open(t, dsn), options...)
+}
+
+func shopOn(t *testing.T, dsn string, db *store.DB, options ...option) *shop {
+	s := &shop{t: t, dsn: dsn, db: db}
 	s.locker, s.inventory = lock.New(s.db), stock.New(s.db, nil)
 	var config order.Config
 	for _, apply := range options {

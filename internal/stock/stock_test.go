@@ -259,13 +259,15 @@ func TestWritesAfterAnotherWriter(t *testing.T) {
 			if c.refuse && account.Has(3) {
 				t.Fatal("2 units passed for 3")
 			}
-			err = ledger.Save(t.Context(), c.write)
+			if err = ledger.Save(t.Context(), c.write); err == nil {
+				err = tx.Commit(t.Context())
+			}
 			if conflict := errors.Is(err, store.ErrConflict); conflict != (c.want < 0) {
 				t.Fatalf("got %v", err)
 			} else if conflict {
 				return
 			}
-			if err := errors.Join(err, tx.Commit(t.Context())); err != nil {
+			if err != nil {
 				t.Fatal(err)
 			}
 			page, err := s.Movements(t.Context(), "a", "", 1)

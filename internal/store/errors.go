@@ -29,7 +29,7 @@ const (
 	errUnknownTable    = 1146
 	errLockWaitTimeout = 1205
 	errDeadlock        = 1213
-	errUnexpectedCount = 1242 // from RowCountCheck: no other query has a subquery that could give two rows
+	errUnexpectedCount = 1242 // from RowCountCheck; no write has a subquery that could raise it
 	errReadTimeout     = 3024 // MAX_EXECUTION_TIME, which only locking reads set
 	errNoWait          = 3572 // MySQL; MariaDB answers NOWAIT with errLockWaitTimeout
 )

@@ -15,7 +15,7 @@ const Separator = ";\n"
 // statements back, and sending them in one packet with the next that cannot wait.
 type session struct {
 	conn  *sql.Conn
-	begun bool // the server may have an open transaction
+	begun bool
 	// failure is set once the transaction may lack a statement without its sender's knowledge. It then cannot commit.
 	failure error
 
@@ -45,7 +45,11 @@ func (s *session) send(ctx context.Context) (sql.Result, error) {
 	if s.failure != nil {
 		return nil, s.failure
 	}
-	return s.conn.ExecContext(ctx, s.opened(packet), args...)
+	result, err := s.conn.ExecContext(ctx, s.opened(packet), args...)
+	if number(err) == errUnexpectedCount {
+		return nil, ErrConflict
+	}
+	return result, err
 }
 
 // opened puts BEGIN in front of the first packet.

@@ -25,8 +25,8 @@ type Tx struct {
 	// Retrying is why Transact's last attempt failed. It is nil in the first.
 	Retrying error
 
-	session         *session
-	retryDuplicates bool
+	session                *session
+	retryDuplicates, ended bool
 }
 
 // Begin sets a connection aside until Commit or Rollback. Transact is for all but transactions that are held open.
@@ -60,8 +60,8 @@ func (tx *Tx) Commit(ctx context.Context) error {
 	// Cutting it short would only make the outcome unknown.
 	_, err := tx.session.ExecContext(context.WithoutCancel(ctx), "COMMIT")
 	if err == nil {
-		tx.session.begun = false
-	} else if number(err) == 0 {
+		tx.ended = true
+	} else if number(err) == 0 && !errors.Is(err, ErrConflict) {
 		err = fmt.Errorf("%w: %w", errCommitUnknown, err)
 	}
 	return err
@@ -70,8 +70,9 @@ func (tx *Tx) Commit(ctx context.Context) error {
 // Rollback undoes the transaction, unless it has ended, and gives its connection back.
 func (tx *Tx) Rollback() {
 	s := tx.session
-	if s.begun {
-		s.begun = false
+	// Even if nothing was sent: the pool takes a returned connection for one that the server has just heard from.
+	if !tx.ended {
+		tx.ended = true
 		if _, err := s.conn.ExecContext(context.Background(), "ROLLBACK"); err != nil {
 			_ = s.conn.Raw(func(any) error { return driver.ErrBadConn }) // closes it, and the server rolls back
 		}
@@ -108,10 +109,7 @@ func (db *DB) attempt(ctx context.Context, retrying error, fn func(*Tx) error) e
 	} else if tx.session.failure != nil {
 		err = tx.session.failure // whatever fn made of it
 	}
-	switch {
-	case number(err) == errUnexpectedCount:
-		return ErrConflict
-	case IsDuplicate(err) && tx.retryDuplicates:
+	if tx.retryDuplicates && IsDuplicate(err) {
 		return fmt.Errorf("%w: %w", ErrAgain, err)
 	}
 	return err

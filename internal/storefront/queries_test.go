@@ -40,6 +40,7 @@ func (p *recorder) during(work func()) []string {
 func tapped(t *testing.T) (*app.App, *recorder) {
 	config, p := app.DefaultConfig(testdb.DSN(t)), &recorder{}
 	config.Demo = true
+	config.Strategy = map[string]string{order.PlaceEndpoint: "for-update"} // cas may or may not remember a product
 	config.Wrap = append(config.Wrap, tap.WrapEach(p.note))
 	node, err := app.New(t.Context(), config)
 	if err != nil {

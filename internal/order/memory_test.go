@@ -1,0 +1,120 @@
+package order_test
+
+import (
+	"crypto/rand"
+	"slices"
+	"testing"
+	"time"
+
+	"shop/internal/fault"
+	"shop/internal/lab/tap"
+	"shop/internal/order"
+	"shop/internal/shoptest"
+	"shop/internal/stock"
+	"shop/internal/testdb"
+)
+
+// tapped is another node, which tells sent of each round trip that it has made.
+func (s *shop) tapped(sent func(name string), options ...option) *shop {
+	return shopOn(s.t, s.dsn, testdb.Open(s.t, s.dsn, tap.Wrap(func(statement *tap.Statement, run func()) {
+		run()
+		sent(statement.Name)
+	})), options...)
+}
+
+func TestRoundTripsOfABatch(t *testing.T) {
+	s := newShop(t)
+	s.add("a", stock.MaxStock)
+	var trips []string
+	tripsOf := func(node *shop, work func(*shop)) []string {
+		trips = nil
+		work(node)
+		return trips
+	}
+	node := func(options ...option) *shop {
+		return s.tapped(func(name string) { trips = append(trips, name) }, options...)
+	}
+	var id string
+	buy := func(n *shop) { id = n.buy("c", "a") }
+	expect := func(got []string, want ...string) {
+		t.Helper()
+		if !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+
+	cas := node()
+	expect(tripsOf(cas, buy), "ProductLevels", "COMMIT")
+	testdb.Eventually(t, "an order right after another reads nothing", func() bool {
+		buy(cas)
+		return slices.Equal(tripsOf(cas, buy), []string{"COMMIT"})
+	})
+	time.Sleep(20 * time.Millisecond)
+	expect(tripsOf(cas, buy), "ProductLevels", "COMMIT")
+	expect(tripsOf(node(placing("for-update")), buy), "ProductLevelsForUpdate", "COMMIT")
+	expect(tripsOf(cas, func(n *shop) { n.step(id, order.Pay) }), "OrderGetManyForUpdate", "COMMIT")
+}
+
+// A node sells one unit and remembers the rest. Another changes the product before the next order.
+func TestAGuessNeverDecidesAnOrder(t *testing.T) {
+	for name, c := range map[string]struct {
+		units  int64
+		change func(s *shop, sku string)
+		want   fault.Code
+		total  int64
+	}{
+		"taken": {2, func(s *shop, sku string) { s.buy("other", sku) }, fault.OutOfStock, 0},
+		"restocked": {1, func(s *shop, sku string) {
+			_, err := s.inventory.Adjust(s.t.Context(), stock.AdjustRequest{SKU: sku, Key: "k", Delta: 1, Reason: "delivery"})
+			s.check(err)
+		}, "", 100},
+		"dearer":  {2, func(s *shop, sku string) { s.edit(sku, func(d *stock.Details) { d.Price = 250 }) }, "", 250},
+		"limited": {2, func(s *shop, sku string) { s.edit(sku, func(d *stock.Details) { d.LimitPerCustomer = 1 }) }, fault.LimitExceeded, 0},
+		"postponed": {2, func(s *shop, sku string) {
+			s.edit(sku, func(d *stock.Details) { d.SaleStartsAt = time.Now().Add(time.Hour) })
+		}, fault.NotOnSale, 0},
+		"deleted by hand": {2, func(s *shop, sku string) {
+			for _, table := range []string{"product", "movement"} {
+				testdb.Exec(s.t, s.db, "DELETE FROM "+table+" WHERE sku = ?", sku)
+			}
+			testdb.Exec(s.t, s.db, "DELETE FROM orders")
+		}, fault.UnknownSKU, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			other := newShop(t)
+			afterCommit := make(chan func(), 1)
+			node := other.tapped(func(name string) {
+				if name == tap.Commit && len(afterCommit) > 0 {
+					(<-afterCommit)()
+				}
+			})
+			testdb.Eventually(t, "the second order is decided from memory, and again", func() bool {
+				sku := rand.Text()
+				other.add(sku, c.units)
+				afterCommit <- func() { c.change(other, sku) }
+				node.buy("c", sku)
+				if placed, err := node.try(cart("c", sku)); fault.CodeOf(err) != c.want || placed.Total != c.total {
+					t.Fatalf("got a total of %d and %v, want %d and %q", placed.Total, err, c.total, c.want)
+				}
+				return node.db.Stats.Retries.Load() > 0
+			})
+			shoptest.Audit(t, other.db)
+		})
+	}
+}
+
+func TestAGuessedTimeIsBehindTheDatabasesAndGoesForward(t *testing.T) {
+	s := newShop(t)
+	s.add("a", stock.MaxStock)
+	var last order.Placed
+	for range 100 {
+		placed, err := s.try(cart("c", "a"))
+		s.check(err)
+		now, err := s.db.ServerNow(t.Context())
+		s.check(err)
+		if !placed.CreatedAt.After(last.CreatedAt) || placed.CreatedAt.After(now) || !s.get(placed.ID).CreatedAt.Equal(placed.CreatedAt) {
+			t.Fatalf("placed at %v, after one at %v, and it is %v", placed.CreatedAt, last.CreatedAt, now)
+		}
+		last = placed
+	}
+}
