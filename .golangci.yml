@@ -73,6 +73,7 @@ linters:
             - "${base-path}/internal/fault/**"
             - "${base-path}/internal/batch/**"
             - "${base-path}/internal/localdb/**"
+            - "${base-path}/internal/httpd/**"
             - "${base-path}/internal/money/**"
             - "!$test"
           deny: &upward
@@ -90,6 +91,7 @@ linters:
             - shop/internal/fault$
             - shop/internal/batch$
             - shop/internal/localdb$
+            - shop/internal/httpd$
             - shop/internal/money$
           deny: *upward
         level-2:
@@ -107,6 +109,7 @@ linters:
             - shop/internal/fault$
             - shop/internal/batch$
             - shop/internal/localdb$
+            - shop/internal/httpd$
             - shop/internal/money$
             - shop/internal/store$
           deny: *upward
@@ -125,6 +128,7 @@ linters:
             - shop/internal/fault$
             - shop/internal/batch$
             - shop/internal/localdb$
+            - shop/internal/httpd$
             - shop/internal/money$
             - shop/internal/store$
             - shop/internal/lock$
@@ -147,6 +151,7 @@ linters:
             - shop/internal/fault$
             - shop/internal/batch$
             - shop/internal/localdb$
+            - shop/internal/httpd$
             - shop/internal/money$
             - shop/internal/store$
             - shop/internal/lock$
@@ -173,6 +178,7 @@ linters:
             - shop/internal/fault$
             - shop/internal/batch$
             - shop/internal/localdb$
+            - shop/internal/httpd$
             - shop/internal/money$
             - shop/internal/store$
             - shop/internal/lock$
@@ -200,6 +206,7 @@ linters:
             - shop/internal/fault$
             - shop/internal/batch$
             - shop/internal/localdb$
+            - shop/internal/httpd$
             - shop/internal/money$
             - shop/internal/store$
             - shop/internal/lock$
@@ -231,6 +238,7 @@ linters:
             - shop/internal/fault$
             - shop/internal/batch$
             - shop/internal/localdb$
+            - shop/internal/httpd$
             - shop/internal/money$
             - shop/internal/store$
             - shop/internal/lock$

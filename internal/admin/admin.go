@@ -136,6 +136,6 @@ func outlastTimeouts(c *gin.Context) {
 	_, _ = connection.SetReadDeadline(deadline), connection.SetWriteDeadline(deadline) // if it is gone, the handler finds out
 	c.Next()
 	if files := c.Request.MultipartForm; files != nil {
-		_ = files.RemoveAll() // net/http misses them once a middleware has replaced the request
+		_ = files.RemoveAll() // the server does not
 	}
 }

@@ -16,17 +16,12 @@ type conn struct {
 	connections, requests, bodyBytes atomic.Int64 // its shares of the gate's budgets
 
 	request atomic.Uint64 // the present request's number
-	// waitingSince is zero while the node works on a request, and a clock time while it waits for the client.
+	// waitingSince is a clock time while the node waits for the client, and otherwise zero.
 	waitingSince atomic.Int64
 	stalled      int64 // time that the present request has waited for its client so far
-	body         body
 }
 
 type connKey struct{}
-
-func withConn(ctx context.Context, c net.Conn) context.Context {
-	return context.WithValue(ctx, connKey{}, c)
-}
 
 // connOf gives the connection of a request's context, or nil.
 func connOf(ctx context.Context) *conn {
@@ -45,18 +40,17 @@ func (c *conn) waited() time.Duration {
 // of one request add up, so that a trickle of bytes buys no time.
 func (c *conn) await(transfer func([]byte) (int, error), p []byte) (int, error) {
 	since := clock() - c.stalled
-	if !c.waitingSince.CompareAndSwap(0, since) {
-		return transfer(p)
-	}
+	c.waitingSince.Store(since)
 	n, err := transfer(p)
 	c.stalled = clock() - since
 	c.waitingSince.Store(0)
 	return n, err
 }
 
+func (c *conn) Read(p []byte) (int, error)  { return c.await(c.Conn.Read, p) }
 func (c *conn) Write(p []byte) (int, error) { return c.await(c.Conn.Write, p) }
 
-// CloseWrite lets net/http deliver a refusal to a client that is still sending.
+// CloseWrite lets the server deliver a refusal to a client that is still sending.
 func (c *conn) CloseWrite() error {
 	if tcp, ok := c.Conn.(*net.TCPConn); ok {
 		return tcp.CloseWrite()
@@ -76,26 +70,15 @@ func (c *conn) Close() error {
 	return c.Conn.Close()
 }
 
-// A gatedListener accepts as many connections as its gate allows, and a few to spare.
-type gatedListener struct {
-	net.Listener
-	gate *gate
-}
-
-func (l gatedListener) Accept() (net.Conn, error) {
-	raw, err := l.Listener.Accept()
-	if err != nil {
-		return nil, err
-	}
-	g := l.gate
+// enrol takes in as many connections as the gate allows, and a few to spare.
+func (g *gate) enrol(raw net.Conn) *conn {
 	c := &conn{Conn: raw, gate: g}
 	// With the spares taken too, newcomers wait in the kernel's queue.
 	for !g.take(&g.connections, c, 1) && g.open() >= g.connections.limit+spareConnections && !g.draining.Load() {
 		time.Sleep(time.Millisecond)
 	}
-	c.waitingSince.Store(clock())
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.conns[c] = struct{}{}
-	return c, nil
+	return c
 }

@@ -118,6 +118,15 @@ func (g *gate) slowest() []*conn {
 	return slices.SortedFunc(maps.Keys(since), func(a, b *conn) int { return cmp.Compare(since[a], since[b]) })
 }
 
+func (g *gate) closeAll() {
+	g.mu.Lock()
+	conns := slices.Collect(maps.Keys(g.conns))
+	g.mu.Unlock()
+	for _, c := range conns {
+		_ = c.Close()
+	}
+}
+
 func (g *gate) open() int64 {
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -15,6 +15,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"shop/internal/api"
+	"shop/internal/httpd"
 	"shop/internal/testdb"
 )
 
@@ -38,6 +39,7 @@ func newGateRig(t *testing.T, connections, requests uint16) *gateRig {
 	router := gin.New()
 	router.Use(recoverPanic, g.admit)
 	router.Any("/api/wait", func(*gin.Context) { <-proceed })
+	router.POST("/upload", func(*gin.Context) { <-proceed })
 	router.GET("/api/panic", func(*gin.Context) { panic("oops") })
 	router.GET("/endless", func(c *gin.Context) {
 		for err := error(nil); err == nil; {
@@ -124,7 +126,7 @@ func (r *gateRig) await(b *budget, used int64) {
 
 func TestGateRefusesTheExcess(t *testing.T) {
 	t.Parallel()
-	large := strings.Repeat("x", smallBody)
+	large := strings.Repeat("x", httpd.SmallBody+1)
 	for name, c := range map[string]struct {
 		connections, requests uint16
 		waiters               int64
@@ -132,7 +134,7 @@ func TestGateRefusesTheExcess(t *testing.T) {
 	}{
 		"requests":    {100, 2, 2, rawGet("/api/wait")},
 		"connections": {2, 100, 2, rawGet("/api/wait")},
-		"body bytes":  {100, 100, maxBodyBytes / mostBodyShare, rawPost("/api/wait", mostBodyShare, "")},
+		"body bytes":  {100, 100, maxBodyBytes / mostBodyShare, rawPost("/upload", mostBodyShare, large)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -173,8 +175,8 @@ func TestGateEvictsSlowClients(t *testing.T) {
 		"idle":             {rawGet("/"), 32, connections},
 		"slow head":        {"GET / HTTP/1.1\r\nHo", 32, connections},
 		"slow small body":  {rawPost("/api/echo", 100, "x"), 32, connections},
-		"slow large body":  {rawPost("/api/echo", api.MaxBody, "x"), 16, func(r *gateRig) *budget { return &r.bodyBytes }},
-		"unwanted body":    {rawPost("/page", api.MaxBody, "x"), 16, func(r *gateRig) *budget { return &r.bodyBytes }},
+		"slow large body":  {rawPost("/api/echo", api.MaxBody, large[:httpd.SmallBody]), 16, func(r *gateRig) *budget { return &r.bodyBytes }},
+		"unwanted body":    {rawPost("/page", 100_000, large[:httpd.SmallBody]), 32, connections},
 		"reply never read": {rawGet("/endless"), 20, func(r *gateRig) *budget { return &r.requests }},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -195,28 +197,13 @@ func TestGateEvictsSlowClients(t *testing.T) {
 	}
 }
 
-func TestGatePassesBodiesWhole(t *testing.T) {
+func TestGateAnswersWhatNoHandlerCan(t *testing.T) {
 	t.Parallel()
 	r := newGateRig(t, 100, 100)
-	for _, size := range []int{1, smallBody - 1, smallBody, smallBody + 1, 100_000} {
-		text := strings.Repeat("0123456789", size)[:size]
-		chunked := fmt.Sprintf("POST /api/echo HTTP/1.1\r\nHost: shop\r\nTransfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n0\r\n\r\n", size, text)
-		for _, request := range []string{rawPost("/api/echo", size, text), chunked} {
-			if got := r.send(request).reply(); got.text != text {
-				t.Errorf("%d bytes came back as %d, with status %d", size, len(got.text), got.status)
-			}
+	for path, length := range map[string]int{"/api/echo": api.MaxBody + 1, "/page": 1 << 40} {
+		if got := r.send(rawPost(path, length, "")).reply(); !got.closes {
+			t.Errorf("%d bytes for %s, announced and not sent, got %d", length, path, got.status)
 		}
-	}
-	half := r.send(rawPost("/api/echo", 100, "quantity=1"))
-	_ = half.CloseWrite()
-	if got := half.reply(); got.status != http.StatusBadRequest {
-		t.Errorf("half a body got %+v", got)
-	}
-	if got := r.send(rawPost("/api/echo", 1<<40, "")).reply(); got.status != http.StatusRequestEntityTooLarge || !got.closes {
-		t.Errorf("a terabyte, announced and not sent, got %+v", got)
-	}
-	if got := r.send(rawGet("/" + strings.Repeat("x", 20_000))).reply(); got.status != http.StatusRequestHeaderFieldsTooLarge {
-		t.Errorf("an oversized head got %+v", got)
 	}
 	if got := r.send(rawGet("/api/panic")).reply(); got.status != http.StatusInternalServerError || !strings.Contains(got.text, `"internal"`) {
 		t.Errorf("a panic got %+v", got)

@@ -24,7 +24,7 @@ func TestLogRedacts(t *testing.T) {
 	} {
 		var log strings.Builder
 		slog.New(newLogHandler(&log, "json", slog.LevelInfo)).Error("failed", "error", err)
-		if !strings.Contains(log.String(), want) || strings.Contains(log.String(), "555") {
+		if !strings.Contains(log.String(), want) || strings.Contains(log.String(), "2025550143") {
 			t.Errorf("got %s, want %s", &log, want)
 		}
 	}

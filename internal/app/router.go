@@ -34,8 +34,10 @@ func (a *App) mountAPI(context.Context) error {
 	return nil
 }
 
+func isAPI(path string) bool { return strings.HasPrefix(path, "/api/") }
+
 func (a *App) noRoute(c *gin.Context) {
-	if strings.HasPrefix(c.Request.URL.Path, "/api/") {
+	if isAPI(c.Request.URL.Path) {
 		api.NoRoute(c)
 	} else {
 		a.noPage(c)

@@ -10,11 +10,16 @@ import (
 	"sync"
 	"time"
 
+	"shop/internal/httpd"
 	"shop/internal/job"
 )
 
-// drainTimeout outlasts any request but an upload or an export.
-const drainTimeout = 15 * time.Second
+const (
+	// drainTimeout outlasts any request but an upload or an export.
+	drainTimeout  = 15 * time.Second
+	scrapeTimeout = 30 * time.Second
+	acceptPause   = 50 * time.Millisecond
+)
 
 // Serve answers on listener until ctx ends, then finishes the requests that it has begun.
 func (a *App) Serve(ctx context.Context, listener net.Listener) error {
@@ -43,7 +48,7 @@ func (a *App) serveMetrics(ctx context.Context, running *sync.WaitGroup) error {
 	}
 	slog.Info("serving metrics", "url", "http://"+listener.Addr().String()+"/metrics")
 	a.operation.metrics.WatchOutbox(a.Messaging.Outbox)
-	server := newServer(a.operation.metrics.Handler())
+	server := &http.Server{Handler: a.operation.metrics.Handler(), ReadTimeout: scrapeTimeout, WriteTimeout: scrapeTimeout}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 	running.Go(func() {
 		if err := server.Serve(listener); ctx.Err() == nil {
@@ -53,24 +58,10 @@ func (a *App) serveMetrics(ctx context.Context, running *sync.WaitGroup) error {
 	return nil
 }
 
-func newServer(handler http.Handler) *http.Server {
-	return &http.Server{
-		Handler:           handler,
-		ReadHeaderTimeout: 5 * time.Second,
-		ReadTimeout:       15 * time.Second,
-		WriteTimeout:      30 * time.Second,
-		IdleTimeout:       2 * time.Minute,
-		MaxHeaderBytes:    12 << 10, // net/http adds 4 KiB
-		ErrorLog:          slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
-	}
-}
-
 func (g *gate) serve(ctx context.Context, listener net.Listener, handler http.Handler, drainDelay time.Duration) error {
-	server := newServer(g.track(handler))
-	server.ConnContext = withConn
-	defer server.Close()
+	defer g.closeAll()
 	stopped := make(chan error, 1)
-	go func() { stopped <- server.Serve(gatedListener{listener, g}) }()
+	go func() { stopped <- g.accept(listener, httpd.New(g.track(handler), longestBody)) }()
 	select {
 	case err := <-stopped:
 		return err
@@ -79,16 +70,30 @@ func (g *gate) serve(ctx context.Context, listener net.Listener, handler http.Ha
 	g.draining.Store(true)
 	time.Sleep(drainDelay)
 	_ = listener.Close()
-	err := <-stopped // from here on, the gate knows every connection
+	<-stopped // from here on, the gate knows every connection
 	g.drain()
-	if errors.Is(err, net.ErrClosed) {
-		return nil
-	}
-	return err
+	return nil
 }
 
-// drain waits for clients to leave, which each reply now asks of them. http.Server.Shutdown
-// would close a busy client's connection between two requests, and drop the one on its way.
+// accept serves connections until the listener is closed.
+func (g *gate) accept(listener net.Listener, server *httpd.Server) error {
+	for {
+		raw, err := listener.Accept()
+		switch {
+		case errors.Is(err, net.ErrClosed):
+			return err
+		case err != nil: // out of files or memory, which may pass
+			slog.Warn("connection not accepted", "error", err)
+			time.Sleep(acceptPause)
+		default:
+			c := g.enrol(raw)
+			go server.ServeConn(context.WithValue(context.Background(), connKey{}, c), c)
+		}
+	}
+}
+
+// drain waits for clients to leave, which each reply now asks of them. Closing a
+// busy client's connection between two requests would drop the one on its way.
 func (g *gate) drain() {
 	for deadline := time.Now().Add(drainTimeout); g.open() > 0; time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
