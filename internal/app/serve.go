@@ -60,11 +60,14 @@ func (a *App) serveMetrics(ctx context.Context, running *sync.WaitGroup) error {
 
 func (g *gate) serve(ctx context.Context, listener net.Listener, handler http.Handler, drainDelay time.Duration) error {
 	defer g.closeAll()
-	stopped := make(chan error, 1)
-	go func() { stopped <- g.accept(listener, httpd.New(g.track(handler), longestBody)) }()
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		g.accept(listener, httpd.New(g.track(handler), longestBody))
+	}()
 	select {
-	case err := <-stopped:
-		return err
+	case <-stopped:
+		return net.ErrClosed
 	case <-ctx.Done():
 	}
 	g.draining.Store(true)
@@ -76,12 +79,12 @@ func (g *gate) serve(ctx context.Context, listener net.Listener, handler http.Ha
 }
 
 // accept serves connections until the listener is closed.
-func (g *gate) accept(listener net.Listener, server *httpd.Server) error {
+func (g *gate) accept(listener net.Listener, server *httpd.Server) {
 	for {
 		raw, err := listener.Accept()
 		switch {
 		case errors.Is(err, net.ErrClosed):
-			return err
+			return
 		case err != nil: // out of files or memory, which may pass
 			slog.Warn("connection not accepted", "error", err)
 			time.Sleep(acceptPause)
