@@ -1,7 +1,8 @@
 // Package batch gathers concurrent calls into batches.
 //
 // A batch is whatever arrived while the last one ran: a lone call runs at once,
-// and batches grow by themselves as the load does. Only large ones are paced.
+// and batches grow by themselves as the load does. Only large ones that wait for
+// another node are paced.
 package batch
 
 import (
@@ -17,8 +18,6 @@ type Limits struct {
 	Items   int // in one batch
 	Weight  int // of one batch; a heavier item goes alone
 	Waiting int // items in the queue, past which Do refuses
-	// Linger is how long a batch's callers may be kept while a large next batch gets under way. See Wake.
-	Linger time.Duration
 }
 
 // ErrFull is Do's quick refusal.
@@ -34,14 +33,12 @@ type Queue[T any] struct {
 	waiting        int
 	running        bool
 	blocked, pause time.Duration
-	kept           *batch[T] // has run, but its callers still wait
 }
 
 type batch[T any] struct {
 	items  []T
 	weight int
 	done   chan struct{}
-	timer  *time.Timer
 	err    error // from a panic
 }
 
@@ -98,8 +95,8 @@ func (q *Queue[T]) add(item T, weight int) (*batch[T], error) {
 func (q *Queue[T]) drain() {
 	for b := q.next(); b != nil; b = q.next() {
 		q.runOne(b)
-		q.Wake()
-		time.Sleep(q.finish(b))
+		b.wakeOne()
+		time.Sleep(q.pauseAfter(len(b.items)))
 	}
 }
 

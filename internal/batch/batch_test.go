@@ -56,59 +56,19 @@ func TestBatchesAreWhatArrivedMeanwhileWithinLimits(t *testing.T) {
 	}
 }
 
-func TestCallersOfALargeBatchAreWokenWhateverTheNextOneDoes(t *testing.T) {
-	for name, c := range map[string]struct {
-		linger time.Duration
-		wakes  bool
-	}{"by the next batch": {time.Hour, true}, "by the clock": {time.Millisecond, false}} {
-		t.Run(name, func(t *testing.T) {
-			var q *Queue[int]
-			var waves [3]sync.WaitGroup
-			started, proceed := make(chan struct{}), make(chan struct{})
-			q = New(Limits{Items: crowd, Weight: crowd, Waiting: 2 * crowd, Linger: c.linger}, func(items []int) {
-				switch items[0] {
-				case 0:
-					close(started)
-					<-proceed
-				case 2:
-					if c.wakes {
-						q.Wake()
-					}
-					waves[1].Wait() // stuck until every caller of the batch before has its answer
-				}
-			})
-			waves[0].Go(func() { _ = q.Do(0, 1) })
-			<-started
-			var answered atomic.Int64
-			for wave := 1; wave <= 2; wave++ {
-				for range crowd {
-					waves[wave].Go(func() {
-						if q.Do(wave, 1) == nil {
-							answered.Add(1)
-						}
-					})
-				}
-				awaitWaiting(q, wave*crowd)
-			}
-			close(proceed)
-			if waves[2].Wait(); answered.Load() != 2*crowd {
-				t.Errorf("%d callers were answered", answered.Load())
-			}
-		})
-	}
-}
-
 func TestOnlyACrowdBehindAnotherNodePauses(t *testing.T) {
 	q := New[int](Limits{Items: 100}, nil)
 	pauseAfter := func(size int, blocked time.Duration) time.Duration {
 		q.Blocked(blocked)
-		return q.finish(&batch[int]{items: make([]int, size), done: make(chan struct{}, 1)})
+		return q.pauseAfter(size)
 	}
 	got := []time.Duration{pauseAfter(crowd, 0), pauseAfter(1, time.Second), pauseAfter(crowd, time.Second)}
-	for range 3 {
-		got = append(got, pauseAfter(crowd, 0))
+	got = append(got, pauseAfter(crowd, 0))
+	for range 6 {
+		pauseAfter(crowd, 0)
 	}
-	if want := []time.Duration{0, 0, maxPause, maxPause / 2, maxPause / 4, 0}; !slices.Equal(got, want) {
+	got = append(got, pauseAfter(crowd, 0))
+	if want := []time.Duration{0, 0, maxPause, maxPause * 3 / 4, 0}; !slices.Equal(got, want) {
 		t.Errorf("paused for %v, want %v", got, want)
 	}
 }

@@ -19,7 +19,6 @@ type sale struct {
 	buyers  buyers
 	keys    usedKeys
 	hold    time.Duration
-	overlap func()
 	refused bool // some placement was
 }
 
@@ -58,9 +57,6 @@ func (s *sale) decide(ctx context.Context, batch []*placement, lookFirst bool) e
 		return nil
 	}
 	// A refused request writes nothing, so no index would notice that it is a retry.
-	if len(refused) == len(batch) {
-		s.overlap()
-	}
 	earlier := newUsedKeys(0)
 	err := earlier.load(ctx, s.tx, refused)
 	for _, one := range refused {

@@ -14,7 +14,6 @@ import (
 
 const (
 	patience       = 3 * time.Second // from a request's arrival to "busy", unless its batch has begun
-	linger         = 2 * time.Millisecond
 	maxBatchLines  = 4096
 	maxWaiting     = 4096
 	unbatchedSlots = 16
@@ -66,7 +65,7 @@ func newPipeline[T task](config Config, endpoint, strategy string, commit func(c
 	if config.MaxBatch == 1 {
 		p.slots = make(chan struct{}, unbatchedSlots)
 	} else {
-		p.queue = batch.New(batch.Limits{Items: config.MaxBatch, Weight: maxBatchLines, Waiting: maxWaiting, Linger: linger}, p.run)
+		p.queue = batch.New(batch.Limits{Items: config.MaxBatch, Weight: maxBatchLines, Waiting: maxWaiting}, p.run)
 	}
 	return p
 }
@@ -113,13 +112,6 @@ func (p *pipeline[T]) waiting() int {
 		return 0
 	}
 	return p.queue.Waiting()
-}
-
-// overlap is called before a batch's longest statement. The last batch's replies are written meanwhile.
-func (p *pipeline[T]) overlap() {
-	if p.queue != nil {
-		p.queue.Wake()
-	}
 }
 
 // lockedIn notes how long a locking read took. What so many rows do not explain was spent waiting.

@@ -80,7 +80,7 @@ func (p *Placer) commit(ctx context.Context, batch []*placement) error {
 	byKey := slices.Clone(batch)
 	slices.SortFunc(byKey, func(a, b *placement) int { return bytes.Compare(a.key[:], b.key[:]) })
 
-	var memorable *stock.Ledger
+	var last *sale
 	err := p.strategy.Guard.Do(ctx, prefixed("product:", skus), func(tx *store.Tx, forUpdate bool) error {
 		if p.held.among(skus) { // found out while this batch waited for its guard
 			return errParks
@@ -89,30 +89,30 @@ func (p *Placer) commit(ctx context.Context, batch []*placement) error {
 		if err != nil {
 			return err
 		}
-		s := sale{tx: tx, ledger: ledger, hold: p.book.config.Hold(), keys: newUsedKeys(len(batch)), overlap: p.pipeline.overlap}
 		for i, id := range newIDs(ledger.Now, len(byKey)) {
 			byKey[i].id = id
 		}
-		// Nearly every key is new, so the unique index is left to find the rare used one.
-		tx.RetryDuplicates()
-		if store.IsDuplicate(tx.Retrying) {
-			p.replays.Start(replaySpell)
-		}
-		if err := s.decide(ctx, batch, p.replays.Lasts()); err != nil {
+		last = &sale{tx: tx, ledger: ledger, hold: p.book.config.Hold(), keys: newUsedKeys(len(batch))}
+		if err := p.decide(ctx, last, batch); err != nil {
 			return err
 		}
-		if s.keys.stored {
-			p.replays.Start(replaySpell)
-		}
-		// After a refusal more are likely, and each would waste a guess.
-		if memorable = nil; p.memory != nil && !forUpdate && !s.refused {
-			memorable = ledger
-		}
-		defer p.pipeline.overlap()
-		return p.write(ctx, &s, byKey)
+		return p.write(ctx, last, byKey)
 	})
-	if err == nil && memorable != nil {
-		p.memory.Keep(memorable)
+	if err == nil && !last.refused { // after a refusal more are likely, and each would waste a guess
+		last.ledger.Remember()
+	}
+	return err
+}
+
+// decide leaves it to the unique index to find the rare used key, unless one has been met lately.
+func (p *Placer) decide(ctx context.Context, s *sale, batch []*placement) error {
+	s.tx.RetryDuplicates()
+	if store.IsDuplicate(s.tx.Retrying) {
+		p.replays.Start(replaySpell)
+	}
+	err := s.decide(ctx, batch, p.replays.Lasts())
+	if s.keys.stored {
+		p.replays.Start(replaySpell)
 	}
 	return err
 }

@@ -81,7 +81,6 @@ func (s *Stepper) commit(ctx context.Context, batch []*stepping) error {
 	}
 	ids = distinct(ids)
 	return s.strategy.Guard.Do(ctx, prefixed("order:", ids), func(tx *store.Tx, forUpdate bool) error {
-		s.pipeline.overlap()
 		d, err := openDocket(ctx, tx, ids, forUpdate)
 		if err != nil {
 			return err

@@ -17,6 +17,7 @@ type Ledger struct {
 
 	tx       *store.Tx
 	announce Announce
+	memory   *Memory
 	accounts []Account // sorted by SKU, the order in which rows are locked
 	bySKU    map[string]*Account
 }

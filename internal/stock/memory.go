@@ -28,7 +28,7 @@ type Memory struct {
 }
 
 // Recall is Open for distinct, sorted skus, with a read of only those that m lacks.
-// Unless m.Keep follows, m forgets everything.
+// Unless the ledger's Remember follows, m forgets everything.
 func (inv *Inventory) Recall(ctx context.Context, tx *store.Tx, m *Memory, skus []string) (*Ledger, error) {
 	if now := time.Now(); now.Sub(m.kept) > maxGap || now.Sub(m.born) > memorySpan || len(m.rows) > maxRemembered {
 		*m = Memory{rows: make(map[string]dbgen.ProductLevelsRow, len(skus)), born: now}
@@ -57,6 +57,7 @@ func (inv *Inventory) Recall(ctx context.Context, tx *store.Tx, m *Memory, skus 
 		}
 	}
 	l := inv.ledgerOf(tx, rows)
+	l.memory = m
 	if l.Guessed = len(missing) < len(skus); l.Guessed {
 		// This runs behind the database's clock by part of a round trip, and never ahead.
 		l.Now = m.clock.Add(time.Since(m.clockRead)).Truncate(time.Microsecond)
@@ -64,8 +65,12 @@ func (inv *Inventory) Recall(ctx context.Context, tx *store.Tx, m *Memory, skus 
 	return l, nil
 }
 
-// Keep notes that the ledger which Recall gave last has been committed.
-func (m *Memory) Keep(l *Ledger) {
+// Remember tells the memory that l came from, if any, that l has been committed.
+func (l *Ledger) Remember() {
+	m := l.memory
+	if m == nil {
+		return
+	}
 	for i := range l.accounts {
 		if a := &l.accounts[i]; len(a.movements) > 0 {
 			row := m.rows[a.SKU]
