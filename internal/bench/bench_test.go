@@ -2,11 +2,8 @@ package bench
 
 import (
 	"flag"
-	"fmt"
-	"os"
 	"slices"
 	"testing"
-	"text/tabwriter"
 	"time"
 
 	"shop/internal/shoptest"
@@ -45,28 +42,35 @@ func (f figures) with(unit string, value float64) figures {
 	return f
 }
 
+// shops gives each workload its database. A large shop takes a minute to fill, so its workloads share one.
+type shops struct {
+	owner *testing.B
+	large string
+}
+
+func (s *shops) measure(tb testing.TB, w workload, size size) figures {
+	dsn := s.large
+	if size != large {
+		dsn = fill(tb, size)
+	} else if dsn == "" {
+		dsn = fill(s.owner, size)
+		s.large = dsn
+	}
+	r := newRig(tb, dsn, size, *duration)
+	r.awaitQuiet()
+	return w.run(r)
+}
+
 func BenchmarkShop(b *testing.B) {
-	rates := map[string][]float64{}
+	s := &shops{owner: b}
+	b.Run("ratio", s.compare)
 	for _, size := range []size{small, large} {
-		b.Run(size.name, func(whole *testing.B) {
-			var shared string // a large shop takes a minute to fill, so its workloads share one
+		b.Run(size.name, func(b *testing.B) {
 			for _, w := range workloads() {
-				whole.Run(w.name, func(b *testing.B) {
-					dsn := shared
-					if size != large {
-						dsn = fill(b, size)
-					} else if dsn == "" {
-						dsn = fill(whole, size)
-						shared = dsn
-					}
-					f := w.run(newRig(b, dsn, size, *duration))
-					report(b, f)
-					rates[size.name+"/"+w.name] = append(rates[size.name+"/"+w.name], f.rate)
-				})
+				b.Run(w.name, func(b *testing.B) { report(b, s.measure(b, w, size)) })
 			}
 		})
 	}
-	printRatios(rates)
 }
 
 func report(b *testing.B, f figures) {
@@ -80,29 +84,6 @@ func report(b *testing.B, f figures) {
 	for unit, value := range f.more {
 		b.ReportMetric(value, unit)
 	}
-}
-
-// Rates differ from machine to machine. Ratios within one run travel better. With -count, they are of medians.
-func printRatios(rates map[string][]float64) {
-	median := func(rates []float64) float64 { return slices.Sorted(slices.Values(rates))[len(rates)/2] }
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	for _, pair := range [][2]string{
-		{"small/strategy/cas", "small/strategy/cas-unbatched"},
-		{"small/life/pay", "small/strategy/cas-unbatched"},
-		{"small/life/cancel", "small/strategy/cas-unbatched"},
-		{"small/place/checkout", "small/place/hot"},
-		{"small/nodes/hot", "small/place/hot"},
-		{"small/nodes/carts", "small/place/carts"},
-		{"large/place/hot", "small/place/hot"},
-		{"large/place/spread", "small/place/spread"},
-		{"large/place/every-product", "small/place/every-product"},
-		{"large/place/carts", "small/place/carts"},
-	} {
-		if one, other := rates[pair[0]], rates[pair[1]]; one != nil && other != nil {
-			fmt.Fprintf(table, "ratio\t%s\t%s\t%.2f\n", pair[0], pair[1], median(one)/median(other))
-		}
-	}
-	_ = table.Flush()
 }
 
 // This keeps the workloads honest between runs. It says nothing about speed.

@@ -9,12 +9,12 @@ import (
 	"shop/internal/stock"
 )
 
-// ordering is traffic that places orders of some lines each. product names line n of order i.
+// ordering is traffic in which new customers place orders of some lines each. product names line n of order i.
 func (r *rig) ordering(lines int, product func(i, n int) string) traffic {
 	return traffic{status: http.StatusCreated, build: func(i int, request *load.Request) {
 		callAPI(request, http.MethodPost, "/orders")
 		request.Header.Set("Idempotency-Key", r.nonce+strconv.Itoa(i))
-		request.AppendBodyString(`{"customer":"c` + strconv.FormatUint(r.draw(i, -1)%1e9, 10) + `","lines":[`)
+		request.AppendBodyString(`{"customer":"` + r.nonce + strconv.FormatUint(r.draw(i, -1)%1e9, 10) + `","lines":[`)
 		for n := range lines {
 			if n > 0 {
 				request.AppendBodyString(",")

@@ -43,6 +43,23 @@ func (r *rig) check(err error) {
 	}
 }
 
+// awaitQuiet lets the server write out what came before, so that no workload pays for another.
+func (r *rig) awaitQuiet() {
+	written := func() (pages int64) {
+		var name string
+		r.check(r.DB.Conn().QueryRowContext(r.Context(), "SHOW GLOBAL STATUS LIKE 'Innodb_pages_written'").Scan(&name, &pages))
+		return pages
+	}
+	for before, tries := int64(-1), 0; tries < 20; tries++ {
+		now := written()
+		if before >= 0 && now-before < 100 {
+			return
+		}
+		before = now
+		time.Sleep(500 * time.Millisecond)
+	}
+}
+
 func (r *rig) serve(flags ...string) *shoptest.Process {
 	return shoptest.Serve(r, append([]string{"--dsn", r.dsn}, flags...)...)
 }
