@@ -93,8 +93,8 @@ func saying(words ...string) moment {
 }
 
 var (
-	midBatch    = saying("INSERT INTO orders", hot) // the products are written, and their rows locked
-	midStep     = saying("UPDATE orders")
+	midBatch    = saying("name: ProductLevelsForUpdate", hot) // the rows are locked until the next packet
+	midStep     = saying("name: OrderGetManyForUpdate")
 	takingLease = saying("INSERT INTO lock_guard", "(0,", "product:"+hot) // place 0 is the holder's
 	inJob       = saying("name: OrdersDue")                               // runs under the lease of the job that expires holds
 )

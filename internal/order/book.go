@@ -9,6 +9,7 @@ import (
 	"shop/internal/batch"
 	"shop/internal/fault"
 	"shop/internal/lock"
+	"shop/internal/settings"
 	"shop/internal/stock"
 	"shop/internal/store"
 )
@@ -74,7 +75,7 @@ func New(db *store.DB, locker *lock.Locker, inventory *stock.Inventory, config C
 	pool := Pool(db)
 	config.MaxBatch = cmp.Or(config.MaxBatch, DefaultMaxBatch)
 	if config.Hold == nil {
-		config.Hold = func() time.Duration { return 15 * time.Minute }
+		config.Hold = func() time.Duration { return settings.DefaultHold }
 	}
 	if config.PlaceStrategies == nil {
 		config.PlaceStrategies = stock.Strategies(locker, pool)

@@ -1,7 +1,6 @@
 package order
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -11,16 +10,9 @@ import (
 
 // ListOf pages through the orders of several customers as one list, newest first.
 func (b *Book) ListOf(ctx context.Context, customers []string, cursor string, limit int) (store.Page[Order], error) {
-	count, badLimit := store.RowsFor(limit)
-	before, badCursor := parseCursor(cursor)
-	if err := cmp.Or(badLimit, badCursor); err != nil {
-		return store.Page[Order]{}, err
-	}
-	rows, err := b.customersRows(ctx, customers, "", before.ID, count)
-	if err != nil {
-		return store.Page[Order]{}, err
-	}
-	return pageOf(rows, limit)
+	return listPage(cursor, limit, func(before Order, count int32) ([]dbgen.Order, error) {
+		return b.customersRows(ctx, customers, "", before.ID, count)
+	})
 }
 
 // customersRows sorts all the customers' ids, and fetches only the orders that it

@@ -75,12 +75,19 @@ func (f Filter) check() error {
 
 // List pages through orders, newest first. All pending orders are listed by the end of their hold, latest first.
 func (b *Book) List(ctx context.Context, filter Filter, cursor string, limit int) (store.Page[Order], error) {
-	count, badLimit := store.RowsFor(limit)
-	before, badCursor := parseCursor(cursor)
-	if err := cmp.Or(filter.check(), badLimit, badCursor); err != nil {
+	if err := filter.check(); err != nil {
 		return store.Page[Order]{}, err
 	}
-	rows, err := b.listRows(ctx, filter, before, count)
+	return listPage(cursor, limit, func(before Order, count int32) ([]dbgen.Order, error) { return b.listRows(ctx, filter, before, count) })
+}
+
+func listPage(cursor string, limit int, read func(before Order, count int32) ([]dbgen.Order, error)) (store.Page[Order], error) {
+	count, badLimit := store.RowsFor(limit)
+	before, badCursor := parseCursor(cursor)
+	if err := cmp.Or(badLimit, badCursor); err != nil {
+		return store.Page[Order]{}, err
+	}
+	rows, err := read(before, count)
 	if err != nil {
 		return store.Page[Order]{}, err
 	}

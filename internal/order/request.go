@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"shop/internal/fault"
+	"shop/internal/settings"
 	"shop/internal/sms"
 	"shop/internal/stock"
 )
@@ -16,7 +17,7 @@ import (
 const (
 	MaxLines    = 2000
 	MaxQuantity = 1_000_000
-	MaxHold     = 7 * 24 * time.Hour
+	MaxHold     = settings.MaxHold
 	MaxText     = 255
 	MaxEmail    = 254
 	MaxAddress  = 1000

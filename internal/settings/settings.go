@@ -25,7 +25,6 @@ import (
 const (
 	rowName      = "shop"
 	refreshEvery = time.Second
-	maxHold      = 7 * 24 * 60 * 60
 )
 
 // Settings apply to every node. Their JSON is the stored form.
@@ -40,7 +39,13 @@ type Settings struct {
 	Demo bool `json:"demo"`
 }
 
-var defaults = Settings{Name: "Shop", Currency: "USD", HoldSeconds: 15 * 60}
+// How long an order's stock may wait for payment.
+const (
+	DefaultHold = 15 * time.Minute
+	MaxHold     = 7 * 24 * time.Hour
+)
+
+var defaults = Settings{Name: "Shop", Currency: "USD", HoldSeconds: int64(DefaultHold / time.Second)}
 
 // Hold is how long an order's stock waits for payment.
 func (s Settings) Hold() time.Duration { return time.Duration(s.HoldSeconds) * time.Second }
@@ -59,7 +64,7 @@ func (s Settings) check() error {
 	}
 	return cmp.Or(
 		fault.CheckName("name", s.Name, 100),
-		fault.CheckRange("hold_seconds", s.HoldSeconds, 1, maxHold),
+		fault.CheckRange("hold_seconds", s.HoldSeconds, 1, int64(MaxHold/time.Second)),
 		fault.CheckText("payment_instructions", s.PaymentInstructions, 4000),
 		fault.CheckLine("payment_link", s.PaymentLink, 2000),
 	)
