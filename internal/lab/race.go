@@ -106,7 +106,7 @@ func (m *meter) wraps(int) []wrap {
 	})}
 }
 
-// commitsAGuess reports whether statement writes products that its transaction remembered and never read.
+// commitsAGuess reports whether statement writes products that were remembered, or read ahead of its transaction.
 func commitsAGuess(statement *tap.Statement) bool {
 	return statement.Name == tap.Commit && slices.Index(statement.Earlier, "ProductCompareAndSet") == 1
 }

@@ -51,6 +51,7 @@ func TestRoundTripsOfABatch(t *testing.T) {
 	})
 	time.Sleep(20 * time.Millisecond)
 	expect(tripsOf(cas, buy), "ProductLevels", "COMMIT")
+	expect(tripsOf(cas, func(n *shop) { n.outcome(cart("c", "unknown")) }), "ProductLevels", "OrdersByKey")
 	expect(tripsOf(node(placing("for-update")), buy), "ProductLevelsForUpdate", "COMMIT")
 	expect(tripsOf(cas, func(n *shop) { n.step(id, order.Pay) }), "OrderGetManyForUpdate", "COMMIT")
 }

@@ -27,7 +27,7 @@ func (u *usedKeys) load(ctx context.Context, tx *store.Tx, batch []*placement) e
 	for i, one := range batch {
 		keys[i] = one.key[:]
 	}
-	rows, err := tx.OrdersByKey(ctx, keys)
+	rows, err := tx.Peek.OrdersByKey(ctx, keys)
 	if err != nil {
 		return err
 	}

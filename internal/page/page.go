@@ -66,6 +66,13 @@ func (s *Set) RenderPart(c *gin.Context, status int, name, part string, data any
 	c.Data(status, "text/html; charset=utf-8", body.Bytes())
 }
 
+// Part renders one template that the page defines, for many visitors' pages to share.
+func (s *Set) Part(name, part string, data any) (template.HTML, error) {
+	var body bytes.Buffer
+	err := s.execute(&body, name, part, data)
+	return template.HTML(body.String()), err
+}
+
 func (s *Set) execute(body *bytes.Buffer, name, part string, data any) error {
 	page, ok := s.pages[name]
 	if !ok {

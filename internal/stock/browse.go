@@ -18,14 +18,13 @@ type Showcase struct {
 	search *store.DB
 	offers *batch.Loader[string, Offer]
 	groups *batch.Loader[string, Listing]
-	fronts *batch.Loader[int, store.Page[Listing]] // first pages, by size
 }
 
 // NewShowcase makes a showcase.
 func NewShowcase(db *store.DB) *Showcase {
 	// A search may walk the whole index of names, so few run at once.
 	s := &Showcase{db: db, search: db.Fork("search", 2)}
-	s.offers, s.groups, s.fronts = batch.NewLoader(s.readOffers), batch.NewLoader(s.readGroups), batch.NewLoader(s.readFronts)
+	s.offers, s.groups = batch.NewLoader(s.readOffers), batch.NewLoader(s.readGroups)
 	return s
 }
 

@@ -21,24 +21,6 @@ const (
 // Page lists visible products by name, each group once. With a search, it lists
 // those whose name holds every word, whatever the case, accents or order.
 func (s *Showcase) Page(ctx context.Context, search, cursor string, limit int) (store.Page[Listing], error) {
-	if search != "" || cursor != "" {
-		return s.readPage(ctx, search, cursor, limit)
-	}
-	front, _, err := s.fronts.Load(limit) // where a crowd arrives
-	return front, err
-}
-
-func (s *Showcase) readFronts(ctx context.Context, limits []int) (fronts map[int]store.Page[Listing], err error) {
-	fronts = map[int]store.Page[Listing]{}
-	for _, limit := range limits {
-		if fronts[limit], err = s.readPage(ctx, "", "", limit); err != nil {
-			return nil, err
-		}
-	}
-	return fronts, nil
-}
-
-func (s *Showcase) readPage(ctx context.Context, search, cursor string, limit int) (store.Page[Listing], error) {
 	count, badLimit := store.RowsFor(limit)
 	after, badCursor := parsePlace(cursor)
 	if err := cmp.Or(badLimit, badCursor, fault.CheckText("the search", search, maxSearch)); err != nil {

@@ -40,15 +40,8 @@ func (inv *Inventory) Recall(ctx context.Context, tx *store.Tx, m *Memory, skus 
 			missing = append(missing, sku)
 		}
 	}
-	fresh, err := readLevels(ctx, tx, missing, false)
-	if err != nil {
+	if err := m.read(ctx, tx, missing); err != nil {
 		return nil, err
-	}
-	if len(fresh) > 0 {
-		m.clock, m.clockRead = fresh[0].Now, time.Now()
-	}
-	for _, row := range fresh {
-		m.rows[row.SKU] = row
 	}
 	rows := make([]dbgen.ProductLevelsRow, 0, len(skus))
 	for _, sku := range skus {
@@ -63,6 +56,18 @@ func (inv *Inventory) Recall(ctx context.Context, tx *store.Tx, m *Memory, skus 
 		l.Now = m.clock.Add(time.Since(m.clockRead)).Truncate(time.Microsecond)
 	}
 	return l, nil
+}
+
+func (m *Memory) read(ctx context.Context, tx *store.Tx, skus []string) error {
+	if len(skus) == 0 {
+		return nil
+	}
+	rows, err := tx.Peek.ProductLevels(ctx, skus)
+	arrived := time.Now()
+	for _, row := range rows {
+		m.rows[row.SKU], m.clock, m.clockRead = row, row.Now, arrived
+	}
+	return err
 }
 
 // Remember tells the memory that l came from, if any, that l has been committed.

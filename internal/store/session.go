@@ -14,8 +14,8 @@ const Separator = ";\n"
 // A session is one transaction's connection. It saves round trips by holding
 // statements back, and sending them in one packet with the next that cannot wait.
 type session struct {
-	conn  *sql.Conn
-	begun bool
+	conn          *sql.Conn
+	begun, peeked bool
 	// failure is set once the transaction may lack a statement without its sender's knowledge. It then cannot commit.
 	failure error
 
@@ -106,3 +106,16 @@ type later struct{ *session }
 func (l later) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
 	return driver.ResultNoRows, l.hold(ctx, query, args)
 }
+
+// peek is a session as seen by reads that lock nothing. Under READ COMMITTED they see the same outside a transaction.
+type peek struct{ *session }
+
+func (p peek) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	if p.begun || len(p.held) > 0 {
+		return p.session.QueryContext(ctx, query, args...)
+	}
+	p.peeked = true
+	return p.conn.QueryContext(ctx, query, args...)
+}
+
+func (s *session) onlyPeeked() bool { return s.peeked && !s.begun && len(s.held) == 0 }

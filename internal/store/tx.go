@@ -22,6 +22,8 @@ type Tx struct {
 	// Later takes writes whose result is not needed. They travel with the next
 	// statement or the commit, and that is what fails if one of them does.
 	Later *dbgen.Queries
+	// Peek takes reads that lock nothing. They open no transaction, so one that only peeks needs no commit.
+	Peek *dbgen.Queries
 	// Retrying is why Transact's last attempt failed. It is nil in the first.
 	Retrying error
 
@@ -36,7 +38,7 @@ func (db *DB) Begin(ctx context.Context) (*Tx, error) {
 		return nil, fmt.Errorf("begin: %w", err)
 	}
 	s := &session{conn: conn}
-	return &Tx{Queries: dbgen.New(s), Later: dbgen.New(later{s}), session: s}, nil
+	return &Tx{Queries: dbgen.New(s), Later: dbgen.New(later{s}), Peek: dbgen.New(peek{s}), session: s}, nil
 }
 
 // Conn is the transaction itself, for queries that sqlc generated into another package.
@@ -56,6 +58,10 @@ func (tx *Tx) Commit(ctx context.Context) error {
 	defer tx.Rollback()
 	if err := ctx.Err(); err != nil {
 		return err
+	}
+	if tx.session.onlyPeeked() {
+		tx.ended = true
+		return nil
 	}
 	// Cutting it short would only make the outcome unknown.
 	_, err := tx.session.ExecContext(context.WithoutCancel(ctx), "COMMIT")

@@ -1,6 +1,8 @@
 package storefront
 
 import (
+	"context"
+	"html/template"
 	"net/url"
 	"strings"
 
@@ -16,9 +18,14 @@ const pageSize = 24
 
 type cataloguePage struct {
 	frame
+	shelf
+	Later bool // than the first page
+}
+
+// A shelf is the part of the catalogue that is the same for every visitor.
+type shelf struct {
 	Feature  *tile
-	Tiles    []tile
-	Later    bool // than the first page
+	Tiles    template.HTML
 	NextPath string
 }
 
@@ -30,25 +37,44 @@ type tile struct {
 	Variants int
 }
 
-func (s *Storefront) showCatalogue(v *visit) error {
+func (s *Storefront) showCatalogue(v *visit) (err error) {
 	search, after := strings.TrimSpace(v.Query("q")), v.Query("after")
-	listings, err := s.Showcase.Page(v.ctx, search, after, pageSize)
-	if err != nil {
-		return err
-	}
 	data := cataloguePage{frame: s.frame(v), Later: after != ""}
 	data.Search = search
-	for _, listing := range listings.Items {
-		data.Tiles = append(data.Tiles, tileOf(listing, data.Currency))
+	if search == "" && after == "" {
+		// Where a crowd arrives: all who wait share one read, and the rendering of its tiles.
+		data.shelf, _, err = s.fronts.Load(struct{}{})
+	} else {
+		data.shelf, err = s.readShelf(v.ctx, search, after)
+	}
+	if err == nil {
+		v.render("catalogue", data)
+	}
+	return err
+}
+
+func (s *Storefront) readFront(ctx context.Context, _ []struct{}) (map[struct{}]shelf, error) {
+	front, err := s.readShelf(ctx, "", "")
+	return map[struct{}]shelf{{}: front}, err
+}
+
+func (s *Storefront) readShelf(ctx context.Context, search, after string) (found shelf, err error) {
+	listings, err := s.Showcase.Page(ctx, search, after, pageSize)
+	if listings.Next != "" {
+		found.NextPath = "/?" + url.Values{"q": {search}, "after": {listings.Next}}.Encode()
+	}
+	if err != nil || len(listings.Items) == 0 {
+		return found, err
+	}
+	tiles, currency := make([]tile, len(listings.Items)), s.Settings.Get().Currency
+	for i, listing := range listings.Items {
+		tiles[i] = tileOf(listing, currency)
 	}
 	if search == "" && after == "" {
-		data.Feature = feature(data.Tiles)
+		found.Feature = feature(tiles)
 	}
-	if listings.Next != "" {
-		data.NextPath = "/?" + url.Values{"q": {search}, "after": {listings.Next}}.Encode()
-	}
-	v.render("catalogue", data)
-	return nil
+	found.Tiles, err = pages().Part("catalogue", "tiles", tiles)
+	return found, err
 }
 
 func tileOf(listing stock.Listing, currency money.Currency) tile {

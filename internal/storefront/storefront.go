@@ -11,6 +11,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"shop/internal/auth"
+	"shop/internal/batch"
 	"shop/internal/fault"
 	"shop/internal/order"
 	"shop/internal/page"
@@ -40,6 +41,7 @@ type Storefront struct {
 	Caps        Caps
 	Demo        bool // shoppers mark their own orders paid, and anyone reads the texts
 
+	fronts       *batch.Loader[struct{}, shelf]
 	proxyWarning sync.Once
 }
 
@@ -49,6 +51,7 @@ var pages = sync.OnceValue(func() *page.Set {
 
 // Mount adds the pages to a router.
 func (s *Storefront) Mount(router gin.IRouter) {
+	s.fronts = batch.NewLoader(s.readFront)
 	site := router.Group("", page.Protect(page.MaxForm, s.refuse))
 	get := func(path string, h handler) {
 		site.Match([]string{http.MethodGet, http.MethodHead}, path, s.handle(h))
