@@ -134,8 +134,4 @@ func (a *Admin) refuse(c *gin.Context, err error) {
 func outlastTimeouts(c *gin.Context) {
 	connection, deadline := http.NewResponseController(c.Writer), time.Now().Add(longRequest)
 	_, _ = connection.SetReadDeadline(deadline), connection.SetWriteDeadline(deadline) // if it is gone, the handler finds out
-	c.Next()
-	if files := c.Request.MultipartForm; files != nil {
-		_ = files.RemoveAll() // the server does not
-	}
 }

@@ -18,6 +18,7 @@ type conn struct {
 	request atomic.Uint64 // the present request's number
 	// waitingSince is a clock time while the node waits for the client, and otherwise zero.
 	waitingSince atomic.Int64
+	replying     atomic.Bool
 	stalled      int64 // time that the present request has waited for its client so far
 }
 
@@ -47,8 +48,13 @@ func (c *conn) await(transfer func([]byte) (int, error), p []byte) (int, error) 
 	return n, err
 }
 
-func (c *conn) Read(p []byte) (int, error)  { return c.await(c.Conn.Read, p) }
-func (c *conn) Write(p []byte) (int, error) { return c.await(c.Conn.Write, p) }
+func (c *conn) Read(p []byte) (int, error) { return c.await(c.Conn.Read, p) }
+
+func (c *conn) Write(p []byte) (int, error) {
+	c.replying.Store(true)
+	defer c.replying.Store(false)
+	return c.await(c.Conn.Write, p)
+}
 
 // CloseWrite lets the server deliver a refusal to a client that is still sending.
 func (c *conn) CloseWrite() error {

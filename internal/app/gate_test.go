@@ -19,6 +19,8 @@ import (
 	"shop/internal/testdb"
 )
 
+var longReply = make([]byte, 32<<20) // more than the kernel holds
+
 // A gateRig is a gate in front of handlers that need no database.
 type gateRig struct {
 	*gate
@@ -39,6 +41,7 @@ func newGateRig(t *testing.T, connections, requests uint16) *gateRig {
 	router := gin.New()
 	router.Use(recoverPanic, g.admit)
 	router.Any("/api/wait", func(*gin.Context) { <-proceed })
+	router.GET("/long", func(c *gin.Context) { _, _ = c.Writer.Write(longReply) })
 	router.POST("/upload", func(*gin.Context) { <-proceed })
 	router.GET("/api/panic", func(*gin.Context) { panic("oops") })
 	router.GET("/endless", func(c *gin.Context) {
@@ -171,13 +174,14 @@ func TestGateEvictsSlowClients(t *testing.T) {
 		clients int
 		fills   func(*gateRig) *budget
 	}{
-		"silent":           {"", 32, connections},
-		"idle":             {rawGet("/"), 32, connections},
-		"slow head":        {"GET / HTTP/1.1\r\nHo", 32, connections},
-		"slow small body":  {rawPost("/api/echo", 100, "x"), 32, connections},
-		"slow large body":  {rawPost("/api/echo", api.MaxBody, large[:httpd.SmallBody]), 16, func(r *gateRig) *budget { return &r.bodyBytes }},
-		"unwanted body":    {rawPost("/page", 100_000, large[:httpd.SmallBody]), 32, connections},
-		"reply never read": {rawGet("/endless"), 20, func(r *gateRig) *budget { return &r.requests }},
+		"silent":            {"", 32, connections},
+		"idle":              {rawGet("/"), 32, connections},
+		"slow head":         {"GET / HTTP/1.1\r\nHo", 32, connections},
+		"slow small body":   {rawPost("/api/echo", 100, "x"), 32, connections},
+		"slow large body":   {rawPost("/api/echo", api.MaxBody, large[:httpd.SmallBody]), 16, func(r *gateRig) *budget { return &r.bodyBytes }},
+		"unwanted body":     {rawPost("/page", 100_000, large[:httpd.SmallBody]), 32, connections},
+		"long reply unread": {rawGet("/long"), 20, func(r *gateRig) *budget { return &r.requests }},
+		"reply never read":  {rawGet("/endless"), 20, func(r *gateRig) *budget { return &r.requests }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -213,11 +217,14 @@ func TestGateAnswersWhatNoHandlerCan(t *testing.T) {
 func TestGateDrains(t *testing.T) {
 	t.Parallel()
 	r := newGateRig(t, 100, 100)
-	idle, working := r.send(""), r.send(rawGet("/api/wait"))
-	r.await(&r.requests, 1)
+	idle, working, reading := r.send(""), r.send(rawGet("/api/wait")), r.send(rawGet("/long"))
+	r.await(&r.requests, 2)
 	r.stop()
 	if _, err := idle.Read(make([]byte, 1)); err == nil {
 		t.Error("an idle connection was not closed")
+	}
+	if got := reading.reply(); len(got.text) != len(longReply) {
+		t.Errorf("a slow reader got %d bytes", len(got.text))
 	}
 	r.proceed()
 	if got := working.reply(); got.status != http.StatusOK {

@@ -104,7 +104,7 @@ func (g *gate) drain() {
 			return
 		}
 		for _, c := range g.slowest() {
-			if c.requests.Load() == 0 && c.waited() > patience {
+			if c.requests.Load() == 0 && !c.replying.Load() && c.waited() > patience {
 				_ = c.Close()
 			}
 		}

@@ -4,8 +4,11 @@
 // each request it starts a goroutine, reads once more and copies the headers.
 // fasthttp's own adaptor also starts a goroutine, and takes every body into memory.
 //
-// A handler meets two differences. Its request's context does not end when the
-// client hangs up. And it must not keep the request or its header map after it returns.
+// A handler meets these differences:
+//   - Its request's context does not end when the client hangs up.
+//   - It must not keep the request or its header map after it returns.
+//   - It is called when the start of the body has arrived, which Expect does not change.
+//   - It removes the files of a multipart form itself.
 package httpd
 
 import (
@@ -42,10 +45,11 @@ func New(handler http.Handler, maxBody func(target string) int64) *Server {
 	s := &Server{handler: handler, maxBody: maxBody}
 	s.fast = fasthttp.Server{
 		Handler: s.serve, HeaderReceived: s.disownLongBody,
-		ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout, ReadBufferSize: maxHead,
+		ConnState:   func(c net.Conn, _ fasthttp.ConnState) { c.(*conn).answered = false }, // between requests
+		ReadTimeout: readTimeout, IdleTimeout: idleTimeout, ReadBufferSize: maxHead,
 		// With streaming on, the limit is only how much is read before the handler is called.
 		StreamRequestBody: true, MaxRequestBodySize: SmallBody, DisablePreParseMultipartForm: true,
-		// This also sends each reply at once, so a streamed one cannot overtake it.
+		// Wanted because it sends each reply at once, which streaming relies on.
 		ReduceMemoryUsage:     true,
 		NoDefaultServerHeader: true, NoDefaultContentType: true, LazyRequestTime: true, SecureErrorLogMessage: true,
 		Logger: slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug),
@@ -67,6 +71,8 @@ type conn struct {
 	request http.Request
 	body    body
 	reply   reply
+	// answered is set when a reply has been streamed. fasthttp then writes an empty one, which is dropped.
+	answered bool
 }
 
 func (s *Server) serve(ctx *fasthttp.RequestCtx) {
@@ -89,13 +95,24 @@ func (s *Server) serve(ctx *fasthttp.RequestCtx) {
 	}()
 	c.reply.ctx = ctx
 	s.handler.ServeHTTP(&c.reply, &c.request)
-	c.reply.finish()
+	c.answered = c.reply.finish()
 }
 
 func (c *conn) forget() {
 	clear(c.blank.Header)
 	clear(c.reply.header)
 	c.request, c.body, c.reply = http.Request{}, body{}, reply{header: c.reply.header}
+}
+
+// Write keeps its own deadline. fasthttp's would be the last reply's, and long past, when it writes "100 Continue".
+func (c *conn) Write(p []byte) (int, error) {
+	if c.answered {
+		return len(p), nil
+	}
+	if !c.reply.ownDeadline {
+		_ = c.SetWriteDeadline(time.Now().Add(writeTimeout)) // if it is closed, the write says so
+	}
+	return c.Conn.Write(p)
 }
 
 // hangUp has fasthttp close the connection, and send nothing more.

@@ -42,6 +42,10 @@ func routes() http.Handler {
 	mux.HandleFunc("/file", func(w http.ResponseWriter, r *http.Request) {
 		http.ServeContent(w, r, "a.txt", time.Unix(1e9, 0), strings.NewReader(digits(300_000)))
 	})
+	mux.HandleFunc("/list", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/plain")
+		_, _ = io.WriteString(w, digits(300_000))
+	})
 	mux.HandleFunc("/export", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/plain")
 		for range 300 {
@@ -151,7 +155,7 @@ func TestAnswersAsNetHTTPDoes(t *testing.T) {
 		"repeated headers": {request("GET /", "", "x-note: a", "X-NOTE:  b, c ", `Cookie: a="1"; odd; b=`, "Cookie: c=3"), get},
 		"no host":          {"GET / HTTP/1.1\r\n\r\n"},
 		"HTTP/1.0":         {"GET / HTTP/1.0\r\n\r\n"},
-		"HEAD":             {request("HEAD /", ""), request("HEAD /file", ""), request("HEAD /export", "")},
+		"HEAD":             {request("HEAD /", ""), request("HEAD /file", ""), request("HEAD /export", ""), get},
 		"GET with a body":  {request("GET /", "abc", "Content-Length: 3"), get},
 		"POST with none":   {request("POST /", ""), get},
 		"unread body":      {request("POST /cookies", digits(50_000), "Content-Length: 50000"), get},
@@ -162,11 +166,12 @@ func TestAnswersAsNetHTTPDoes(t *testing.T) {
 		"too long, sent":   {sized(2*longestBody, digits(100_000))},
 		"too long, asked":  {sized(2*longestBody, "", "Expect: 100-continue")},
 		"cookies":          {request("GET /cookies", "")},
-		"file":             {get, request("GET /file", "")},
+		"file":             {get, request("GET /file", ""), get},
 		"part of a file":   {request("GET /file", "", "Range: bytes=5-14"), get},
 		"unchanged file":   {request("GET /file", "", "If-Modified-Since: "+time.Now().UTC().Format(http.TimeFormat)), get},
-		"export":           {get, request("GET /export", "")},
-		"export, HTTP/1.0": {"GET /export HTTP/1.0\r\n\r\n"},
+		"one long write":   {get, request("GET /list", ""), request("GET /%zz", "")},
+		"export":           {get, request("GET /export", ""), request("GET /export", "", "Connection: close")},
+		"export, HTTP/1.0": {"GET /export HTTP/1.0\r\nConnection: keep-alive\r\n\r\n"},
 		"export panics":    {request("GET /export?panic", "")},
 		"export gives up":  {request("GET /export?deadline", "")},
 	}
@@ -265,6 +270,29 @@ func TestHandlerSetsItsOwnDeadlines(t *testing.T) {
 		_, _ = fmt.Fprint(w, err, timeout != nil && timeout.Timeout())
 	}))
 	if got := send(t, address, sized(100_000, digits(10_000))).answer(http.MethodPost); got.body != "<nil> true" {
+		t.Errorf("got %+v", got)
+	}
+}
+
+// idler is a connection on which a long time passes before each read.
+type idler struct{ net.Conn }
+
+func (c idler) Read(p []byte) (int, error) {
+	_ = c.SetWriteDeadline(time.Unix(1, 0))
+	return c.Conn.Read(p)
+}
+
+func TestAnIdleConnectionIsStillAskedForItsBody(t *testing.T) {
+	listener := listen(t)
+	c := send(t, listener.Addr().String(), request("GET /", ""))
+	accepted, err := listener.Accept()
+	if err != nil {
+		t.Fatal(err)
+	}
+	go httpd.New(routes(), func(string) int64 { return longestBody }).ServeConn(t.Context(), idler{accepted})
+	c.answer(http.MethodGet)
+	_, _ = io.WriteString(c, sized(3, "", "Expect: 100-continue"))
+	if got := c.answer(http.MethodPost); got.status != http.StatusContinue {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -9,20 +9,20 @@ import (
 	"github.com/valyala/fasthttp"
 )
 
-// maxHeld is how much of a reply may wait in memory for more to be written.
+// maxHeld bounds the memory that a reply takes after its handler has returned.
 const maxHeld = 64 << 10
 
 // A reply is left to fasthttp, to send when the handler returns. One that is
-// flushed, or keeps growing, is streamed instead, and is its connection's last.
+// flushed, or longer than maxHeld, is streamed instead.
 type reply struct {
-	ctx        *fasthttp.RequestCtx
-	header     http.Header
-	headerDone bool
-	deadline   bool // the handler has set its own
+	ctx         *fasthttp.RequestCtx
+	header      http.Header
+	headerDone  bool
+	ownDeadline bool // the handler has set one for writes
 
-	stream io.Writer
-	chunks io.WriteCloser // the stream, if nothing else would show where it ends
-	err    error
+	stream  io.Writer
+	chunked bool
+	err     error
 }
 
 func (r *reply) Header() http.Header { return r.header }
@@ -42,7 +42,7 @@ func (r *reply) WriteHeader(status int) {
 
 func (r *reply) Write(p []byte) (n int, err error) {
 	r.WriteHeader(http.StatusOK)
-	if len(r.ctx.Response.Body()) >= maxHeld {
+	if len(r.ctx.Response.Body())+len(p) > maxHeld {
 		r.Flush()
 	}
 	if r.stream == nil {
@@ -60,19 +60,18 @@ func (r *reply) Flush() {
 	}
 	r.WriteHeader(http.StatusOK)
 	c, response := r.ctx.Conn(), &r.ctx.Response
-	response.SetConnectionClose()
+	request := &r.ctx.Request.Header
+	if request.ConnectionClose() || !request.IsHTTP11() {
+		response.SetConnectionClose()
+	}
 	switch {
-	case r.ctx.IsHead():
+	case request.IsHead():
 		r.stream = io.Discard
-	case r.header["Content-Length"] == nil && r.ctx.Request.Header.IsHTTP11():
+	case request.IsHTTP11():
 		response.Header.SetContentLength(chunked)
-		r.chunks = httputil.NewChunkedWriter(c)
-		r.stream = r.chunks
+		r.stream, r.chunked = httputil.NewChunkedWriter(c), true
 	default:
 		r.stream = c
-	}
-	if !r.deadline {
-		_ = c.SetWriteDeadline(time.Now().Add(writeTimeout)) // if it is closed, the write says so
 	}
 	if _, r.err = c.Write(response.Header.Header()); r.err == nil {
 		_, r.err = r.stream.Write(response.Body())
@@ -80,15 +79,16 @@ func (r *reply) Flush() {
 	response.ResetBody()
 }
 
-func (r *reply) finish() {
+// finish reports whether the reply has been streamed.
+func (r *reply) finish() bool {
 	r.WriteHeader(http.StatusOK)
-	if r.stream == nil {
-		return
+	if r.chunked && r.err == nil {
+		_, r.err = io.WriteString(r.ctx.Conn(), "0\r\n\r\n") // the last chunk
 	}
-	if r.chunks != nil && r.err == nil && r.chunks.Close() == nil {
-		_, _ = io.WriteString(r.ctx.Conn(), "\r\n") // there are no trailers
+	if r.err != nil {
+		hangUp(r.ctx)
 	}
-	hangUp(r.ctx)
+	return r.stream != nil
 }
 
 // SetReadDeadline and SetWriteDeadline are for http.ResponseController.
@@ -96,6 +96,6 @@ func (r *reply) finish() {
 func (r *reply) SetReadDeadline(t time.Time) error { return r.ctx.SetReadDeadline(t) }
 
 func (r *reply) SetWriteDeadline(t time.Time) error {
-	r.deadline = true
-	return r.ctx.SetWriteDeadline(t)
+	r.ownDeadline = true
+	return r.ctx.Conn().SetWriteDeadline(t)
 }

@@ -14,6 +14,7 @@ import (
 // called, and has a ContentLength even if it came in chunks.
 const SmallBody = 4 << 10
 
+// disownLongBody tells fasthttp that there is no body to wait for. readRequest still finds the length that was sent.
 func (s *Server) disownLongBody(h *fasthttp.RequestHeader) fasthttp.RequestConfig {
 	if length := int64(h.ContentLength()); length > SmallBody && length > s.maxBody(string(h.RequestURI())) {
 		h.SetContentLength(0)

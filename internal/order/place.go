@@ -106,7 +106,7 @@ func (p *Placer) commit(ctx context.Context, batch []*placement) error {
 
 // decide leaves it to the unique index to find the rare used key, unless one has been met lately.
 func (p *Placer) decide(ctx context.Context, s *sale, batch []*placement) error {
-	s.tx.RetryDuplicates()
+	s.tx.RetryIf(store.IsDuplicate)
 	if store.IsDuplicate(s.tx.Retrying) {
 		p.replays.Start(replaySpell)
 	}

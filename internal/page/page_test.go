@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -46,16 +47,24 @@ func get(path string) *httptest.ResponseRecorder {
 }
 
 func TestProtect(t *testing.T) {
+	sized := func(length int64, body string) *httptest.ResponseRecorder {
+		request := httptest.NewRequest(http.MethodPost, "/form", strings.NewReader(body))
+		request.Header.Set("Content-Type", gin.MIMEPOSTForm)
+		request.ContentLength = length
+		return serve(request)
+	}
 	for name, test := range map[string]struct {
 		reply *httptest.ResponseRecorder
 		want  int
 	}{
-		"own form":     {post("name=a", "Sec-Fetch-Site", "same-origin"), http.StatusOK},
-		"other site":   {post("name=a", "Sec-Fetch-Site", "cross-site"), http.StatusForbidden},
-		"sibling site": {post("name=a", "Sec-Fetch-Site", "same-site"), http.StatusForbidden},
-		"other origin": {post("name=a", "Origin", "https://other.example"), http.StatusForbidden},
-		"too large":    {post("name=" + strings.Repeat("a", 60)), http.StatusRequestEntityTooLarge},
-		"malformed":    {post("name=%zz"), http.StatusBadRequest},
+		"own form":       {post("name=a", "Sec-Fetch-Site", "same-origin"), http.StatusOK},
+		"other site":     {post("name=a", "Sec-Fetch-Site", "cross-site"), http.StatusForbidden},
+		"sibling site":   {post("name=a", "Sec-Fetch-Site", "same-site"), http.StatusForbidden},
+		"other origin":   {post("name=a", "Origin", "https://other.example"), http.StatusForbidden},
+		"too large":      {post("name=" + strings.Repeat("a", 60)), http.StatusRequestEntityTooLarge},
+		"announced only": {sized(1<<30, ""), http.StatusRequestEntityTooLarge},
+		"in chunks":      {sized(-1, strings.Repeat("a", 100)), http.StatusRequestEntityTooLarge},
+		"malformed":      {post("name=%zz"), http.StatusBadRequest},
 	} {
 		if test.reply.Code != test.want {
 			t.Errorf("%s: got %d, want %d", name, test.reply.Code, test.want)
@@ -66,6 +75,23 @@ func TestProtect(t *testing.T) {
 		if policy := test.reply.Header().Get("Content-Security-Policy"); !strings.Contains(policy, "script-src 'self';") {
 			t.Errorf("%s: the policy is %q", name, policy)
 		}
+	}
+}
+
+func TestAnUploadsFileIsRemoved(t *testing.T) {
+	folder := t.TempDir()
+	t.Setenv("TMPDIR", folder)
+	files := func() int {
+		entries, _ := os.ReadDir(folder)
+		return len(entries)
+	}
+	during, router := 0, gin.New()
+	router.POST("/", page.Protect(4<<20, nil), func(*gin.Context) { during = files() })
+	request := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(
+		"--b\r\nContent-Disposition: form-data; name=f; filename=f\r\n\r\n"+strings.Repeat("x", 2<<20)+"\r\n--b--"))
+	request.Header.Set("Content-Type", "multipart/form-data; boundary=b")
+	if router.ServeHTTP(httptest.NewRecorder(), request); during != 1 || files() != 0 {
+		t.Errorf("%d files during the request, and %d after it", during, files())
 	}
 }
 

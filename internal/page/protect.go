@@ -46,18 +46,23 @@ func Protect(maxBytes int64, refuse func(*gin.Context, error)) gin.HandlerFunc {
 		if err != nil {
 			refuse(c, err)
 			c.Abort()
+		} else if files := c.Request.MultipartForm; files != nil {
+			defer func() { _ = files.RemoveAll() }()
+			c.Next()
 		}
 	}
 }
 
 func readForm(c *gin.Context, maxBytes int64) error {
-	const inMemory = 1 << 20 // a larger upload goes to a file, which net/http removes after the reply
-	c.Request.Body = http.MaxBytesReader(c.Writer, c.Request.Body, maxBytes)
-	err := c.Request.ParseForm()
-	if err == nil && c.ContentType() == gin.MIMEMultipartPOSTForm {
-		err = c.Request.ParseMultipartForm(inMemory)
+	const inMemory = 1 << 20 // a larger upload goes to a file
+	var err error
+	if c.Request.ContentLength <= maxBytes {
+		c.Request.Body = http.MaxBytesReader(c.Writer, c.Request.Body, maxBytes)
+		if err = c.Request.ParseForm(); err == nil && c.ContentType() == gin.MIMEMultipartPOSTForm {
+			err = c.Request.ParseMultipartForm(inMemory)
+		}
 	}
-	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+	if _, cut := errors.AsType[*http.MaxBytesError](err); cut || c.Request.ContentLength > maxBytes {
 		return fault.New(fault.TooLarge, "the form is larger than %d KiB", maxBytes>>10)
 	}
 	if err != nil {

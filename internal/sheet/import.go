@@ -180,16 +180,13 @@ func (r *run) applyChunk(ctx context.Context, entries []*entry, skus []string) (
 	var d decider
 	err := r.DB.Transact(ctx, func(tx *store.Tx) error {
 		d = decider{Options: r.Options, plan: r.plan, keptSKU: r.keptSKU}
-		err := r.advance(ctx, tx, len(entries))
-		if err == nil {
-			err = r.Inventory.SaveIn(ctx, tx, skus, cause, func(i int, p *stock.Product, exists bool) error {
-				return d.decide(entries[i], p, exists)
-			})
+		tx.RetryIf(store.IsLockTimeout) // one slow neighbour need not end a long import
+		if err := r.advance(ctx, tx, len(entries)); err != nil {
+			return err
 		}
-		if store.IsLockTimeout(err) { // one slow neighbour need not end a long import
-			return fmt.Errorf("%w: %w", store.ErrAgain, err)
-		}
-		return err
+		return r.Inventory.SaveIn(ctx, tx, skus, cause, func(i int, p *stock.Product, exists bool) error {
+			return d.decide(entries[i], p, exists)
+		})
 	})
 	return d.summary, err
 }

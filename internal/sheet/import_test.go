@@ -12,6 +12,7 @@ import (
 	"shop/internal/fault"
 	"shop/internal/sheet"
 	"shop/internal/stock"
+	"shop/internal/testdb"
 )
 
 var (
@@ -261,4 +262,28 @@ func TestSalesDuringAnImportAreNotUndone(t *testing.T) {
 	}
 	s.wantStock("P0000", 8-sold)
 	s.wantStock("P0599", 8-sold)
+}
+
+func TestAnImportOutlastsOneLockTimeout(t *testing.T) {
+	for _, table := range []string{"product", "product_page"} { // met by a read, and with the commit
+		t.Run(table, func(t *testing.T) {
+			s := newShop(t)
+			s.load("sku,name,price,stock,description\nA,a,1,1,one\n", keep)
+			tx := must(s.DB.Begin(t.Context()))
+			must(tx.Conn().ExecContext(t.Context(), "SELECT sku FROM "+table+" FOR UPDATE"))
+			done, plan := make(chan error, 1), read(t, "sku,description\nA,two\n")
+			go func() {
+				_, err := s.Apply(t.Context(), plan, keep, nil)
+				done <- err
+			}()
+			testdb.Eventually(t, "the import has waited in vain", func() bool {
+				must(tx.ServerNow(t.Context())) // or the server would end the session
+				return s.DB.Stats.LockTimeouts.Load() > 0
+			})
+			tx.Rollback()
+			if err := <-done; err != nil || must(s.Inventory.Get("A")).Description != "two" {
+				t.Errorf("got %v", err)
+			}
+		})
+	}
 }

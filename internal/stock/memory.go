@@ -33,7 +33,7 @@ func (inv *Inventory) Recall(ctx context.Context, tx *store.Tx, m *Memory, skus 
 	if now := time.Now(); now.Sub(m.kept) > maxGap || now.Sub(m.born) > memorySpan || len(m.rows) > maxRemembered {
 		*m = Memory{rows: make(map[string]dbgen.ProductLevelsRow, len(skus)), born: now}
 	}
-	m.kept = time.Time{}
+	m.kept = time.Time{} // so a batch that does not commit leaves nothing to guess from
 	var missing []string
 	for _, sku := range skus {
 		if _, known := m.rows[sku]; !known {
@@ -52,7 +52,7 @@ func (inv *Inventory) Recall(ctx context.Context, tx *store.Tx, m *Memory, skus 
 	l := inv.ledgerOf(tx, rows)
 	l.memory = m
 	if l.Guessed = len(missing) < len(skus); l.Guessed {
-		// This runs behind the database's clock by part of a round trip, and never ahead.
+		// This runs behind the database's clock by as long as the last read took, and never ahead.
 		l.Now = m.clock.Add(time.Since(m.clockRead)).Truncate(time.Microsecond)
 	}
 	return l, nil

@@ -27,10 +27,10 @@ var (
 	migrating = temper{lockWait: time.Minute, idle: 10 * time.Second, io: time.Hour}
 )
 
-// session overrides whatever the server and the DSN say, since correctness rests on it.
+// setup overrides whatever the server and the DSN say, since correctness rests on it.
 // Both servers would plan a long IN list by statistics that a sale outruns, and scan the table.
 // MariaDB would also turn a long IN list into a join, and so lock rows out of order.
-func (t temper) session() []string {
+func (t temper) setup() []string {
 	return []string{
 		fmt.Sprintf("SET time_zone = '+00:00', autocommit = 1, completion_type = 'NO_CHAIN', eq_range_index_dive_limit = 0, "+
 			"sql_mode = 'STRICT_ALL_TABLES,ONLY_FULL_GROUP_BY,NO_ZERO_DATE,NO_ZERO_IN_DATE,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION', "+
@@ -76,7 +76,7 @@ func (c *primaryConnector) connectTo(ctx context.Context, host string) (mysqlCon
 		return nil, err
 	}
 	conn := opened.(mysqlConn)
-	for _, statement := range c.temper.session() {
+	for _, statement := range c.temper.setup() {
 		if _, err := conn.ExecContext(ctx, statement, nil); err != nil {
 			return nil, errors.Join(err, conn.Close())
 		}

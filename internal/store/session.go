@@ -33,13 +33,14 @@ func (s *session) hold(ctx context.Context, query string, args []any) error {
 }
 
 func (s *session) flush(ctx context.Context) error {
-	if len(s.held) > 0 {
-		_, s.failure = s.send(ctx)
+	if len(s.held) == 0 {
+		return s.failure
 	}
-	return s.failure
+	_, err := s.send(ctx, true)
+	return err
 }
 
-func (s *session) send(ctx context.Context) (sql.Result, error) {
+func (s *session) send(ctx context.Context, withLater bool) (sql.Result, error) {
 	packet, args := strings.Join(s.held, Separator), s.args
 	s.held, s.args, s.bytes = s.held[:0], s.args[:0], 0
 	if s.failure != nil {
@@ -47,9 +48,9 @@ func (s *session) send(ctx context.Context) (sql.Result, error) {
 	}
 	result, err := s.conn.ExecContext(ctx, s.opened(packet), args...)
 	if number(err) == errUnexpectedCount {
-		return nil, ErrConflict
+		err = ErrConflict
 	}
-	return result, err
+	return result, s.note(err, withLater)
 }
 
 // opened puts BEGIN in front of the first packet.
@@ -61,22 +62,19 @@ func (s *session) opened(packet string) string {
 	return "BEGIN" + Separator + packet
 }
 
-// note keeps an error that is not the server's: its packet, and the BEGIN in it, may never have left.
-func (s *session) note(err error) error {
-	if s.failure == nil && number(err) == 0 {
+// note decides whether a packet's error is a failure. It is not if the server
+// undid one statement, whose sender is there to be told. An error that is not the
+// server's always is: the packet, and a BEGIN in it, may never have left.
+func (s *session) note(err error, withLater bool) error {
+	if s.failure == nil && (withLater || number(err) == 0 || IsDeadlock(err)) {
 		s.failure = err
 	}
 	return err
 }
 
 func (s *session) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
-	alone := len(s.held) == 0
 	s.held, s.args = append(s.held, query), append(s.args, args...)
-	result, err := s.send(ctx)
-	if !alone {
-		s.failure = err // the server does not say which statement it was
-	}
-	return result, s.note(err)
+	return s.send(ctx, len(s.held) > 1)
 }
 
 // QueryContext sends held statements ahead of the read, not with it: the caller would get their results for its own.
@@ -85,14 +83,14 @@ func (s *session) QueryContext(ctx context.Context, query string, args ...any) (
 		return nil, err
 	}
 	rows, err := s.conn.QueryContext(ctx, s.opened(query), args...)
-	return rows, s.note(err)
+	return rows, s.note(err, false)
 }
 
 // QueryRowContext cannot hand on a failure, and leaves that to the next statement or the commit.
 func (s *session) QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row {
 	_ = s.flush(ctx)
 	row := s.conn.QueryRowContext(ctx, s.opened(query), args...)
-	_ = s.note(row.Err())
+	_ = s.note(row.Err(), false)
 	return row
 }
 

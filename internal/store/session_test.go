@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -112,5 +113,28 @@ func TestAnUnusedTransactionKeepsItsConnectionAlive(t *testing.T) {
 	}
 	if last := testdb.Value[int](t, db, "SELECT CONNECTION_ID()"); last != first {
 		t.Error("the server closed it")
+	}
+}
+
+func TestADeadlockThatIsIgnoredCommitsNothing(t *testing.T) {
+	db, ctx := testdb.New(t), t.Context()
+	var bothHold, bothEnded sync.WaitGroup
+	bothHold.Add(2)
+	for _, ids := range [][]string{{"a", "b"}, {"b", "a"}} {
+		bothEnded.Go(func() {
+			tx, err := db.Begin(ctx)
+			if err == nil {
+				err = tx.RefundDueInsert(ctx, ids[0])
+			}
+			if bothHold.Done(); err != nil {
+				t.Error(err)
+				return
+			}
+			bothHold.Wait()
+			_, _, _ = tx.RefundDueInsert(ctx, ids[1]), tx.RefundDueInsert(ctx, "end "+ids[0]), tx.Commit(ctx)
+		})
+	}
+	if bothEnded.Wait(); strings.Count(due(t, db), "end") != 1 {
+		t.Errorf("stored %q", due(t, db))
 	}
 }

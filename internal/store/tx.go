@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"errors"
@@ -27,8 +28,9 @@ type Tx struct {
 	// Retrying is why Transact's last attempt failed. It is nil in the first.
 	Retrying error
 
-	session                *session
-	retryDuplicates, ended bool
+	session *session
+	retryIf func(error) bool
+	ended   bool
 }
 
 // Begin sets a connection aside until Commit or Rollback. Transact is for all but transactions that are held open.
@@ -50,13 +52,13 @@ func (tx *Tx) Expect(ctx context.Context, affected int64) error {
 	return tx.Later.RowCountCheck(ctx, affected)
 }
 
-// RetryDuplicates has Transact treat a duplicate key as a lost race.
-func (tx *Tx) RetryDuplicates() { tx.retryDuplicates = true }
+// RetryIf has Transact try again after such an error too, also if it comes with the commit.
+func (tx *Tx) RetryIf(passing func(error) bool) { tx.retryIf = passing }
 
 // Commit sends the writes that are left, and commits. If it fails and IsUnavailable, nobody knows whether it did.
 func (tx *Tx) Commit(ctx context.Context) error {
 	defer tx.Rollback()
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(tx.session.failure, ctx.Err()); err != nil {
 		return err
 	}
 	if tx.session.onlyPeeked() {
@@ -112,10 +114,10 @@ func (db *DB) attempt(ctx context.Context, retrying error, fn func(*Tx) error) e
 	tx.Retrying = retrying
 	if err = fn(tx); err == nil {
 		err = tx.Commit(ctx)
-	} else if tx.session.failure != nil {
-		err = tx.session.failure // whatever fn made of it
+	} else if cause := tx.session.failure; cause != nil && !errors.Is(err, cause) {
+		err = cause // fn went on without knowing of it
 	}
-	if tx.retryDuplicates && IsDuplicate(err) {
+	if tx.retryIf != nil && tx.retryIf(err) {
 		return fmt.Errorf("%w: %w", ErrAgain, err)
 	}
 	return err
