@@ -1,6 +1,6 @@
 // Package httpd runs a net/http handler, such as Gin, on fasthttp's server.
 //
-// With orders batched, net/http's server was the largest cost of an order: for
+// With orders batched, net/http's server would be the largest cost of an order: for
 // each request it starts a goroutine, reads once more and copies the headers.
 // fasthttp's own adaptor also starts a goroutine, and takes every body into memory.
 //
