@@ -57,6 +57,9 @@ var pages = sync.OnceValue(func() *page.Set {
 	})
 })
 
+// MaxBody is the size of the largest form, in bytes: that with a file of products.
+const MaxBody = sheet.MaxBytes + page.MaxForm
+
 // Mount adds the pages to a router.
 func (a *Admin) Mount(router gin.IRouter) {
 	a.pulse, a.low = &order.Pulse{Book: a.Orders}, &stock.LowWatch{Inventory: a.Inventory, Most: panelRows}
@@ -93,7 +96,7 @@ func (a *Admin) Mount(router gin.IRouter) {
 	post("/product/count", a.countStock)
 
 	get("/files", a.showFiles)
-	long(http.MethodPost, "/files", sheet.MaxBytes+page.MaxForm, a.upload)
+	long(http.MethodPost, "/files", MaxBody, a.upload)
 	long(http.MethodGet, "/files/:id", 0, a.showImport)
 	post("/files/:id", a.confirmImport)
 	get("/export/:what", a.export)

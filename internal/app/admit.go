@@ -9,11 +9,11 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"shop/internal/admin"
 	"shop/internal/api"
 	"shop/internal/fault"
 	"shop/internal/httpd"
 	"shop/internal/page"
-	"shop/internal/sheet"
 )
 
 const (
@@ -88,7 +88,7 @@ func longestBody(target string) int64 {
 	if isAPI(target) {
 		return api.MaxBody
 	}
-	return sheet.MaxBytes + page.MaxForm
+	return admin.MaxBody
 }
 
 // refuse answers for a request that its own handler cannot.

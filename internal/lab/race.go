@@ -93,7 +93,7 @@ type meter struct {
 
 func (m *meter) wraps(int) []wrap {
 	return []wrap{tap.Wrap(func(s *tap.Statement, run func()) {
-		if m.work > 0 && commitsAGuess(s) {
+		if m.work > 0 && commitsWithoutARead(s) {
 			time.Sleep(m.work)
 		}
 		run()
@@ -106,8 +106,8 @@ func (m *meter) wraps(int) []wrap {
 	})}
 }
 
-// commitsAGuess reports whether statement writes products that were remembered, or read ahead of its transaction.
-func commitsAGuess(statement *tap.Statement) bool {
+// commitsWithoutARead reports whether statement writes products that were remembered, or read ahead of its transaction.
+func commitsWithoutARead(statement *tap.Statement) bool {
 	return statement.Name == tap.Commit && slices.Index(statement.Earlier, "ProductCompareAndSet") == 1
 }
 

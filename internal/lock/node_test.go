@@ -144,7 +144,7 @@ func (l link) Connect(ctx context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &linkConn{conn.(realConn), l.node}, nil
+	return &linkConn{conn.(store.Conn), l.node}, nil
 }
 
 type nodeKey struct{}
@@ -164,17 +164,8 @@ func dialer(network string) mysql.DialContextFunc {
 	}
 }
 
-type realConn interface {
-	driver.Conn
-	driver.ConnBeginTx
-	driver.ExecerContext
-	driver.QueryerContext
-	driver.SessionResetter
-	driver.Validator
-}
-
 type linkConn struct {
-	realConn
+	store.Conn
 	node *node
 }
 
@@ -182,26 +173,26 @@ func (c *linkConn) ExecContext(ctx context.Context, query string, args []driver.
 	if err := c.admit(ctx, query); err != nil {
 		return nil, err
 	}
-	return c.realConn.ExecContext(ctx, query, args)
+	return c.Conn.ExecContext(ctx, query, args)
 }
 
 func (c *linkConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
 	if err := c.admit(ctx, query); err != nil {
 		return nil, err
 	}
-	return c.realConn.QueryContext(ctx, query, args)
+	return c.Conn.QueryContext(ctx, query, args)
 }
 
 // Close does not mind that the socket has been cut.
 func (c *linkConn) Close() error {
-	_ = c.realConn.Close()
+	_ = c.Conn.Close()
 	return nil
 }
 
 func (c *linkConn) admit(ctx context.Context, query string) error {
 	c.node.pass(query)
 	if now := c.node.clock.Load(); now != 0 {
-		_, err := c.realConn.ExecContext(ctx, fmt.Sprint("SET timestamp = ", now), nil)
+		_, err := c.Conn.ExecContext(ctx, fmt.Sprint("SET timestamp = ", now), nil)
 		return err
 	}
 	return nil

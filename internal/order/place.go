@@ -121,10 +121,12 @@ func (p *Placer) open(ctx context.Context, tx *store.Tx, skus []string, forUpdat
 	if p.memory != nil && !forUpdate {
 		return p.book.inventory.Recall(ctx, tx, p.memory, skus)
 	}
-	if forUpdate {
-		defer func(asked time.Time) { p.pipeline.lockedIn(time.Since(asked), len(skus)) }(time.Now())
+	asked := time.Now()
+	ledger, err := p.book.inventory.Open(ctx, tx, skus, forUpdate)
+	if err == nil && forUpdate {
+		p.pipeline.lockedIn(time.Since(asked), len(skus))
 	}
-	return p.book.inventory.Open(ctx, tx, skus, forUpdate)
+	return ledger, err
 }
 
 // write saves products, then buyers, then orders. Every writer locks in that order.

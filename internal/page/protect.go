@@ -55,20 +55,25 @@ func Protect(maxBytes int64, refuse func(*gin.Context, error)) gin.HandlerFunc {
 
 func readForm(c *gin.Context, maxBytes int64) error {
 	const inMemory = 1 << 20 // a larger upload goes to a file
-	var err error
-	if c.Request.ContentLength <= maxBytes {
-		c.Request.Body = http.MaxBytesReader(c.Writer, c.Request.Body, maxBytes)
-		if err = c.Request.ParseForm(); err == nil && c.ContentType() == gin.MIMEMultipartPOSTForm {
-			err = c.Request.ParseMultipartForm(inMemory)
-		}
+	if c.Request.ContentLength > maxBytes {
+		return errTooLarge(maxBytes)
 	}
-	if _, cut := errors.AsType[*http.MaxBytesError](err); cut || c.Request.ContentLength > maxBytes {
-		return fault.New(fault.TooLarge, "the form is larger than %d KiB", maxBytes>>10)
+	c.Request.Body = http.MaxBytesReader(c.Writer, c.Request.Body, maxBytes)
+	err := c.Request.ParseForm()
+	if err == nil && c.ContentType() == gin.MIMEMultipartPOSTForm {
+		err = c.Request.ParseMultipartForm(inMemory)
+	}
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return errTooLarge(maxBytes)
 	}
 	if err != nil {
 		return fault.New(fault.InvalidRequest, "the form could not be read; reload the page and try again")
 	}
 	return nil
+}
+
+func errTooLarge(maxBytes int64) error {
+	return fault.New(fault.TooLarge, "the form is larger than %d KiB", maxBytes>>10)
 }
 
 // Redirect sends the browser on to a page, after a form.

@@ -47,7 +47,7 @@ func (c *primaryConnector) findPrimary(ctx context.Context) (driver.Conn, error)
 	return nil, &unreachableError{errors.Join(errs...)}
 }
 
-func (c *primaryConnector) connectIfPrimary(ctx context.Context, host string) (mysqlConn, error) {
+func (c *primaryConnector) connectIfPrimary(ctx context.Context, host string) (Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	conn, err := c.connectTo(ctx, host)
@@ -72,7 +72,7 @@ func (c *primaryConnector) connectIfPrimary(ctx context.Context, host string) (m
 // only a connection that tries to write: one that just reads would stay on a
 // demoted primary for ever, and serve what that host last heard.
 type memberConn struct {
-	mysqlConn
+	Conn
 	cluster *cluster
 	host    int32
 }
@@ -81,5 +81,5 @@ func (c memberConn) ResetSession(ctx context.Context) error {
 	if c.cluster.primary.Load() != c.host {
 		return driver.ErrBadConn // database/sql takes another, and the caller sees nothing
 	}
-	return c.mysqlConn.ResetSession(ctx)
+	return c.Conn.ResetSession(ctx)
 }

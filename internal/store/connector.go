@@ -64,7 +64,7 @@ func (c *primaryConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	return conn, nil
 }
 
-func (c *primaryConnector) connectTo(ctx context.Context, host string) (mysqlConn, error) {
+func (c *primaryConnector) connectTo(ctx context.Context, host string) (Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	connector, err := c.hostConnector(host)
@@ -75,7 +75,7 @@ func (c *primaryConnector) connectTo(ctx context.Context, host string) (mysqlCon
 	if err != nil {
 		return nil, err
 	}
-	conn := opened.(mysqlConn)
+	conn := opened.(Conn)
 	for _, statement := range c.temper.setup() {
 		if _, err := conn.ExecContext(ctx, statement, nil); err != nil {
 			return nil, errors.Join(err, conn.Close())
@@ -104,8 +104,8 @@ func (c *primaryConnector) hostConnector(host string) (driver.Connector, error) 
 	return mysql.NewConnector(config)
 }
 
-// mysqlConn is all that database/sql asks of the driver's connection.
-type mysqlConn interface {
+// Conn is all that database/sql asks of the driver's connection, and so what a wrap must pass on.
+type Conn interface {
 	driver.Conn
 	driver.ConnBeginTx
 	driver.ConnPrepareContext

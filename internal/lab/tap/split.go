@@ -21,10 +21,10 @@ func (c splitConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return splitConn{inner.(mysqlConn)}, nil
+	return splitConn{inner.(store.Conn)}, nil
 }
 
-type splitConn struct{ mysqlConn }
+type splitConn struct{ store.Conn }
 
 // lead runs all of a packet but its last statement, and returns that.
 func (c splitConn) lead(ctx context.Context, packet string, args []driver.NamedValue) (string, []driver.NamedValue, error) {
@@ -34,7 +34,7 @@ func (c splitConn) lead(ctx context.Context, packet string, args []driver.NamedV
 			return packet, args, nil
 		}
 		own := strings.Count(first, "?")
-		if _, err := c.mysqlConn.ExecContext(ctx, first, args[:own]); err != nil {
+		if _, err := c.Conn.ExecContext(ctx, first, args[:own]); err != nil {
 			return "", nil, err
 		}
 		packet, args = rest, args[own:]
@@ -46,7 +46,7 @@ func (c splitConn) ExecContext(ctx context.Context, packet string, args []driver
 	if err != nil {
 		return nil, err
 	}
-	return c.mysqlConn.ExecContext(ctx, last, args)
+	return c.Conn.ExecContext(ctx, last, args)
 }
 
 func (c splitConn) QueryContext(ctx context.Context, packet string, args []driver.NamedValue) (driver.Rows, error) {
@@ -54,5 +54,5 @@ func (c splitConn) QueryContext(ctx context.Context, packet string, args []drive
 	if err != nil {
 		return nil, err
 	}
-	return c.mysqlConn.QueryContext(ctx, last, args)
+	return c.Conn.QueryContext(ctx, last, args)
 }

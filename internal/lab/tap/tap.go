@@ -50,24 +50,11 @@ func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &conn{mysqlConn: inner.(mysqlConn), hook: c.hook}, nil
-}
-
-// mysqlConn is all that database/sql would look for in the driver's connection.
-type mysqlConn interface {
-	driver.Conn
-	driver.ConnBeginTx
-	driver.ConnPrepareContext
-	driver.ExecerContext
-	driver.QueryerContext
-	driver.NamedValueChecker
-	driver.Pinger
-	driver.SessionResetter
-	driver.Validator
+	return &conn{Conn: inner.(store.Conn), hook: c.hook}, nil
 }
 
 type conn struct {
-	mysqlConn
+	store.Conn
 	hook    Hook
 	earlier []string
 }
@@ -93,7 +80,7 @@ func (c *conn) do(packet string, args []driver.NamedValue, run func(*Statement) 
 
 func (c *conn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (result driver.Result, err error) {
 	s := c.do(query, args, func(s *Statement) error {
-		if result, err = c.mysqlConn.ExecContext(ctx, query, args); err == nil {
+		if result, err = c.Conn.ExecContext(ctx, query, args); err == nil {
 			s.Affected, err = result.RowsAffected()
 		}
 		return err
@@ -103,7 +90,7 @@ func (c *conn) ExecContext(ctx context.Context, query string, args []driver.Name
 
 func (c *conn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
 	s := c.do(query, args, func(s *Statement) error {
-		rows, err := c.mysqlConn.QueryContext(ctx, query, args)
+		rows, err := c.Conn.QueryContext(ctx, query, args)
 		if err != nil {
 			return err
 		}
