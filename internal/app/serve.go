@@ -16,9 +16,8 @@ import (
 
 const (
 	// drainTimeout outlasts any request but an upload or an export.
-	drainTimeout  = 15 * time.Second
-	scrapeTimeout = 30 * time.Second
-	acceptPause   = 50 * time.Millisecond
+	drainTimeout = 15 * time.Second
+	acceptPause  = 50 * time.Millisecond
 )
 
 // Serve answers on listener until ctx ends, then finishes the requests that it has begun.
@@ -48,7 +47,7 @@ func (a *App) serveMetrics(ctx context.Context, running *sync.WaitGroup) error {
 	}
 	slog.Info("serving metrics", "url", "http://"+listener.Addr().String()+"/metrics")
 	a.operation.metrics.WatchOutbox(a.Messaging.Outbox)
-	server := &http.Server{Handler: a.operation.metrics.Handler(), ReadTimeout: scrapeTimeout, WriteTimeout: scrapeTimeout}
+	server := newMetricsServer(a.operation.metrics.Handler())
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 	running.Go(func() {
 		if err := server.Serve(listener); ctx.Err() == nil {
@@ -56,6 +55,18 @@ func (a *App) serveMetrics(ctx context.Context, running *sync.WaitGroup) error {
 		}
 	})
 	return nil
+}
+
+func newMetricsServer(handler http.Handler) *http.Server {
+	return &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: 5 * time.Second,
+		ReadTimeout:       15 * time.Second,
+		WriteTimeout:      30 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    12 << 10, // net/http adds 4 KiB
+		ErrorLog:          slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
+	}
 }
 
 func (g *gate) serve(ctx context.Context, listener net.Listener, handler http.Handler, drainDelay time.Duration) error {
