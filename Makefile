@@ -10,7 +10,7 @@ GOLANGCI_LINT ?= bin/tools/v2.15.0/golangci-lint
 GOVULNCHECK   ?= bin/tools/v1.10.0/govulncheck
 
 install-tool = CGO_ENABLED=0 GOBIN="$(CURDIR)/$(@D)" go install $(1)@$*
-with-db      = go run ./scripts/withdb
+with-db      = go run ./internal/test/withdb
 
 .PHONY: help run build test lint generate verify dist bench chaos vuln
 
@@ -44,11 +44,11 @@ dist: ## Build release archives in dist/ (PLATFORMS, VERSION)
 
 bench: ## Run the benchmarks (BENCHFLAGS)
 	@scripts/install.sh server
-	$(with-db) go test -run '^$$' -bench . -benchtime 1x -timeout 60m ./internal/bench $(BENCHFLAGS)
+	$(with-db) go test -run '^$$' -bench . -benchtime 1x -timeout 60m ./internal/test/bench $(BENCHFLAGS)
 
 chaos: ## Run the fault tests at full length
 	@scripts/install.sh server
-	$(with-db) go test -count=1 -v -timeout 60m ./internal/chaos -args -long
+	$(with-db) go test -count=1 -v -timeout 60m ./internal/test/chaos -args -long
 
 vuln: $(GOVULNCHECK) ## Look for known vulnerabilities in the dependencies
 	$(GOVULNCHECK) ./...

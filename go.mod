@@ -1,4 +1,4 @@
-module shop
+module github.com/shop/shop
 
 go 1.26.8
 

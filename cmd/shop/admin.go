@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"net/url"
 
-	"shop/internal/admin"
-	"shop/internal/auth"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/admin"
+	"github.com/shop/shop/internal/auth"
+	"github.com/shop/shop/internal/store"
 )
 
 type adminCommand struct {

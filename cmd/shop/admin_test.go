@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"shop/internal/auth"
-	"shop/internal/shoptest"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/auth"
+	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 func TestAdminPrintsALinkThatSignsIn(t *testing.T) {

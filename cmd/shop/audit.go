@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"shop/internal/audit"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/audit"
+	"github.com/shop/shop/internal/store"
 )
 
 type auditCommand struct {

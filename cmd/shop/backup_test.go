@@ -12,9 +12,9 @@ import (
 	"sync"
 	"testing"
 
-	"shop/internal/localdb"
-	"shop/internal/shoptest"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/localdb"
+	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 func TestDocumentedBackupDuringASale(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"shop/internal/localdb"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/localdb"
+	"github.com/shop/shop/internal/store"
 )
 
 const (

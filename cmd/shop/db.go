@@ -8,7 +8,7 @@ import (
 	"os/exec"
 	"syscall"
 
-	"shop/internal/localdb"
+	"github.com/shop/shop/internal/localdb"
 )
 
 type dbCommand struct {

@@ -3,9 +3,9 @@ package main
 import (
 	"context"
 
-	"shop/internal/settings"
-	"shop/internal/sheet"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/settings"
+	"github.com/shop/shop/internal/sheet"
+	"github.com/shop/shop/internal/store"
 )
 
 type exportCommand struct {

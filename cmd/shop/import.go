@@ -11,11 +11,11 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
-	"shop/internal/app"
-	"shop/internal/settings"
-	"shop/internal/sheet"
-	"shop/internal/stock"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/app"
+	"github.com/shop/shop/internal/settings"
+	"github.com/shop/shop/internal/sheet"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/store"
 )
 
 type importCommand struct {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 func TestImportAndExportCommands(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"shop/internal/lock"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/lock"
+	"github.com/shop/shop/internal/store"
 )
 
 // The codes of sysexits.h and of the shell.

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"shop/internal/lock"
+	"github.com/shop/shop/internal/lock"
 )
 
 // passedSignals go on to the command.

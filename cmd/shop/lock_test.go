@@ -13,9 +13,9 @@ import (
 	"testing"
 	"time"
 
-	"shop/internal/lock"
-	"shop/internal/shoptest"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/lock"
+	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 // A lockedScript is a shell script under `shop lock run`. It has begun once it has printed a line.

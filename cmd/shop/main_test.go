@@ -3,7 +3,7 @@ package main
 import (
 	"testing"
 
-	"shop/internal/shoptest"
+	"github.com/shop/shop/internal/test/shoptest"
 )
 
 func TestMain(m *testing.M) { shoptest.Main(m) }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"shop/internal/store"
+	"github.com/shop/shop/internal/store"
 )
 
 type migrateCommand struct {

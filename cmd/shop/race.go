@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,11 +11,11 @@ import (
 	"slices"
 	"syscall"
 
-	"shop/internal/app"
-	"shop/internal/fault"
-	"shop/internal/lab"
-	screens "shop/internal/lab/console"
-	"shop/internal/lab/labpage"
+	"github.com/shop/shop/internal/app"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/lab"
+	screens "github.com/shop/shop/internal/lab/console"
+	"github.com/shop/shop/internal/lab/labpage"
 )
 
 const raceInterrupted exitCode = 130
@@ -112,7 +111,7 @@ func (r *raceCommand) race(ctx context.Context, l *lab.Lab, plan lab.Plan, out c
 	results, err := l.Race(ctx, plan, table)
 	table.Close()
 	if err == nil && r.JSON {
-		err = writeIndented(out, raceReport{l.Server, plan.Knobs, results})
+		err = lab.WriteJSON(out.Out, raceReport{l.Server, plan.Knobs, results})
 	}
 	for _, result := range results {
 		if result.Safe && result.Verdict != lab.Safe {
@@ -140,7 +139,7 @@ func (r *raceCommand) explain(ctx context.Context, l *lab.Lab, plan lab.Plan, ou
 	if !r.JSON {
 		return nil
 	}
-	return writeIndented(out, struct {
+	return lab.WriteJSON(out.Out, struct {
 		Server    lab.Server     `json:"server"`
 		Timelines []lab.Timeline `json:"timelines"`
 	}{l.Server, timelines})
@@ -156,13 +155,6 @@ func (r *raceCommand) serve(ctx context.Context, l *lab.Lab, plan lab.Plan, out 
 			"  curl %[1]s/%[2]s/verdict\n  curl -X POST %[1]s/%[2]s/reset\n\nCtrl-C stops, and drops the database %[3]s.\n",
 			url, plan.Contenders[0].ID(), l.Database())
 	})
-}
-
-func writeIndented[T any](out console, value T) error {
-	encoder := json.NewEncoder(out.Out)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
 }
 
 // mountLab adds the lab page to a demo node. stop waits until a running race has dropped its database.

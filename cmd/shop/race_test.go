@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"os"
@@ -12,9 +11,11 @@ import (
 	"syscall"
 	"testing"
 
-	"shop/internal/lab"
-	"shop/internal/shoptest"
-	"shop/internal/testdb"
+	"github.com/go-json-experiment/json"
+
+	"github.com/shop/shop/internal/lab"
+	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 var scratchName = regexp.MustCompile(`shop_lab_\d{8}_\d{6}_\w{12}`)
@@ -47,7 +48,7 @@ func TestRacePrintsJSONAndTimelines(t *testing.T) {
 			Stock, Sold, Remaining, Oversold int
 		}
 	}
-	if err := json.Unmarshal([]byte(got.Stdout), &report); err != nil || report.Server.Version == "" {
+	if err := json.Unmarshal([]byte(got.Stdout), &report, json.MatchCaseInsensitiveNames(true)); err != nil || report.Server.Version == "" {
 		t.Fatalf("%v: %+v", err, got)
 	}
 	if have, want := fmt.Sprint(report.Results), "[{oversell atomic true true 3 3 0 0} {oversell cas-unchecked false false 3 5 -2 2}]"; have != want {

@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"shop/internal/api"
-	"shop/internal/shoptest"
-	"shop/internal/store"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 // A field is some server processes on one database, and the strategies that calls to them ask for.

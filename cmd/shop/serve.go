@@ -7,7 +7,7 @@ import (
 	"net"
 	"strings"
 
-	"shop/internal/app"
+	"github.com/shop/shop/internal/app"
 )
 
 type serveCommand struct {

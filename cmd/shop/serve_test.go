@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"shop/internal/api"
-	"shop/internal/localdb"
-	"shop/internal/shoptest"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/localdb"
+	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 func TestAPrivateShopKeepsItsDataAndShowsItsTokenOnce(t *testing.T) {

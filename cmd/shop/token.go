@@ -6,8 +6,8 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"shop/internal/auth"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/auth"
+	"github.com/shop/shop/internal/store"
 )
 
 type tokenCommand struct {

@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"runtime/debug"
 
-	"shop/internal/store"
+	"github.com/shop/shop/internal/store"
 )
 
 // version is set by `make dist`. Other builds go by what the toolchain recorded.

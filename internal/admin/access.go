@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"net/url"
 
-	"shop/internal/auth"
+	"github.com/shop/shop/internal/auth"
 )
 
 const accessPath = "/admin/access"

@@ -10,16 +10,16 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"shop/internal/auth"
-	"shop/internal/fault"
-	"shop/internal/order"
-	"shop/internal/outbox"
-	"shop/internal/page"
-	"shop/internal/settings"
-	"shop/internal/sheet"
-	"shop/internal/sms"
-	"shop/internal/stock"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/auth"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/outbox"
+	"github.com/shop/shop/internal/page"
+	"github.com/shop/shop/internal/settings"
+	"github.com/shop/shop/internal/sheet"
+	"github.com/shop/shop/internal/sms"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/store"
 )
 
 const (

@@ -11,16 +11,16 @@ import (
 	"strings"
 	"testing"
 
-	"shop/internal/admin"
-	"shop/internal/api"
-	"shop/internal/app"
-	"shop/internal/browsertest"
-	"shop/internal/order"
-	"shop/internal/outbox"
-	"shop/internal/settings"
-	"shop/internal/shoptest"
-	"shop/internal/stock"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/admin"
+	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/app"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/outbox"
+	"github.com/shop/shop/internal/settings"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/test/browsertest"
+	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 const markup = `"></title></textarea><i id=planted>`

@@ -3,8 +3,8 @@ package admin
 import (
 	"time"
 
-	"shop/internal/auth"
-	"shop/internal/fault"
+	"github.com/shop/shop/internal/auth"
+	"github.com/shop/shop/internal/fault"
 )
 
 // wallClock is the format of <input type="datetime-local">.

@@ -3,10 +3,10 @@ package admin
 import (
 	"slices"
 
-	"shop/internal/order"
-	"shop/internal/outbox"
-	"shop/internal/sms"
-	"shop/internal/stock"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/outbox"
+	"github.com/shop/shop/internal/sms"
+	"github.com/shop/shop/internal/stock"
 )
 
 const (

@@ -13,10 +13,10 @@ import (
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
 
-	"shop/internal/api"
-	"shop/internal/browsertest"
-	"shop/internal/shoptest"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/test/browsertest"
+	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 // A day is one merchant's, from an empty shop to the export of its orders, in a browser alone.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"shop/internal/fault"
-	"shop/internal/page"
-	"shop/internal/sheet"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/page"
+	"github.com/shop/shop/internal/sheet"
 )
 
 // stalledDownload is how long an export waits for a browser that takes nothing.

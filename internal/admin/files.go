@@ -5,10 +5,10 @@ import (
 	"net/url"
 	"time"
 
-	"shop/internal/dbgen"
-	"shop/internal/fault"
-	"shop/internal/page"
-	"shop/internal/sheet"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/page"
+	"github.com/shop/shop/internal/sheet"
 )
 
 const filesPath = "/admin/files"

@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"shop/internal/admin"
-	"shop/internal/sheet"
-	"shop/internal/shoptest"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/admin"
+	"github.com/shop/shop/internal/sheet"
+	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 const delivery = "sku,name,price,stock\nhat,Hat,1.00,5\n"

@@ -5,9 +5,9 @@ import (
 	"net/url"
 	"strings"
 
-	"shop/internal/fault"
-	"shop/internal/money"
-	"shop/internal/page"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/money"
+	"github.com/shop/shop/internal/page"
 )
 
 // A form is what a page's inputs hold: the stored values, or after a refusal what was typed.

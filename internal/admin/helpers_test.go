@@ -13,14 +13,14 @@ import (
 	"testing"
 	"time"
 
-	"shop/internal/admin"
-	"shop/internal/api"
-	"shop/internal/app"
-	"shop/internal/auth"
-	"shop/internal/browsertest"
-	"shop/internal/order"
-	"shop/internal/shoptest"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/admin"
+	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/app"
+	"github.com/shop/shop/internal/auth"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/test/browsertest"
+	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 func TestMain(m *testing.M) { testdb.Main(m) }

@@ -9,10 +9,10 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"shop/internal/dbgen"
-	"shop/internal/fault"
-	"shop/internal/sheet"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/sheet"
+	"github.com/shop/shop/internal/store"
 )
 
 // mostNotes bounds each list of a report.

@@ -1,9 +1,9 @@
 package admin
 
 import (
-	"shop/internal/fault"
-	"shop/internal/outbox"
-	"shop/internal/sms"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/outbox"
+	"github.com/shop/shop/internal/sms"
 )
 
 type messagesPage struct {

@@ -4,9 +4,9 @@ import (
 	"net/url"
 	"strings"
 
-	"shop/internal/order"
-	"shop/internal/page"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/page"
+	"github.com/shop/shop/internal/store"
 )
 
 const (

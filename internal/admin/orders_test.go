@@ -9,11 +9,11 @@ import (
 	"testing"
 	"time"
 
-	"shop/internal/api"
-	"shop/internal/app"
-	"shop/internal/order"
-	"shop/internal/shoptest"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/app"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 const review = "/admin/orders/review"

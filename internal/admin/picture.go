@@ -7,8 +7,8 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"shop/internal/page"
-	"shop/internal/stock"
+	"github.com/shop/shop/internal/page"
+	"github.com/shop/shop/internal/stock"
 )
 
 const picturesPath = "/pictures/"

@@ -7,8 +7,8 @@ import (
 	"net/url"
 	"strconv"
 
-	"shop/internal/fault"
-	"shop/internal/stock"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/stock"
 )
 
 const mostSiblings = 30

@@ -13,10 +13,10 @@ import (
 	"testing"
 	"time"
 
-	"shop/internal/api"
-	"shop/internal/shoptest"
-	"shop/internal/stock"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"shop/internal/fault"
-	"shop/internal/stock"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/stock"
 )
 
 const productsPath = "/admin/products"

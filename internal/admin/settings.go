@@ -5,10 +5,10 @@ import (
 	"strconv"
 	"time"
 
-	"shop/internal/fault"
-	"shop/internal/money"
-	"shop/internal/order"
-	"shop/internal/settings"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/money"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/settings"
 )
 
 const settingsPath = "/admin/settings"

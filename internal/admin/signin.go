@@ -7,9 +7,9 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"shop/internal/auth"
-	"shop/internal/fault"
-	"shop/internal/page"
+	"github.com/shop/shop/internal/auth"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/page"
 )
 
 const signInPath = "/admin/sign-in"

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"net/url"
 
-	"shop/internal/fault"
-	"shop/internal/order"
-	"shop/internal/page"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/page"
 )
 
 // packingLines is the most lines that a review shows of one order.

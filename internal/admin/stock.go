@@ -3,8 +3,8 @@ package admin
 import (
 	"cmp"
 
-	"shop/internal/fault"
-	"shop/internal/stock"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/stock"
 )
 
 func (a *Admin) receiveStock(v *visit) error {

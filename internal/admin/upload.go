@@ -15,11 +15,11 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"shop/internal/dbgen"
-	"shop/internal/fault"
-	"shop/internal/settings"
-	"shop/internal/sheet"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/settings"
+	"github.com/shop/shop/internal/sheet"
+	"github.com/shop/shop/internal/store"
 )
 
 const (

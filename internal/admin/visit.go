@@ -12,9 +12,9 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"shop/internal/auth"
-	"shop/internal/page"
-	"shop/internal/settings"
+	"github.com/shop/shop/internal/auth"
+	"github.com/shop/shop/internal/page"
+	"github.com/shop/shop/internal/settings"
 )
 
 // newsCookie carries one sentence across the redirect that follows a form.

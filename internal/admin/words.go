@@ -7,8 +7,8 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
-	"shop/internal/order"
-	"shop/internal/stock"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/stock"
 )
 
 // Money writes an amount in the shop's currency.

@@ -11,10 +11,10 @@ import (
 	"github.com/gin-gonic/gin"
 	"github.com/swaggest/swgui/v5emb"
 
-	"shop/internal/auth"
-	"shop/internal/fault"
-	"shop/internal/order"
-	"shop/internal/stock"
+	"github.com/shop/shop/internal/auth"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/stock"
 )
 
 // Prefix is the path under which every call needs a token.

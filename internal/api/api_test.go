@@ -15,11 +15,11 @@ import (
 	"github.com/getkin/kin-openapi/routers"
 	"github.com/getkin/kin-openapi/routers/legacy"
 
-	"shop/internal/api"
-	"shop/internal/auth"
-	"shop/internal/browsertest"
-	"shop/internal/shoptest"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/auth"
+	"github.com/shop/shop/internal/test/browsertest"
+	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 func TestMain(m *testing.M) { testdb.Main(m) }

@@ -18,8 +18,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"shop/internal/fault"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/store"
 )
 
 // MaxBody is the size of the largest request body, in bytes.

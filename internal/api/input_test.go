@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"shop/internal/api"
-	"shop/internal/shoptest"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 func TestBadInputIsRefusedByFieldAndChangesNothing(t *testing.T) {

@@ -8,12 +8,11 @@ import (
 	"net/http"
 	"time"
 
-	"shop/internal/fault"
-	"shop/internal/order"
-
 	"github.com/gin-gonic/gin"
 	"github.com/oapi-codegen/nullable"
 	"github.com/oapi-codegen/runtime"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/order"
 )
 
 // Defines values for EventKind.

@@ -433,7 +433,7 @@ components:
       type: object
       required: [sku, requested, available]
       x-go-type: fault.Shortage
-      x-go-type-import: { path: shop/internal/fault }
+      x-go-type-import: { path: github.com/shop/shop/internal/fault }
       properties:
         sku: { type: string }
         requested: { type: integer, format: int64 }
@@ -592,7 +592,7 @@ components:
       type: object
       required: [sku, quantity, price]
       x-go-type: order.Line
-      x-go-type-import: { path: shop/internal/order }
+      x-go-type-import: { path: github.com/shop/shop/internal/order }
       properties:
         sku: { type: string }
         quantity: { type: integer, format: int64 }

@@ -6,9 +6,9 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"shop/internal/fault"
-	"shop/internal/order"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/store"
 )
 
 func (s *Server) PlaceOrder(c *gin.Context, params PlaceOrderParams) {

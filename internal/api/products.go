@@ -7,8 +7,8 @@ import (
 	"github.com/gin-gonic/gin"
 	"github.com/oapi-codegen/nullable"
 
-	"shop/internal/fault"
-	"shop/internal/stock"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/stock"
 )
 
 func (s *Server) ListProducts(c *gin.Context, params ListProductsParams) {

@@ -8,9 +8,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"shop/internal/fault"
-	"shop/internal/page"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/page"
+	"github.com/shop/shop/internal/store"
 )
 
 // Header values are shared between replies, so that the hot path allocates none.

@@ -6,8 +6,9 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"shop/internal/outbox"
-	"shop/internal/sms"
+	"github.com/shop/shop/internal/outbox"
+	"github.com/shop/shop/internal/phone"
+	"github.com/shop/shop/internal/sms"
 )
 
 // SMS is what the SMS calls need.
@@ -40,11 +41,11 @@ func (s *Server) VerifyCode(c *gin.Context) {
 	}
 	ctx, cancel := bounded(c)
 	defer cancel()
-	phone, err := sms.NormalizePhone(body.Phone)
+	number, err := phone.Normalize(body.Phone)
 	if err == nil {
-		err = s.SMS.Texter.Verify(ctx, phone, body.Code)
+		err = s.SMS.Texter.Verify(ctx, number, body.Code)
 	}
-	reply(c, http.StatusOK, CodeVerified{Phone: phone}, err)
+	reply(c, http.StatusOK, CodeVerified{Phone: number}, err)
 }
 
 func (s *Server) ListMessages(c *gin.Context, params ListMessagesParams) {

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"time"
 
-	"shop/internal/admin"
-	"shop/internal/auth"
-	"shop/internal/job"
-	"shop/internal/sheet"
-	"shop/internal/stock"
+	"github.com/shop/shop/internal/admin"
+	"github.com/shop/shop/internal/auth"
+	"github.com/shop/shop/internal/job"
+	"github.com/shop/shop/internal/sheet"
+	"github.com/shop/shop/internal/stock"
 )
 
 func (a *App) mountAdmin(context.Context) error {

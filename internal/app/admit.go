@@ -9,11 +9,11 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"shop/internal/admin"
-	"shop/internal/api"
-	"shop/internal/fault"
-	"shop/internal/httpd"
-	"shop/internal/page"
+	"github.com/shop/shop/internal/admin"
+	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/httpd"
+	"github.com/shop/shop/internal/page"
 )
 
 const (

@@ -3,13 +3,13 @@ package app
 import (
 	"context"
 
-	"shop/internal/api"
-	"shop/internal/order"
-	"shop/internal/outbox"
-	"shop/internal/sms"
-	"shop/internal/stock"
-	"shop/internal/store"
-	"shop/internal/webhook"
+	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/outbox"
+	"github.com/shop/shop/internal/sms"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/webhook"
 )
 
 // orderAnnouncer is nil when nobody listens, and orders then pay nothing for messages.

@@ -8,13 +8,13 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"shop/internal/auth"
-	"shop/internal/job"
-	"shop/internal/lock"
-	"shop/internal/order"
-	"shop/internal/settings"
-	"shop/internal/stock"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/auth"
+	"github.com/shop/shop/internal/job"
+	"github.com/shop/shop/internal/lock"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/settings"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/store"
 )
 
 // An App is one node. Nodes share nothing but the database.

@@ -8,11 +8,11 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"shop/internal/lock"
-	"shop/internal/order"
-	"shop/internal/sms"
-	"shop/internal/stock"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/lock"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/sms"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/store"
 )
 
 const (

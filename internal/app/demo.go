@@ -5,8 +5,8 @@ import (
 	"errors"
 	"time"
 
-	"shop/internal/settings"
-	"shop/internal/stock"
+	"github.com/shop/shop/internal/settings"
+	"github.com/shop/shop/internal/stock"
 )
 
 // demoCountdown is long enough to be seen, and short enough to be waited for.

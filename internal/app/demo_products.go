@@ -3,7 +3,7 @@ package app
 import (
 	"strings"
 
-	"shop/internal/stock"
+	"github.com/shop/shop/internal/stock"
 )
 
 const (

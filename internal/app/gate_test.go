@@ -14,9 +14,9 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"shop/internal/api"
-	"shop/internal/httpd"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/httpd"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 var longReply = make([]byte, 32<<20) // more than the kernel holds

@@ -13,7 +13,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"shop/internal/store"
+	"github.com/shop/shop/internal/store"
 )
 
 // A warning or an error is logged floodLines times in a floodWindow, and then only counted.

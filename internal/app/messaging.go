@@ -7,11 +7,12 @@ import (
 	"slices"
 	"time"
 
-	"shop/internal/api"
-	"shop/internal/job"
-	"shop/internal/outbox"
-	"shop/internal/sms"
-	"shop/internal/webhook"
+	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/job"
+	"github.com/shop/shop/internal/outbox"
+	"github.com/shop/shop/internal/phone"
+	"github.com/shop/shop/internal/sms"
+	"github.com/shop/shop/internal/webhook"
 )
 
 // MessagingFlags set up SMS and webhooks.
@@ -73,7 +74,7 @@ func (a *App) openSMS() error {
 		name = "demo"
 	}
 	if name == "demo" && len(config.Countries) == 0 {
-		config.Countries = []string{sms.AnyCountry}
+		config.Countries = []string{phone.AnyCountry}
 	}
 	var err error
 	if config.Provider, err = a.smsProvider(name); err != nil {

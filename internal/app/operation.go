@@ -11,7 +11,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"shop/internal/metrics"
+	"github.com/shop/shop/internal/metrics"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"shop/internal/api"
-	"shop/internal/fault"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/store"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"shop/internal/api"
-	"shop/internal/page"
+	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/page"
 )
 
 func init() { gin.SetMode(gin.ReleaseMode) }

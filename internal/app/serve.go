@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"shop/internal/httpd"
-	"shop/internal/job"
+	"github.com/shop/shop/internal/httpd"
+	"github.com/shop/shop/internal/job"
 )
 
 const (

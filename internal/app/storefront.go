@@ -5,10 +5,10 @@ import (
 	"errors"
 	"time"
 
-	"shop/internal/auth"
-	"shop/internal/job"
-	"shop/internal/stock"
-	"shop/internal/storefront"
+	"github.com/shop/shop/internal/auth"
+	"github.com/shop/shop/internal/job"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/storefront"
 )
 
 // StorefrontFlags keep one visitor from holding a sale hostage.

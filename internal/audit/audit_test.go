@@ -4,10 +4,10 @@ import (
 	"strings"
 	"testing"
 
-	"shop/internal/audit"
-	"shop/internal/shoptest"
-	"shop/internal/store"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/audit"
+	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 func TestMain(m *testing.M) { testdb.Main(m) }

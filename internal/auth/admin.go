@@ -11,10 +11,9 @@ import (
 	"time"
 	_ "time/tzdata" // a container may have no zone files
 
-	"shop/internal/dbgen"
-	"shop/internal/fault"
-	"shop/internal/outbox"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/store"
 )
 
 // How long a link can be used, and how long the session that it starts lasts.
@@ -151,7 +150,7 @@ func (m Merchants) DismissOthers(ctx context.Context, token string) error {
 
 // Sweep deletes the links and sessions that have expired.
 func (m Merchants) Sweep(ctx context.Context) error {
-	return errors.Join(outbox.InSteps(ctx, m.DB.AdminLinkPrune), outbox.InSteps(ctx, m.DB.AdminSessionPrune))
+	return errors.Join(store.DeleteInSteps(ctx, m.DB.AdminLinkPrune), store.DeleteInSteps(ctx, m.DB.AdminSessionPrune))
 }
 
 // ParseZone finds a time zone by its IANA name. "Local" is refused, since nodes may differ in it.

@@ -7,10 +7,9 @@ import (
 	"encoding/base64"
 	"time"
 
-	"shop/internal/batch"
-	"shop/internal/dbgen"
-	"shop/internal/outbox"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/batch"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/store"
 )
 
 // SessionLife is how long a shopper stays signed in.
@@ -84,4 +83,6 @@ func (s *Sessions) End(ctx context.Context, token string) error {
 }
 
 // Sweep deletes the sessions that have expired.
-func (s *Sessions) Sweep(ctx context.Context) error { return outbox.InSteps(ctx, s.db.SessionPrune) }
+func (s *Sessions) Sweep(ctx context.Context) error {
+	return store.DeleteInSteps(ctx, s.db.SessionPrune)
+}

@@ -10,10 +10,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"shop/internal/batch"
-	"shop/internal/dbgen"
-	"shop/internal/fault"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/batch"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/store"
 )
 
 // A Scope is what a token may do.

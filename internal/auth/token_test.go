@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"shop/internal/auth"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/auth"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 func TestMain(m *testing.M) { testdb.Main(m) }

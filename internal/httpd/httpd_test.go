@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"shop/internal/httpd"
+	"github.com/shop/shop/internal/httpd"
 )
 
 const longestBody = 1 << 20

@@ -9,7 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"shop/internal/lock"
+	"github.com/shop/shop/internal/lock"
+	"github.com/shop/shop/internal/wait"
 )
 
 const (
@@ -56,10 +57,7 @@ func (j Job) repeat(ctx context.Context, locker *lock.Locker) {
 		}
 		report.outcome(time.Now(), err)
 		if err != nil {
-			select {
-			case <-ctx.Done():
-			case <-time.After(min(j.Every, maxPause)):
-			}
+			wait.Sleep(ctx, min(j.Every, maxPause))
 		}
 	}
 }

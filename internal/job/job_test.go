@@ -13,9 +13,9 @@ import (
 
 	"go.uber.org/goleak"
 
-	"shop/internal/lock"
-	"shop/internal/store"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/lock"
+	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 func TestMain(m *testing.M) { testdb.Main(m) }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"shop/internal/lab/flawed"
+	"github.com/shop/shop/internal/lab/flawed"
 )
 
 // An attack is the order in which callers get to move. It says only how far

@@ -8,9 +8,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"shop/internal/lab/load"
-	"shop/internal/lab/tap"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/lab/load"
+	"github.com/shop/shop/internal/lab/tap"
+	"github.com/shop/shop/internal/store"
 )
 
 // maxSteps ends an attack whose goal is never met.

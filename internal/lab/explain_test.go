@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"shop/internal/store"
+	"github.com/shop/shop/internal/store"
 )
 
 var rounds = flag.Int("rounds", 2, "how many times to run each attack")

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"shop/internal/lab/load"
+	"github.com/shop/shop/internal/lab/load"
 )
 
 // An outcome is what a reply means.

@@ -3,7 +3,7 @@ package lab
 import (
 	"testing"
 
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 func TestMain(m *testing.M) { testdb.Main(m) }

@@ -23,10 +23,10 @@ import (
 
 	"github.com/golang-migrate/migrate/v4/database"
 
-	"shop/db"
-	"shop/internal/app"
-	"shop/internal/lab/labdb"
-	"shop/internal/store"
+	"github.com/shop/shop/db"
+	"github.com/shop/shop/internal/app"
+	"github.com/shop/shop/internal/lab/labdb"
+	"github.com/shop/shop/internal/store"
 )
 
 // ScratchPrefix begins the name of every database that the lab makes.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 func TestTheShopsDatabaseIsLeftAloneAndTheScratchOneDropped(t *testing.T) {

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"shop/internal/app"
-	"shop/internal/lock"
-	"shop/internal/sms"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/app"
+	"github.com/shop/shop/internal/lock"
+	"github.com/shop/shop/internal/phone"
+	"github.com/shop/shop/internal/store"
 )
 
 type wrap = func(driver.Connector) driver.Connector
@@ -23,7 +23,7 @@ func (l *Lab) nodeConfig() app.Config {
 	config.APIToken, config.NoStorefront = l.token, true
 	// The endpoint refuses calls without a provider. This one is never called, and has no address.
 	config.Messaging = app.MessagingFlags{
-		SMSProvider: "http", SMSCountries: []string{sms.AnyCountry},
+		SMSProvider: "http", SMSCountries: []string{phone.AnyCountry},
 		SMSURL: "https://texts.invalid/", SMSSecret: []string{"whsec_" + strings.Repeat("A", 32)},
 	}
 	return config

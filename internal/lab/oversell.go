@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strconv"
 
-	"shop/internal/api"
-	"shop/internal/lab/flawed"
-	"shop/internal/order"
+	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/lab/flawed"
+	"github.com/shop/shop/internal/order"
 )
 
 var oversell = Scenario{

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"shop/internal/fault"
+	"github.com/shop/shop/internal/fault"
 )
 
 // Knobs shape a race. Their tags make the flags of `shop race`.

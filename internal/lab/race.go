@@ -7,9 +7,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"shop/internal/lab/load"
-	"shop/internal/lab/tap"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/lab/load"
+	"github.com/shop/shop/internal/lab/tap"
+	"github.com/shop/shop/internal/store"
 )
 
 // callTimeout is how long a call may go on being told to try again.

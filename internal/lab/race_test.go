@@ -5,10 +5,10 @@ import (
 	"testing"
 	"time"
 
-	"shop/internal/audit"
-	"shop/internal/order"
-	"shop/internal/sms"
-	"shop/internal/stock"
+	"github.com/shop/shop/internal/audit"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/sms"
+	"github.com/shop/shop/internal/stock"
 )
 
 func TestSafeStrategiesHold(t *testing.T) {

@@ -4,8 +4,8 @@ import (
 	"context"
 	"math/rand/v2"
 
-	"shop/internal/lab/flawed"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/lab/flawed"
+	"github.com/shop/shop/internal/store"
 )
 
 // Scenarios lists every scenario, the default first.

@@ -2,7 +2,6 @@ package lab
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,7 +13,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"shop/internal/lab/load"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/shop/shop/internal/lab/load"
 )
 
 // maxSamples bounds the latencies that a lane keeps. Past it they are a random sample.
@@ -60,9 +62,7 @@ func answerWith(result func(context.Context) (Result, error)) http.HandlerFunc {
 			return
 		}
 		w.Header().Set("Content-Type", "application/json")
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		_ = encoder.Encode(found) // a caller that has gone cannot be told
+		_ = WriteJSON(w, found) // a caller that has gone cannot be told
 	}
 }
 
@@ -157,4 +157,12 @@ func (o *overheard) Write(body []byte) (int, error) {
 		o.problem = append(o.problem, body...)
 	}
 	return o.ResponseWriter.Write(body)
+}
+
+// WriteJSON writes a report as the lab's commands and routes give it: indented, with durations in nanoseconds.
+func WriteJSON[T any](w io.Writer, report T) error {
+	nanoseconds := json.MarshalToFunc(func(enc *jsontext.Encoder, d time.Duration) error {
+		return enc.WriteToken(jsontext.Int(int64(d)))
+	})
+	return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true)), report, json.WithMarshalers(nanoseconds))
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"shop/internal/lab/labdb"
-	"shop/internal/stock"
+	"github.com/shop/shop/internal/lab/labdb"
+	"github.com/shop/shop/internal/stock"
 )
 
 // A shelf is one heat's products. Its orders all have one customer, by which the judge finds them.

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"shop/internal/api"
-	"shop/internal/lab/flawed"
-	"shop/internal/lab/labdb"
-	"shop/internal/sms"
+	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/lab/flawed"
+	"github.com/shop/shop/internal/lab/labdb"
+	"github.com/shop/shop/internal/sms"
 )
 
 // phonesPerLane gives each contender its own block of 555 numbers, which no subscriber has.

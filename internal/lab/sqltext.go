@@ -10,7 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"shop/internal/lab/tap"
+	"github.com/shop/shop/internal/lab/tap"
 )
 
 var (

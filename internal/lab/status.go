@@ -7,10 +7,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"shop/internal/api"
-	"shop/internal/lab/flawed"
-	"shop/internal/lab/labdb"
-	"shop/internal/order"
+	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/lab/flawed"
+	"github.com/shop/shop/internal/lab/labdb"
+	"github.com/shop/shop/internal/order"
 )
 
 var orderStatus = Scenario{

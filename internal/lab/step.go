@@ -2,13 +2,15 @@ package lab
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
-	"shop/internal/lab/tap"
-	"shop/internal/store"
+	"github.com/go-json-experiment/json"
+
+	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/lab/tap"
+	"github.com/shop/shop/internal/store"
 )
 
 // A StepKind is what a caller did.
@@ -42,11 +44,11 @@ func statementStep(s *tap.Statement) Step {
 }
 
 func replyStep(caller string, status int, body []byte) Step {
-	var order struct{ Status string }
-	var problem struct{ Code string }
+	var order api.Order
+	var problem api.Problem
 	// Each reply is one or the other, and leaves the other empty.
 	_, _ = json.Unmarshal(body, &order), json.Unmarshal(body, &problem)
-	return Step{Caller: caller, Kind: ReplyStep, Status: status, Text: fmt.Sprintf("%d %s", status, cmp.Or(problem.Code, order.Status, "accepted"))}
+	return Step{Caller: caller, Kind: ReplyStep, Status: status, Text: fmt.Sprintf("%d %s", status, cmp.Or(problem.Code, string(order.Status), "accepted"))}
 }
 
 func resultOf(s *tap.Statement) string {

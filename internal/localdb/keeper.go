@@ -10,6 +10,8 @@ import (
 	"os/signal"
 	"syscall"
 	"time"
+
+	"github.com/shop/shop/internal/wait"
 )
 
 const (
@@ -118,7 +120,7 @@ func keep(s *share) {
 
 // watch restarts the server whenever it is found dead, until ctx ends.
 func watch(ctx context.Context, s *share) {
-	for pause := watchInterval; sleep(ctx, pause); {
+	for pause := watchInterval; wait.Sleep(ctx, pause); {
 		if running, _ := s.serverRunning(); running {
 			pause = watchInterval
 			continue

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/shop/shop/internal/wait"
 )
 
 const (
@@ -131,18 +133,8 @@ func poll(ctx context.Context, step func() (done bool, err error)) error {
 		if done, err := step(); done || err != nil {
 			return err
 		}
-		if !sleep(ctx, pollInterval) {
+		if !wait.Sleep(ctx, pollInterval) {
 			return context.Cause(ctx)
 		}
-	}
-}
-
-// sleep reports whether d passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }

@@ -8,8 +8,9 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"shop/internal/dbgen"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/wait"
 )
 
 const (
@@ -53,9 +54,9 @@ func (r request) acquire(ctx context.Context) (h *holding, leave func(), err err
 		}
 		t.unmark() // another process has had its turn
 		if held.certain > 0 {
-			sleep(patience, min(held.certain, maxNap))
+			wait.Sleep(patience, min(held.certain, maxNap))
 		} else {
-			sleep(patience, pause/2+rand.N(pause/2))
+			wait.Sleep(patience, pause/2+rand.N(pause/2))
 		}
 	}
 }
@@ -67,7 +68,7 @@ func (r request) yield(ctx context.Context, t *ticket) {
 		if time.Since(since) < maxRun {
 			return
 		}
-		sleep(ctx, maxPoll)
+		wait.Sleep(ctx, maxPoll)
 	}
 	t.mark(r.key, time.Now())
 }
@@ -125,13 +126,3 @@ func (r request) checkFree(ctx context.Context, seen dbgen.LeaseGetRow) error {
 
 // contended reports whether a statement failed only because another was in its way.
 func contended(err error) bool { return store.IsDeadlock(err) || store.IsLockTimeout(err) }
-
-// sleep waits for d, and reports whether ctx lasted that long.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
-}

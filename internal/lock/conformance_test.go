@@ -10,8 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"shop/internal/fault"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/test/testdb"
+	"github.com/shop/shop/internal/wait"
 )
 
 // conform runs a test for each kind, with two nodes. The options try once, and
@@ -173,7 +174,7 @@ func TestBusyProcessLetsAnotherIn(t *testing.T) {
 		for range 4 {
 			group.Go(func() {
 				for !stop.Load() {
-					check(t, a.Do(t.Context(), "n", opts.waiting(), func(ctx context.Context) error { sleep(ctx, 50*time.Millisecond); return nil }))
+					check(t, a.Do(t.Context(), "n", opts.waiting(), func(ctx context.Context) error { wait.Sleep(ctx, 50*time.Millisecond); return nil }))
 				}
 			})
 		}

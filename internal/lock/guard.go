@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"shop/internal/store"
+	"github.com/shop/shop/internal/store"
 )
 
 // A Guard runs a transaction so that it seldom meets another on the same names:

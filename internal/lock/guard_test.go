@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"shop/internal/fault"
-	"shop/internal/store"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 // raise adds one to the stock of "a" as the shop would: it reads, and writes if the version stands.

@@ -10,7 +10,8 @@ import (
 
 	"github.com/anishathalye/porcupine"
 
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/test/testdb"
+	"github.com/shop/shop/internal/wait"
 )
 
 type step int
@@ -66,7 +67,7 @@ func (h *history) call(ctx context.Context, n *node, opts Options, work time.Dur
 	err := n.Do(ctx, "n", opts, func(ctx context.Context) error {
 		token = Token(ctx)
 		h.record(from, event{granted, token})
-		sleep(ctx, work)
+		wait.Sleep(ctx, work)
 		from = time.Now()
 		return nil
 	})
@@ -102,7 +103,7 @@ func TestHistoriesAreLinearizable(t *testing.T) {
 			}
 			sweeping, stop := context.WithCancel(t.Context())
 			sweeper.Go(func() {
-				for sleep(sweeping, 10*time.Millisecond) {
+				for wait.Sleep(sweeping, 10*time.Millisecond) {
 					// Ageing only brings the row within the sweep's reach, and may lose to any caller.
 					_, _ = nodes[0].db.Conn().ExecContext(t.Context(), "UPDATE lease SET expires_at = '2001-01-01' WHERE released")
 					check(t, nodes[0].Sweep(t.Context()))

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"log/slog"
 	"time"
+
+	"github.com/shop/shop/internal/wait"
 )
 
 const (
@@ -73,7 +75,7 @@ func (h *holding) keep(e *entry, lose context.CancelCauseFunc) (stop func() erro
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		for pause := h.beat - time.Since(h.confirmed); sleep(working, pause); {
+		for pause := h.beat - time.Since(h.confirmed); wait.Sleep(working, pause); {
 			asked := time.Now()
 			switch err := h.renew(e.kept); {
 			case err == nil:

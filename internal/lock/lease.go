@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"shop/internal/dbgen"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/store"
 )
 
 // A recipe is the statements in which the two kinds of lease differ.

@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"shop/internal/store"
+	"github.com/shop/shop/internal/store"
 )
 
 var (

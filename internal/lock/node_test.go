@@ -15,8 +15,8 @@ import (
 	"github.com/go-sql-driver/mysql"
 	"go.uber.org/goleak"
 
-	"shop/internal/store"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 func TestMain(m *testing.M) {

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"shop/internal/fault"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/store"
 )
 
 // A Kind is a way to lock with MySQL.

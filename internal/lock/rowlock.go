@@ -7,8 +7,9 @@ import (
 	"fmt"
 	"time"
 
-	"shop/internal/dbgen"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/wait"
 )
 
 const (
@@ -86,7 +87,7 @@ func (r request) revokeAbandoned(ctx context.Context, token int64) error {
 		return err
 	}
 	if revoked > 0 {
-		sleep(ctx, grace)
+		wait.Sleep(ctx, grace)
 	}
 	return errRaced
 }

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"shop/internal/dbgen"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/store"
 )
 
 // sweepPage keeps each of the sweep's transactions short.

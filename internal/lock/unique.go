@@ -7,8 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"shop/internal/dbgen"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/wait"
 )
 
 const (
@@ -105,7 +106,7 @@ func (c *guardCall) release(ctx context.Context) {
 func (c *guardCall) keep(ctx context.Context) (stop func()) {
 	working, finish := context.WithCancel(ctx)
 	timer := time.AfterFunc(guardBeat, func() {
-		for ok := true; ok; ok = sleep(working, guardBeat) {
+		for ok := true; ok; ok = wait.Sleep(working, guardBeat) {
 			// If renewals fail and another node takes the names, the versions settle it.
 			_ = c.renewals.GuardRenew(ctx, dbgen.GuardRenewParams{Owner: c.owner, Names: c.names, LifeMicros: guardLife.Microseconds()})
 		}

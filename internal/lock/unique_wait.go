@@ -5,9 +5,10 @@ import (
 	"sync"
 	"time"
 
-	"shop/internal/dbgen"
-	"shop/internal/fault"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/wait"
 )
 
 const (
@@ -67,7 +68,7 @@ func (c *guardCall) wait(ctx, steady context.Context, place int64) error {
 				place++ // another waiter came in the same microsecond
 			}
 		}
-		if !sleep(ctx, min(minGuardPoll+time.Since(start)/8, maxGuardPoll)) {
+		if !wait.Sleep(ctx, min(minGuardPoll+time.Since(start)/8, maxGuardPoll)) {
 			return ctx.Err()
 		}
 	}

@@ -6,8 +6,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"shop/internal/outbox"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/outbox"
+	"github.com/shop/shop/internal/store"
 )
 
 // queryTimeout keeps a stalled database from costing a scrape its other metrics.

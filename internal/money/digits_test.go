@@ -3,7 +3,7 @@ package money_test
 import (
 	"testing"
 
-	"shop/internal/money"
+	"github.com/shop/shop/internal/money"
 )
 
 func TestMinorUnitsAreThoseOfISO4217(t *testing.T) {

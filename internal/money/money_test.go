@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"shop/internal/money"
+	"github.com/shop/shop/internal/money"
 )
 
 func TestParseCurrency(t *testing.T) {

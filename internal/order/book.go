@@ -6,12 +6,12 @@ import (
 	"strings"
 	"time"
 
-	"shop/internal/batch"
-	"shop/internal/fault"
-	"shop/internal/lock"
-	"shop/internal/settings"
-	"shop/internal/stock"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/batch"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/lock"
+	"github.com/shop/shop/internal/settings"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/store"
 )
 
 // DefaultMaxBatch is the most orders in one transaction, unless configured.

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"shop/internal/dbgen"
-	"shop/internal/fault"
-	"shop/internal/stock"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/store"
 )
 
 // buyers enforces the rules that span products: limits and hold caps. A batch

@@ -3,8 +3,8 @@ package order
 import (
 	"context"
 
-	"shop/internal/fault"
-	"shop/internal/money"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/money"
 )
 
 // HasOrders reports whether an order was ever placed.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"shop/internal/dbgen"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/store"
 )
 
 // ListOf pages through the orders of several customers as one list, newest first.

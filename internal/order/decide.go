@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"shop/internal/fault"
-	"shop/internal/stock"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/store"
 )
 
 // A sale is one attempt at a batch of placements. A retry starts a new one.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"shop/internal/dbgen"
-	"shop/internal/fault"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/store"
 )
 
 // expiryBatch is small enough that sales wait only milliseconds for its locks.

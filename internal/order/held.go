@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"shop/internal/store"
+	"github.com/shop/shop/internal/store"
 )
 
 const probeEvery = 20 * time.Millisecond

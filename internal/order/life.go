@@ -3,7 +3,7 @@ package order
 import (
 	"time"
 
-	"shop/internal/stock"
+	"github.com/shop/shop/internal/stock"
 )
 
 // A Status is where an order stands.

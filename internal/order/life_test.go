@@ -9,12 +9,12 @@ import (
 	"testing"
 	"time"
 
-	"shop/internal/fault"
-	"shop/internal/order"
-	"shop/internal/shoptest"
-	"shop/internal/stock"
-	"shop/internal/store"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 // Each story buys 1 of 10 units and takes its steps. "pay:X" pays under the reference X, "restock"

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"shop/internal/fault"
+	"github.com/shop/shop/internal/fault"
 )
 
 // MaxMany is the most orders that take a step together.

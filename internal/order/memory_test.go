@@ -6,12 +6,12 @@ import (
 	"testing"
 	"time"
 
-	"shop/internal/fault"
-	"shop/internal/lab/tap"
-	"shop/internal/order"
-	"shop/internal/shoptest"
-	"shop/internal/stock"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/lab/tap"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 // tapped is another node, which tells sent of each round trip that it has made.

@@ -8,10 +8,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"shop/internal/fault"
-	"shop/internal/order"
-	"shop/internal/shoptest"
-	"shop/internal/stock"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/test/shoptest"
 )
 
 // A model is the shop as a single-threaded program would keep it.

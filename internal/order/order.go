@@ -6,8 +6,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"shop/internal/dbgen"
-	"shop/internal/fault"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/fault"
 )
 
 // An Order is a customer's claim on some stock.

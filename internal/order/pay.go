@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"shop/internal/fault"
+	"github.com/shop/shop/internal/fault"
 )
 
 const needsRefundAdvice = "; the payment is recorded: return it, then call refund"

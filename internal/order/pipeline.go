@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"shop/internal/batch"
-	"shop/internal/fault"
-	"shop/internal/lock"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/batch"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/lock"
+	"github.com/shop/shop/internal/store"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"shop/internal/dbgen"
+	"github.com/shop/shop/internal/dbgen"
 )
 
 const (

@@ -3,8 +3,8 @@ package order
 import (
 	"context"
 
-	"shop/internal/fault"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/store"
 )
 
 var errMismatch = fault.New(fault.IdempotencyMismatch, "this customer's Idempotency-Key made a different order; use a new key")

@@ -7,10 +7,10 @@ import (
 	"net/mail"
 	"time"
 
-	"shop/internal/fault"
-	"shop/internal/settings"
-	"shop/internal/sms"
-	"shop/internal/stock"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/phone"
+	"github.com/shop/shop/internal/settings"
+	"github.com/shop/shop/internal/stock"
 )
 
 // Limits on a request. Lengths are in bytes.
@@ -65,7 +65,7 @@ func (r *Request) normalize() (err error) {
 		err = fault.Invalid("hold_seconds", "must be from 1 to %d", MaxHold/time.Second)
 	}
 	if err == nil && r.Phone != "" {
-		r.Phone, err = sms.NormalizePhone(r.Phone)
+		r.Phone, err = phone.Normalize(r.Phone)
 	}
 	if err == nil {
 		r.Lines, err = mergeLines(r.Lines)

@@ -5,11 +5,11 @@ import (
 	"testing"
 	"time"
 
-	"shop/internal/fault"
-	"shop/internal/order"
-	"shop/internal/shoptest"
-	"shop/internal/stock"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 func inGroup(name string, limit int64) func(*stock.Details) {

@@ -8,10 +8,10 @@ import (
 	"regexp"
 	"strings"
 
-	"shop/internal/dbgen"
-	"shop/internal/fault"
-	"shop/internal/stock"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/store"
 )
 
 // SearchWindow is the most orders that one step of a search reads.

@@ -4,12 +4,12 @@ import (
 	"crypto/rand"
 	"testing"
 
-	"shop/internal/fault"
-	"shop/internal/lock"
-	"shop/internal/order"
-	"shop/internal/stock"
-	"shop/internal/store"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/lock"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 func TestMain(m *testing.M) { testdb.Main(m) }

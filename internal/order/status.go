@@ -5,8 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"shop/internal/fault"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/store"
 )
 
 // A Change asks for a step on an order.

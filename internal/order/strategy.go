@@ -3,10 +3,10 @@ package order
 import (
 	"context"
 
-	"shop/internal/dbgen"
-	"shop/internal/lock"
-	"shop/internal/stock"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/lock"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/store"
 )
 
 // A StatusStrategy is a way to change orders, and the products behind them, without losing an update.

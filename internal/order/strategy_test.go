@@ -9,11 +9,11 @@ import (
 	"testing"
 	"time"
 
-	"shop/internal/fault"
-	"shop/internal/order"
-	"shop/internal/shoptest"
-	"shop/internal/stock"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/test/shoptest"
 )
 
 // beforeWrite runs hook in every strategy's transaction, between deciding and writing.

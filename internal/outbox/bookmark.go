@@ -6,8 +6,8 @@ import (
 	"errors"
 	"time"
 
-	"shop/internal/dbgen"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/store"
 )
 
 // A bookmark is where in the queue a dispatcher reads on. While an export or a

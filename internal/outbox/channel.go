@@ -3,7 +3,7 @@ package outbox
 import (
 	"time"
 
-	"shop/internal/dbgen"
+	"github.com/shop/shop/internal/dbgen"
 )
 
 // A Channel is a queue with a dispatcher of its own, so that none waits for another.

@@ -6,8 +6,8 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"shop/internal/dbgen"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/store"
 )
 
 // A claim is the right to send a message once, before a deadline.

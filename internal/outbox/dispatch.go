@@ -7,7 +7,8 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"shop/internal/store"
+	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/wait"
 )
 
 const (
@@ -74,9 +75,9 @@ func (d *dispatcher) run(ctx, work context.Context) {
 		switch {
 		case err != nil:
 			d.warn("cannot reach the outbox", "error", err)
-			pause(ctx, slowPoll)
+			wait.Sleep(ctx, slowPoll)
 		case busy && d.failures >= d.slots:
-			pause(ctx, breather)
+			wait.Sleep(ctx, breather)
 		case busy:
 			poll = quickPoll
 		}
@@ -157,12 +158,5 @@ func (d *dispatcher) warn(what string, args ...any) {
 	if time.Since(d.loggedAt) >= logEvery {
 		d.loggedAt = time.Now()
 		slog.With("channel", d.channel).Warn(what, args...)
-	}
-}
-
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
 	}
 }

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"shop/internal/store"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 func TestThreeNodesSendEachMessageOnce(t *testing.T) {

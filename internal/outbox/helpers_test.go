@@ -7,9 +7,9 @@ import (
 	"sync"
 	"testing"
 
-	"shop/internal/lab/tap"
-	"shop/internal/store"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/lab/tap"
+	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 func TestMain(m *testing.M) { testdb.Main(m) }

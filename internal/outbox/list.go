@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"shop/internal/dbgen"
-	"shop/internal/fault"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/store"
 )
 
 // An Entry is what may be shown of a message.

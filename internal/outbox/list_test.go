@@ -4,8 +4,8 @@ import (
 	"slices"
 	"testing"
 
-	"shop/internal/fault"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 func walk(t *testing.T, list func(cursor string) (Page, error)) (entries []Entry) {

@@ -20,8 +20,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"shop/internal/dbgen"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/store"
 )
 
 // A Message is one thing to send.

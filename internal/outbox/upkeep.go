@@ -6,8 +6,8 @@ import (
 	"errors"
 	"time"
 
-	"shop/internal/dbgen"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/store"
 )
 
 // A Backlog is how far behind a channel is, on all nodes together.
@@ -48,7 +48,7 @@ var keepDays = map[State]int64{Sent: 7, Failed: 30, Unknown: 30}
 func (o *Outbox) Prune(ctx context.Context) error {
 	for _, channel := range channels {
 		for state, days := range keepDays {
-			err := InSteps(ctx, func(ctx context.Context, limit int32) (int64, error) {
+			err := store.DeleteInSteps(ctx, func(ctx context.Context, limit int32) (int64, error) {
 				return o.prune(ctx, dbgen.OutboxLockOldParams{State: state, Channel: channel, Days: days, Limit: limit})
 			})
 			if err != nil {
@@ -68,14 +68,4 @@ func (o *Outbox) prune(ctx context.Context, old dbgen.OutboxLockOldParams) (dele
 		return tx.OutboxDelete(ctx, ids)
 	})
 	return deleted, err
-}
-
-// InSteps repeats a bounded deletion until it falls short of its limit, so that no step holds many rows or lasts long.
-func InSteps(ctx context.Context, step func(ctx context.Context, limit int32) (int64, error)) error {
-	const limit = 1000
-	for {
-		if deleted, err := step(ctx, limit); err != nil || deleted < limit {
-			return err
-		}
-	}
 }

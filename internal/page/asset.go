@@ -10,7 +10,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"shop/web"
+	"github.com/shop/shop/web"
 )
 
 // digests has a digest of each file of web/static, by the path that serves it.

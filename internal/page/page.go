@@ -12,7 +12,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"shop/web"
+	"github.com/shop/shop/web"
 )
 
 // A Set is the pages of one folder of web/templates.

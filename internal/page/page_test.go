@@ -11,7 +11,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"shop/internal/page"
+	"github.com/shop/shop/internal/page"
 )
 
 func serve(request *http.Request) *httptest.ResponseRecorder {

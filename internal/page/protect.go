@@ -7,7 +7,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"shop/internal/fault"
+	"github.com/shop/shop/internal/fault"
 )
 
 // MaxForm is a body limit that suits any form without a file.

@@ -16,10 +16,11 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"shop/internal/dbgen"
-	"shop/internal/fault"
-	"shop/internal/money"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/money"
+	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/wait"
 )
 
 const (
@@ -114,14 +115,9 @@ func (k *Keeper) Update(ctx context.Context, edit func(*Settings)) error {
 
 // Follow picks up other nodes' updates until ctx ends.
 func (k *Keeper) Follow(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(refreshEvery):
-			if err := k.refresh(ctx); err != nil {
-				slog.Debug("settings were not refreshed", "error", err)
-			}
+	for wait.Sleep(ctx, refreshEvery) {
+		if err := k.refresh(ctx); err != nil {
+			slog.Debug("settings were not refreshed", "error", err)
 		}
 	}
 }

@@ -3,9 +3,9 @@ package settings_test
 import (
 	"testing"
 
-	"shop/internal/fault"
-	"shop/internal/settings"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/settings"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 func TestMain(m *testing.M) { testdb.Main(m) }

@@ -3,7 +3,7 @@ package sheet
 import (
 	"cmp"
 
-	"shop/internal/stock"
+	"github.com/shop/shop/internal/stock"
 )
 
 // check asks the shop's own rules about the details that are given.

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"shop/internal/money"
-	"shop/internal/stock"
+	"github.com/shop/shop/internal/money"
+	"github.com/shop/shop/internal/stock"
 )
 
 // A decider edits products as their entries say, and keeps the account of it.

@@ -3,7 +3,7 @@ package sheet
 import (
 	"fmt"
 
-	"shop/internal/stock"
+	"github.com/shop/shop/internal/stock"
 )
 
 const optionSeparator = " / "

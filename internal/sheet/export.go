@@ -8,10 +8,10 @@ import (
 	"strconv"
 	"time"
 
-	"shop/internal/dbgen"
-	"shop/internal/money"
-	"shop/internal/stock"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/money"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/store"
 )
 
 // pageRows bounds what an export holds in memory.

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"shop/internal/sheet"
-	"shop/internal/stock"
+	"github.com/shop/shop/internal/sheet"
+	"github.com/shop/shop/internal/stock"
 )
 
 // awkward is text that a spreadsheet would run, rewrite or trim.

@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"shop/internal/sheet"
-	"shop/internal/stock"
+	"github.com/shop/shop/internal/sheet"
+	"github.com/shop/shop/internal/stock"
 )
 
 type wanted struct {

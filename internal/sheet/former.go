@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"shop/internal/dbgen"
+	"github.com/shop/shop/internal/dbgen"
 )
 
 // keepFormerSKUs finds the variants that the shop has under a SKU which the file no longer

@@ -11,10 +11,10 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	"shop/internal/sheet"
-	"shop/internal/stock"
-	"shop/internal/store"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/sheet"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 func TestMain(m *testing.M) { testdb.Main(m) }

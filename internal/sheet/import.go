@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"slices"
 
-	"shop/internal/dbgen"
-	"shop/internal/fault"
-	"shop/internal/stock"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/store"
 )
 
 // A StockMode says what a file's quantities do to products that exist. A new product always starts with its own.

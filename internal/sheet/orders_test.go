@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"shop/internal/lock"
-	"shop/internal/order"
-	"shop/internal/sheet"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/lock"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/sheet"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 func TestExportOrders(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"fmt"
 	"io"
 
-	"shop/internal/money"
+	"github.com/shop/shop/internal/money"
 )
 
 // The limits of one file.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"shop/internal/money"
+	"github.com/shop/shop/internal/money"
 )
 
 // A row reads its cells by column. What it cannot read becomes a problem of the table's, and counts as blank.

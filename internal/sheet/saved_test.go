@@ -11,7 +11,7 @@ import (
 	"github.com/xuri/excelize/v2"
 	"golang.org/x/text/encoding/unicode"
 
-	"shop/internal/sheet"
+	"github.com/shop/shop/internal/sheet"
 )
 
 // savings are ways in which people save a table.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"shop/internal/dbgen"
-	"shop/internal/stock"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/stock"
 )
 
 // madeSKU stands in for a missing or repeated SKU: tee/M/Blue. It depends on

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"shop/internal/money"
+	"github.com/shop/shop/internal/money"
 )
 
 // A column is the name of one thing in a file, whatever the header calls it.

@@ -6,7 +6,7 @@ import (
 	"net/netip"
 	"time"
 
-	"shop/internal/dbgen"
+	"github.com/shop/shop/internal/dbgen"
 )
 
 // Caps are the most texts in a day, by the database's clock in UTC. Zero is no cap.

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"shop/internal/fault"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 // sameDay keeps a test of daily caps from straddling midnight.
@@ -51,12 +51,12 @@ func TestAPhonesCapOutlastsPruningButNotTheDay(t *testing.T) {
 	sameDay()
 	n := newNode(t, testdb.DSN(t), Config{Caps: Caps{CodesPerPhone: 3}})
 	for _, want := range []fault.Code{"", "", "", fault.TooSoon} {
-		wantCode(t, n.send("for-update", phone, ""), want)
+		wantCode(t, n.send("for-update", testPhone, ""), want)
 		n.age(25 * time.Hour)
 		must(t, n.Prune(t.Context()))
 	}
 	testdb.Exec(t, n.db, "UPDATE sms_quota SET day = day - INTERVAL 2 DAY")
-	must(t, n.send("cas", phone, ""))
+	must(t, n.send("cas", testPhone, ""))
 	must(t, n.Prune(t.Context()))
 	if n.count("sms_quota") != 1 {
 		t.Fatal("the old day's count was kept")
@@ -77,7 +77,7 @@ func TestTheShopsCapIsLoggedOnceAndSparesNotices(t *testing.T) {
 		}
 	}
 	for i := range 8 {
-		must(t, n.notify(Notice{fmt.Sprint(i), "paid", phone}))
+		must(t, n.notify(Notice{fmt.Sprint(i), "paid", testPhone}))
 	}
 	n.drain()
 	got := map[string]int{"codes": n.count("sms_inbox WHERE kind = 'code'"), "notices": n.count("sms_inbox WHERE kind = 'paid'"), "over": n.count("outbox WHERE state = 'failed'")}

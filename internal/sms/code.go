@@ -11,10 +11,11 @@ import (
 	"math/big"
 	"time"
 
-	"shop/internal/dbgen"
-	"shop/internal/fault"
-	"shop/internal/outbox"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/outbox"
+	"github.com/shop/shop/internal/phone"
+	"github.com/shop/shop/internal/store"
 )
 
 // The rules of a code.
@@ -68,15 +69,15 @@ func (t *Texter) SendCode(ctx context.Context, strategy Strategy, phone, clientA
 	return receipt, nil
 }
 
-func (t *Texter) reachable(phone string) (string, error) {
+func (t *Texter) reachable(number string) (string, error) {
 	if !t.Enabled() {
 		return "", errNoProvider()
 	}
-	phone, err := NormalizePhone(phone)
-	if err == nil && !t.countries.allow(phone) {
+	number, err := phone.Normalize(number)
+	if err == nil && !t.countries.Allow(number) {
 		return "", fault.Invalid("phone", "is in a country that this shop does not send texts to")
 	}
-	return phone, err
+	return number, err
 }
 
 func (t *Texter) takeTurn(ctx context.Context) error {

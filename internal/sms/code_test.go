@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"shop/internal/fault"
-	"shop/internal/outbox"
-	"shop/internal/store"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/outbox"
+	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 func TestABurstForOnePhoneGetsOneCode(t *testing.T) {
@@ -26,7 +26,7 @@ func TestABurstForOnePhoneGetsOneCode(t *testing.T) {
 			t.Parallel()
 			dsn := testdb.DSN(t)
 			nodes := []node{newNode(t, dsn, Config{}), newNode(t, dsn, Config{})}
-			spellings := []string{phone, "+1 (415) 555-0100", "001 415 555 0100", "+1.415.555.0100", "+1 415 5550100"}
+			spellings := []string{testPhone, "+1 (415) 555-0100", "001 415 555 0100", "+1.415.555.0100", "+1 415 5550100"}
 			for round := 1; round <= 3; round++ { // a phone's first code follows no row; the others do
 				got := atOnce(100, func(i int) error { return nodes[i%2].send(mix[i/2%len(mix)], spellings[i%5], "") })
 				if !maps.Equal(got, map[fault.Code]int{"": 1, fault.TooSoon: 99}) || nodes[0].count("outbox") != round {
@@ -58,7 +58,7 @@ func TestOnlyTheUniqueSequenceStopsAnUnguardedRace(t *testing.T) {
 			bothRead.Wait()
 			return insert(ctx, tx, code)
 		}}
-		got := atOnce(2, func(int) error { _, err := n.SendCode(t.Context(), strategy, phone, ""); return err })
+		got := atOnce(2, func(int) error { _, err := n.SendCode(t.Context(), strategy, testPhone, ""); return err })
 		if got[""] != want || n.count("outbox") != want || n.db.Stats.Conflicts.Load() != int64(2-want) {
 			t.Errorf("%v and %d messages, want %d", got, n.count("outbox"), want)
 		}
@@ -68,16 +68,16 @@ func TestOnlyTheUniqueSequenceStopsAnUnguardedRace(t *testing.T) {
 func TestPruningBetweenTheReadAndTheInsertDoublesNothing(t *testing.T) {
 	t.Parallel()
 	n := newNode(t, testdb.DSN(t), Config{})
-	n.newCode(phone)
+	n.newCode(testPhone)
 	n.age(25 * time.Hour)
 	overtake := sync.OnceFunc(func() {
 		must(t, n.Prune(t.Context()))
-		n.newCode(phone)
+		n.newCode(testPhone)
 	})
 	_, err := n.SendCode(t.Context(), Strategy{Guard: unguarded(n.db), Insert: func(ctx context.Context, tx *store.Tx, code Code) error {
 		overtake()
 		return InsertNext(ctx, tx, code)
-	}}, phone, "")
+	}}, testPhone, "")
 	wantCode(t, err, fault.TooSoon)
 	if n.count("sms_code") != 1 || n.count("sms_code WHERE seq = 1") != 1 {
 		t.Fatal("the old code was not pruned, or two new ones exist")
@@ -87,24 +87,24 @@ func TestPruningBetweenTheReadAndTheInsertDoublesNothing(t *testing.T) {
 func TestTheCoolDownCountsFromTheLastCode(t *testing.T) {
 	t.Parallel()
 	n := newNode(t, testdb.DSN(t), Config{})
-	n.newCode(phone)
+	n.newCode(testPhone)
 	n.age(30 * time.Second)
-	refusal, _ := errors.AsType[*fault.Error](n.send("cas", phone, ""))
+	refusal, _ := errors.AsType[*fault.Error](n.send("cas", testPhone, ""))
 	if refusal == nil || refusal.Code != fault.TooSoon || refusal.RetryAfter <= 0 || refusal.RetryAfter > 30*time.Second {
 		t.Fatalf("%#v", refusal)
 	}
 	must(t, n.send("cas", phoneNumber(1), ""))
 	n.age(refusal.RetryAfter)
-	must(t, n.send("cas", phone, ""))
+	must(t, n.send("cas", testPhone, ""))
 }
 
 func TestACodeWorksOnce(t *testing.T) {
 	t.Parallel()
 	dsn := testdb.DSN(t)
 	nodes := []node{newNode(t, dsn, Config{}), newNode(t, dsn, Config{})}
-	code := nodes[0].newCode(phone)
+	code := nodes[0].newCode(testPhone)
 	wantCode(t, nodes[0].Verify(t.Context(), phoneNumber(1), code), fault.WrongCode)
-	wantCode(t, nodes[0].Verify(t.Context(), phone, " "), fault.InvalidRequest)
+	wantCode(t, nodes[0].Verify(t.Context(), testPhone, " "), fault.InvalidRequest)
 	got := atOnce(40, func(i int) error { return nodes[i%2].Verify(t.Context(), "001 415 555 0100", code[:3]+" "+code[3:]) })
 	if !maps.Equal(got, map[fault.Code]int{"": 1, fault.WrongCode: 39}) {
 		t.Fatal(got)
@@ -130,9 +130,9 @@ func TestFiveWrongTriesKillACode(t *testing.T) {
 func TestACodeDiesOfAge(t *testing.T) {
 	t.Parallel()
 	n := newNode(t, testdb.DSN(t), Config{})
-	code := n.newCode(phone)
+	code := n.newCode(testPhone)
 	n.age(CodeLife)
-	wantCode(t, n.Verify(t.Context(), phone, code), fault.WrongCode)
+	wantCode(t, n.Verify(t.Context(), testPhone, code), fault.WrongCode)
 	n.drain()
 	if n.count("sms_inbox") != 0 || n.count("outbox WHERE state = 'failed' AND body = ''") != 1 {
 		t.Fatal("the dead code was sent or kept")
@@ -142,19 +142,19 @@ func TestACodeDiesOfAge(t *testing.T) {
 func TestANewCodeReplacesTheOld(t *testing.T) {
 	t.Parallel()
 	n := newNode(t, testdb.DSN(t), Config{ShowCodes: true, ShopName: func() string { return "100% Wool" }})
-	old := n.newCode(phone)
+	old := n.newCode(testPhone)
 	code := old
 	for code == old {
 		n.age(CoolDown)
-		code = n.newCode(phone)
+		code = n.newCode(testPhone)
 	}
 	n.drain()
 	inbox, err := n.Inbox(t.Context(), "")
 	if err != nil || len(inbox) != 1 || !strings.HasPrefix(inbox[0].Body, "100% Wool: Your sign-in code is "+code) {
 		t.Fatalf("%+v, %v", inbox, err)
 	}
-	wantCode(t, n.Verify(t.Context(), phone, old), fault.WrongCode)
-	must(t, n.Verify(t.Context(), phone, code))
+	wantCode(t, n.Verify(t.Context(), testPhone, old), fault.WrongCode)
+	must(t, n.Verify(t.Context(), testPhone, code))
 }
 
 func TestOnlyADemoShowsCodes(t *testing.T) {
@@ -166,7 +166,7 @@ func TestOnlyADemoShowsCodes(t *testing.T) {
 		must(t, err)
 		return page.Items[0]
 	}
-	code := shop.newCode(phone)
+	code := shop.newCode(testPhone)
 	if e := latest(shop); e.Text != "" || e.State != outbox.Queued || e.Kind != KindCode {
 		t.Errorf("%+v", e)
 	}
@@ -174,7 +174,7 @@ func TestOnlyADemoShowsCodes(t *testing.T) {
 	if e := latest(shop); e.Text != "" || e.State != outbox.Sent || !strings.Contains(latest(demo).Text, code) {
 		t.Errorf("%+v, and in the demo %+v", e, latest(demo))
 	}
-	_, err := shop.Inbox(t.Context(), phone)
+	_, err := shop.Inbox(t.Context(), testPhone)
 	wantCode(t, err, fault.NotFound)
 }
 
@@ -193,9 +193,9 @@ func TestWithoutAProviderNothingIsQueued(t *testing.T) {
 	n := newNode(t, testdb.DSN(t), Config{})
 	wantCode(t, n.send("cas", "+4915112345678", ""), fault.InvalidRequest)
 	n.config.Provider = nil
-	wantCode(t, n.send("cas", phone, ""), fault.NotConfigured)
-	wantCode(t, n.Verify(t.Context(), phone, "123456"), fault.NotConfigured)
-	must(t, n.notify(Notice{"a", "paid", phone}))
+	wantCode(t, n.send("cas", testPhone, ""), fault.NotConfigured)
+	wantCode(t, n.Verify(t.Context(), testPhone, "123456"), fault.NotConfigured)
+	must(t, n.notify(Notice{"a", "paid", testPhone}))
 	if n.Enabled() || n.count("outbox")+n.count("sms_notice")+n.count("sms_code") != 0 {
 		t.Fatal("rows were written")
 	}

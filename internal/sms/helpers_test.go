@@ -8,16 +8,16 @@ import (
 	"testing"
 	"time"
 
-	"shop/internal/fault"
-	"shop/internal/lock"
-	"shop/internal/outbox"
-	"shop/internal/store"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/lock"
+	"github.com/shop/shop/internal/outbox"
+	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 func TestMain(m *testing.M) { testdb.Main(m) }
 
-const phone = "+14155550100"
+const testPhone = "+14155550100"
 
 func phoneNumber(i int) string { return fmt.Sprintf("+1415555%04d", 1000+i) }
 
@@ -58,10 +58,10 @@ func newNode(t testing.TB, dsn string, config Config) node {
 	return node{texter, t, SafeStrategies(lock.New(db), db)}
 }
 
-func (n node) send(name, phone, address string) error {
+func (n node) send(name, testPhone, address string) error {
 	strategy, err := n.strategies.Pick(name)
 	if err == nil {
-		_, err = n.SendCode(n.t.Context(), strategy, phone, address)
+		_, err = n.SendCode(n.t.Context(), strategy, testPhone, address)
 	}
 	return err
 }
@@ -69,9 +69,9 @@ func (n node) send(name, phone, address string) error {
 var sixDigits = regexp.MustCompile(`\b\d{6}\b`)
 
 // newCode sends a code and reads it from the queue, so the node must not be dispatching.
-func (n node) newCode(phone string) string {
+func (n node) newCode(testPhone string) string {
 	n.t.Helper()
-	receipt, err := n.SendCode(n.t.Context(), n.strategies[0], phone, "")
+	receipt, err := n.SendCode(n.t.Context(), n.strategies[0], testPhone, "")
 	must(n.t, err)
 	return sixDigits.FindString(testdb.Value[string](n.t, n.db, "SELECT body FROM outbox WHERE id = ?", receipt.MessageID))
 }

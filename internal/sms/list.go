@@ -4,22 +4,23 @@ import (
 	"context"
 	"time"
 
-	"shop/internal/dbgen"
-	"shop/internal/fault"
-	"shop/internal/outbox"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/outbox"
+	"github.com/shop/shop/internal/phone"
 )
 
 // Messages lists what was queued for a phone, newest first. A code has no Text, except in a demo.
-func (t *Texter) Messages(ctx context.Context, phone, cursor string, limit int) (outbox.Page, error) {
-	phone, err := NormalizePhone(phone)
+func (t *Texter) Messages(ctx context.Context, number, cursor string, limit int) (outbox.Page, error) {
+	number, err := phone.Normalize(number)
 	if err != nil {
 		return outbox.Page{}, err
 	}
-	page, err := t.outbox.SentTo(ctx, phone, cursor, limit)
+	page, err := t.outbox.SentTo(ctx, number, cursor, limit)
 	if err != nil || !t.config.ShowCodes || len(page.Items) == 0 {
 		return page, err
 	}
-	rows, err := t.db.SMSInboxListByPhone(ctx, dbgen.SMSInboxListByPhoneParams{Phone: phone, NewestID: page.Items[0].ID, Limit: int32(limit)})
+	rows, err := t.db.SMSInboxListByPhone(ctx, dbgen.SMSInboxListByPhoneParams{Phone: number, NewestID: page.Items[0].ID, Limit: int32(limit)})
 	delivered := make(map[string]string, len(rows))
 	for _, row := range rows {
 		delivered[row.MessageID] = row.Body
@@ -44,15 +45,15 @@ type Text struct {
 const inboxSize = 100
 
 // Inbox gives the demo provider's latest texts, newest first: to one phone, or to all if phone is empty.
-func (t *Texter) Inbox(ctx context.Context, phone string) (texts []Text, err error) {
+func (t *Texter) Inbox(ctx context.Context, number string) (texts []Text, err error) {
 	if !t.config.ShowCodes {
 		return nil, fault.New(fault.NotFound, "only a demo has an inbox")
 	}
 	var rows []dbgen.SMSInbox
-	if phone == "" {
+	if number == "" {
 		rows, err = t.db.SMSInboxList(ctx, inboxSize)
-	} else if phone, err = NormalizePhone(phone); err == nil {
-		rows, err = t.db.SMSInboxListByPhone(ctx, dbgen.SMSInboxListByPhoneParams{Phone: phone, NewestID: outbox.AfterEveryID, Limit: inboxSize})
+	} else if number, err = phone.Normalize(number); err == nil {
+		rows, err = t.db.SMSInboxListByPhone(ctx, dbgen.SMSInboxListByPhoneParams{Phone: number, NewestID: outbox.AfterEveryID, Limit: inboxSize})
 	}
 	for _, row := range rows {
 		texts = append(texts, Text{MessageID: row.MessageID, Phone: row.Phone, Kind: row.Kind, Body: row.Body, At: row.CreatedAt})

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"shop/internal/dbgen"
-	"shop/internal/fault"
-	"shop/internal/outbox"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/outbox"
+	"github.com/shop/shop/internal/store"
 )
 
 // A Notice is something that happened to an order.
@@ -37,7 +37,7 @@ func (t *Texter) Notify(ctx context.Context, tx *store.Tx, notices []Notice) err
 	signature := t.signature()
 	for _, n := range notices {
 		text, wanted := noticeTexts[n.Event]
-		if !wanted || n.Phone == "" || !t.countries.allow(n.Phone) {
+		if !wanted || n.Phone == "" || !t.countries.Allow(n.Phone) {
 			continue
 		}
 		id := outbox.NewID()

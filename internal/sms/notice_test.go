@@ -3,7 +3,7 @@ package sms
 import (
 	"testing"
 
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 func TestOneNoticeForEachOrderAndEvent(t *testing.T) {
@@ -11,12 +11,12 @@ func TestOneNoticeForEachOrderAndEvent(t *testing.T) {
 	dsn := testdb.DSN(t)
 	nodes := []node{newNode(t, dsn, Config{}), newNode(t, dsn, Config{})}
 	n := nodes[0]
-	if got := atOnce(12, func(i int) error { return nodes[i%2].notify(Notice{"a", "paid", phone}) }); got[""] != 12 {
+	if got := atOnce(12, func(i int) error { return nodes[i%2].notify(Notice{"a", "paid", testPhone}) }); got[""] != 12 {
 		t.Fatal(got)
 	}
 	must(t, n.notify(
-		Notice{"a", "paid", phone}, Notice{"a", "shipped", phone}, Notice{"a", "shipped", phone}, Notice{"b", "refunded", phone},
-		Notice{"c", "cancelled", phone}, Notice{"d", "paid", ""}, Notice{"e", "paid", "+4915112345678"},
+		Notice{"a", "paid", testPhone}, Notice{"a", "shipped", testPhone}, Notice{"a", "shipped", testPhone}, Notice{"b", "refunded", testPhone},
+		Notice{"c", "cancelled", testPhone}, Notice{"d", "paid", ""}, Notice{"e", "paid", "+4915112345678"},
 	))
 	n.drain()
 	want := "We have your payment for order a. Thank you.|Your order a is on its way.|Your order b has been refunded."
@@ -27,7 +27,7 @@ func TestOneNoticeForEachOrderAndEvent(t *testing.T) {
 	testdb.Exec(t, n.db, "UPDATE outbox SET due_at = due_at - INTERVAL 400 DAY")
 	must(t, n.outbox.Prune(t.Context()))
 	must(t, n.Prune(t.Context()))
-	must(t, n.notify(Notice{"a", "paid", phone}))
+	must(t, n.notify(Notice{"a", "paid", testPhone}))
 	if n.count("outbox") != 0 {
 		t.Fatal("pruning let a notice be queued again")
 	}

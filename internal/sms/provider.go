@@ -2,11 +2,12 @@ package sms
 
 import (
 	"context"
-	"encoding/json"
 
-	"shop/internal/dbgen"
-	"shop/internal/outbox"
-	"shop/internal/store"
+	"github.com/go-json-experiment/json"
+
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/outbox"
+	"github.com/shop/shop/internal/store"
 )
 
 // A Provider takes a text to a phone. The message's body is the text.

@@ -7,15 +7,16 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"shop/internal/fault"
-	"shop/internal/outbox"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/outbox"
+	"github.com/shop/shop/internal/phone"
+	"github.com/shop/shop/internal/store"
 )
 
 // Config is what an operator chooses.
 type Config struct {
 	Provider  Provider // nil turns SMS off
-	Countries []string // two-letter codes, or AnyCountry
+	Countries []string // two-letter codes, or phone.AnyCountry
 	Caps      Caps
 	// ShowCodes lets receipts, Messages and Inbox give the text of codes. It is for a demo alone.
 	ShowCodes bool
@@ -26,7 +27,7 @@ type Config struct {
 // A Texter is one node's way to send and check texts.
 type Texter struct {
 	config    Config
-	countries countries
+	countries phone.Countries
 	db        *store.DB
 	outbox    *outbox.Outbox
 	turns     chan struct{}
@@ -42,7 +43,7 @@ func Pool(db *store.DB) *store.DB { return db.Fork("sms", poolSize) }
 
 // New checks the configuration. Nothing is sent until Dispatch is called.
 func New(db *store.DB, box *outbox.Outbox, config Config) (*Texter, error) {
-	allowed, err := parseCountries(config.Countries)
+	allowed, err := phone.ParseCountries(config.Countries)
 	if err != nil {
 		return nil, err
 	}
@@ -73,9 +74,9 @@ func (t *Texter) Dispatch(ctx context.Context) {
 // Prune deletes old codes, the counts of past days, and old texts in the demo's inbox.
 func (t *Texter) Prune(ctx context.Context) error {
 	return errors.Join(
-		outbox.InSteps(ctx, t.db.SMSCodePrune),
-		outbox.InSteps(ctx, t.db.SMSQuotaPrune),
-		outbox.InSteps(ctx, t.db.SMSInboxPrune),
+		store.DeleteInSteps(ctx, t.db.SMSCodePrune),
+		store.DeleteInSteps(ctx, t.db.SMSQuotaPrune),
+		store.DeleteInSteps(ctx, t.db.SMSInboxPrune),
 	)
 }
 

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"strings"
 
-	"shop/internal/dbgen"
-	"shop/internal/fault"
-	"shop/internal/lock"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/lock"
+	"github.com/shop/shop/internal/store"
 )
 
 // A Strategy is how requests for one phone keep out of each other's way, and

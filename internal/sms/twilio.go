@@ -12,7 +12,7 @@ import (
 	"github.com/twilio/twilio-go/client"
 	twilioapi "github.com/twilio/twilio-go/rest/api/v2010"
 
-	"shop/internal/outbox"
+	"github.com/shop/shop/internal/outbox"
 )
 
 // A TwilioAccount is what it takes to send through Twilio.

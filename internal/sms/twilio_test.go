@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"shop/internal/outbox"
-	"shop/internal/sms/faketwilio"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/outbox"
+	"github.com/shop/shop/internal/test/faketwilio"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 func accountAt(fake *faketwilio.Server) TwilioAccount {
@@ -33,11 +33,11 @@ func TestTwiliosReplies(t *testing.T) {
 			provider, err := Twilio(accountAt(fake))
 			must(t, err)
 			n := newNode(t, testdb.DSN(t), Config{Provider: provider, Caps: Caps{Notices: 1}}) // a throttled attempt must not use it up
-			must(t, n.notify(Notice{"a", "paid", phone}))
+			must(t, n.notify(Notice{"a", "paid", testPhone}))
 			n.drain()
-			page, err := n.Messages(t.Context(), phone, "", 1)
+			page, err := n.Messages(t.Context(), testPhone, "", 1)
 			must(t, err)
-			if e := page.Items[0]; e.State != c.state || !strings.HasPrefix(e.Problem, c.problem) || strings.Contains(e.Problem, phone[1:]) {
+			if e := page.Items[0]; e.State != c.state || !strings.HasPrefix(e.Problem, c.problem) || strings.Contains(e.Problem, testPhone[1:]) {
 				t.Errorf("%+v", e)
 			}
 			if fake.Requests() != c.requests || len(fake.Texts()) != c.texts {
@@ -54,7 +54,7 @@ func TestWhatTwilioIsSent(t *testing.T) {
 		change(&account)
 		provider, err := Twilio(account)
 		must(t, err)
-		return provider(t.Context(), outbox.Message{Kind: kind, Recipient: phone, Body: []byte("é & 1")})
+		return provider(t.Context(), outbox.Message{Kind: kind, Recipient: testPhone, Body: []byte("é & 1")})
 	}
 	service := "MG" + strings.Repeat("0", 32)
 	must(t, send(func(*TwilioAccount) {}, KindCode))

@@ -5,16 +5,17 @@ import (
 	"crypto/subtle"
 	"strings"
 
-	"shop/internal/dbgen"
-	"shop/internal/fault"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/phone"
 )
 
 // Verify uses up a phone's latest code, or refuses with WrongCode and does not say why.
-func (t *Texter) Verify(ctx context.Context, phone, code string) error {
+func (t *Texter) Verify(ctx context.Context, number, code string) error {
 	if !t.Enabled() {
 		return errNoProvider()
 	}
-	phone, err := NormalizePhone(phone)
+	number, err := phone.Normalize(number)
 	if err != nil {
 		return err
 	}
@@ -23,7 +24,7 @@ func (t *Texter) Verify(ctx context.Context, phone, code string) error {
 		return err
 	}
 	wrong := fault.New(fault.WrongCode, "the code is wrong, used or too old; check it, or ask for a new one")
-	latest, err := latestCode(ctx, t.db.Queries, phone)
+	latest, err := latestCode(ctx, t.db.Queries, number)
 	if err != nil {
 		return err
 	}
@@ -32,7 +33,7 @@ func (t *Texter) Verify(ctx context.Context, phone, code string) error {
 	}
 	right := subtle.ConstantTimeCompare(latest.Digest, digestOf(latest.MessageID, code)) == 1
 	// A guess counts only if it gets one of the tries, which one statement hands out.
-	counted, err := t.db.SMSCodeTry(ctx, dbgen.SMSCodeTryParams{Phone: phone, Seq: latest.Seq, IsRight: right, MaxTries: MaxTries})
+	counted, err := t.db.SMSCodeTry(ctx, dbgen.SMSCodeTryParams{Phone: number, Seq: latest.Seq, IsRight: right, MaxTries: MaxTries})
 	if err == nil && (counted == 0 || !right) {
 		return wrong
 	}

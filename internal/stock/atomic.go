@@ -3,8 +3,8 @@ package stock
 import (
 	"context"
 
-	"shop/internal/dbgen"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/store"
 )
 
 // TakeIfEnough is the atomic strategy's write, for sales only: it subtracts

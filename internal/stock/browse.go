@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"shop/internal/batch"
-	"shop/internal/dbgen"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/batch"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/store"
 )
 
 // A Showcase reads products as shoppers see them. Nothing is cached: when a

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"shop/internal/fault"
+	"github.com/shop/shop/internal/fault"
 )
 
 // A CountRequest says how many units of a product are on the shelf, committed ones included.

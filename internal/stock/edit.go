@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"shop/internal/dbgen"
-	"shop/internal/fault"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/store"
 )
 
 // An Edit sets the Details, and may set the Stock, of the product skus[i], which

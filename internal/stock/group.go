@@ -6,9 +6,9 @@ import (
 	"maps"
 	"slices"
 
-	"shop/internal/dbgen"
-	"shop/internal/fault"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/store"
 )
 
 // Members maps the SKUs of the products in groups to their group.

@@ -3,7 +3,7 @@ package stock
 import (
 	"context"
 
-	"shop/internal/store"
+	"github.com/shop/shop/internal/store"
 )
 
 // Rows probes the locks on products' rows.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"shop/internal/dbgen"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/store"
 )
 
 // A Ledger is one transaction's working copy of some products. It reads them in

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"shop/internal/dbgen"
+	"github.com/shop/shop/internal/dbgen"
 )
 
 // IsLow reports whether the storefront is about to run out of the product, or has.

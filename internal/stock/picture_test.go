@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"shop/internal/fault"
-	"shop/internal/stock"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 const (

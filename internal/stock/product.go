@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"shop/internal/dbgen"
-	"shop/internal/fault"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/fault"
 )
 
 // Limits on a product. Lengths are in bytes.

@@ -5,8 +5,8 @@ import (
 	"encoding/base64"
 	"unicode/utf8"
 
-	"shop/internal/dbgen"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/store"
 )
 
 // Get reads one product as it is now. Concurrent calls share a query.

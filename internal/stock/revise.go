@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"shop/internal/fault"
+	"github.com/shop/shop/internal/fault"
 )
 
 // editChunk is how many products one transaction of a bulk edit holds, while their orders wait.

@@ -3,7 +3,7 @@ package stock
 import (
 	"context"
 
-	"shop/internal/dbgen"
+	"github.com/shop/shop/internal/dbgen"
 )
 
 // ProductsAfter reads up to limit products that follow a SKU, hidden ones too.

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"unicode"
 
-	"shop/internal/dbgen"
-	"shop/internal/fault"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/store"
 )
 
 // SearchWindow is the most products that one step of a search reads.

@@ -13,8 +13,8 @@ package stock
 import (
 	"context"
 
-	"shop/internal/batch"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/batch"
+	"github.com/shop/shop/internal/store"
 )
 
 // An Inventory is the products of one shop.

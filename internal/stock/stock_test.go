@@ -8,11 +8,11 @@ import (
 	"testing"
 	"time"
 
-	"shop/internal/fault"
-	"shop/internal/shoptest"
-	"shop/internal/stock"
-	"shop/internal/store"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 func TestMain(m *testing.M) { testdb.Main(m) }

@@ -3,8 +3,8 @@ package stock
 import (
 	"context"
 
-	"shop/internal/lock"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/lock"
+	"github.com/shop/shop/internal/store"
 )
 
 // A Strategy is a way to change products without losing an update.

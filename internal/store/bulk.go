@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"strings"
 
-	"shop/internal/dbgen"
+	"github.com/shop/shop/internal/dbgen"
 )
 
 // A packet holds at most about twice maxStatementBytes. That is well below the

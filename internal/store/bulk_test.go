@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"shop/db"
-	"shop/internal/dbgen"
-	"shop/internal/store"
-	"shop/internal/testdb"
+	"github.com/shop/shop/db"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 func TestWriteRowsSplitsWhatOnePacketCannotHold(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
-	"shop/internal/batch"
-	"shop/internal/fault"
+	"github.com/shop/shop/internal/batch"
+	"github.com/shop/shop/internal/fault"
 )
 
 // ErrConflict says that what a transaction read has changed. Transact runs it again.

@@ -13,7 +13,7 @@ import (
 	migratemysql "github.com/golang-migrate/migrate/v4/database/mysql"
 	"github.com/golang-migrate/migrate/v4/source/iofs"
 
-	"shop/db"
+	"github.com/shop/shop/db"
 )
 
 // SchemaVersion is the newest migration in this binary. Migrations are numbered from 1 without gaps.

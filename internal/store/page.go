@@ -1,6 +1,6 @@
 package store
 
-import "shop/internal/fault"
+import "github.com/shop/shop/internal/fault"
 
 // Bounds on the items in one page of a list.
 const (

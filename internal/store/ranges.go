@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"shop/internal/dbgen"
+	"github.com/shop/shop/internal/dbgen"
 )
 
 // ReadAny runs a SELECT of sqlc's for many sets of parameters at once, and gives

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"shop/internal/dbgen"
-	"shop/internal/store"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 func due(t *testing.T, db *store.DB) string {

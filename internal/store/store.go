@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"shop/internal/dbgen"
+	"github.com/shop/shop/internal/dbgen"
 )
 
 const (

@@ -8,10 +8,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"shop/internal/batch"
-	"shop/internal/fault"
-	"shop/internal/store"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/batch"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 func TestMain(m *testing.M) { testdb.Main(m) }

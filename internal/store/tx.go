@@ -9,7 +9,7 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"shop/internal/dbgen"
+	"github.com/shop/shop/internal/dbgen"
 )
 
 const (

@@ -4,11 +4,11 @@ import (
 	"net/http"
 	"testing"
 
-	"shop/internal/browsertest"
-	"shop/internal/settings"
-	"shop/internal/shoptest"
-	"shop/internal/stock"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/settings"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/test/browsertest"
+	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 // check looks at the open page on a phone and on a desktop.

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"shop/internal/fault"
-	"shop/internal/order"
-	"shop/internal/page"
-	"shop/internal/stock"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/page"
+	"github.com/shop/shop/internal/stock"
 )
 
 var cartCookie = page.Cookie{Name: "shop_cart", Path: "/", Life: 30 * 24 * time.Hour}

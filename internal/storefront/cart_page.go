@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"slices"
 
-	"shop/internal/fault"
-	"shop/internal/money"
-	"shop/internal/order"
-	"shop/internal/page"
-	"shop/internal/stock"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/money"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/page"
+	"github.com/shop/shop/internal/stock"
 )
 
 // An item is a line as a page shows it.

@@ -6,11 +6,11 @@ import (
 	"net/url"
 	"strings"
 
-	"shop/internal/fault"
-	"shop/internal/money"
-	"shop/internal/order"
-	"shop/internal/page"
-	"shop/internal/stock"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/money"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/page"
+	"github.com/shop/shop/internal/stock"
 )
 
 // pageSize fills rows of two, three or four.

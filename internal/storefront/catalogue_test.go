@@ -9,8 +9,8 @@ import (
 	"slices"
 	"testing"
 
-	"shop/internal/shoptest"
-	"shop/internal/stock"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/test/shoptest"
 )
 
 var (

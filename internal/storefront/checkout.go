@@ -7,11 +7,11 @@ import (
 	"net/http"
 	"strings"
 
-	"shop/internal/fault"
-	"shop/internal/order"
-	"shop/internal/page"
-	"shop/internal/sms"
-	"shop/internal/stock"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/page"
+	"github.com/shop/shop/internal/sms"
+	"github.com/shop/shop/internal/stock"
 )
 
 const signInToCheckOut = "/sign-in?limited=1&next=/checkout"

@@ -10,11 +10,11 @@ import (
 	"testing"
 	"time"
 
-	"shop/internal/app"
-	"shop/internal/settings"
-	"shop/internal/shoptest"
-	"shop/internal/stock"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/app"
+	"github.com/shop/shop/internal/settings"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 func TestOneCartMakesOneOrder(t *testing.T) {

@@ -4,10 +4,10 @@ import (
 	"strings"
 	"testing"
 
-	"shop/internal/app"
-	"shop/internal/settings"
-	"shop/internal/shoptest"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/app"
+	"github.com/shop/shop/internal/settings"
+	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 // open builds a node and closes it again.

@@ -7,8 +7,8 @@ import (
 	"net/url"
 	"time"
 
-	"shop/internal/money"
-	"shop/internal/page"
+	"github.com/shop/shop/internal/money"
+	"github.com/shop/shop/internal/page"
 )
 
 // A frame is what every page shows around its own part.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"shop/internal/stock"
+	"github.com/shop/shop/internal/stock"
 )
 
 // An option is one way to change what is chosen. It leads to another product of the group.

@@ -4,10 +4,10 @@ import (
 	"net/http"
 	"time"
 
-	"shop/internal/fault"
-	"shop/internal/order"
-	"shop/internal/page"
-	"shop/internal/stock"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/page"
+	"github.com/shop/shop/internal/stock"
 )
 
 const ordersPerPage = 20

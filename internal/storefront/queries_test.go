@@ -8,11 +8,11 @@ import (
 	"sync"
 	"testing"
 
-	"shop/internal/app"
-	"shop/internal/lab/tap"
-	"shop/internal/order"
-	"shop/internal/shoptest"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/app"
+	"github.com/shop/shop/internal/lab/tap"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 // A recorder notes statements.

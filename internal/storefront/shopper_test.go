@@ -10,10 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	"shop/internal/api"
-	"shop/internal/app"
-	"shop/internal/shoptest"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/app"
+	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 func TestMain(m *testing.M) { testdb.Main(m) }

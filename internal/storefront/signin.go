@@ -6,9 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"shop/internal/fault"
-	"shop/internal/page"
-	"shop/internal/sms"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/page"
+	"github.com/shop/shop/internal/phone"
+	"github.com/shop/shop/internal/sms"
 )
 
 // phoneCookie carries the number from one form to the next, and keeps it out of URLs and their logs.
@@ -46,18 +47,18 @@ func (v *visit) next() string {
 func (s *Storefront) showSignIn(v *visit) error { return s.renderSignIn(v, "sign-in", "", nil) }
 
 func (s *Storefront) sendCode(v *visit) error {
-	phone, err := sms.NormalizePhone(v.form("phone"))
+	number, err := phone.Normalize(v.form("phone"))
 	if err != nil {
 		return s.renderSignIn(v, "sign-in", v.form("phone"), err)
 	}
-	_, err = s.Texter.SendCode(v.ctx, s.SMSStrategy, phone, s.clientAddress(v))
+	_, err = s.Texter.SendCode(v.ctx, s.SMSStrategy, number, s.clientAddress(v))
 	switch {
-	case mayHaveCode(v, phone, err):
-		return s.renderSignIn(v, "code", phone, err)
+	case mayHaveCode(v, number, err):
+		return s.renderSignIn(v, "code", number, err)
 	case err != nil:
 		return s.renderSignIn(v, "sign-in", v.form("phone"), err)
 	}
-	phoneCookie.Set(v.Context, phone)
+	phoneCookie.Set(v.Context, number)
 	page.Redirect(v.Context, "/sign-in/code?next="+url.QueryEscape(v.next()))
 	return nil
 }
@@ -68,21 +69,21 @@ func mayHaveCode(v *visit, phone string, err error) bool {
 }
 
 func (s *Storefront) showCode(v *visit) error {
-	phone, err := sms.NormalizePhone(phoneCookie.Get(v.Context))
+	number, err := phone.Normalize(phoneCookie.Get(v.Context))
 	if err != nil {
 		return s.showSignIn(v)
 	}
-	return s.renderSignIn(v, "code", phone, nil)
+	return s.renderSignIn(v, "code", number, nil)
 }
 
 // signIn replaces both of the visitor's tokens, so one that was planted or copied beforehand gains nothing.
 func (s *Storefront) signIn(v *visit) error {
-	phone, err := sms.NormalizePhone(v.form("phone"))
+	number, err := phone.Normalize(v.form("phone"))
 	if err != nil {
 		return s.renderSignIn(v, "sign-in", v.form("phone"), err)
 	}
-	if err := s.Texter.Verify(v.ctx, phone, v.form("code")); err != nil {
-		return s.renderSignIn(v, "code", phone, err)
+	if err := s.Texter.Verify(v.ctx, number, v.form("code")); err != nil {
+		return s.renderSignIn(v, "code", number, err)
 	}
 	guest, err := s.guestWithOrders(v)
 	if err != nil {
@@ -91,7 +92,7 @@ func (s *Storefront) signIn(v *visit) error {
 	if err := s.endSession(v); err != nil {
 		return err
 	}
-	token, err := s.Sessions.Start(v.ctx, phone, guest)
+	token, err := s.Sessions.Start(v.ctx, number, guest)
 	if err != nil {
 		return err
 	}

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"shop/internal/app"
-	"shop/internal/auth"
-	"shop/internal/shoptest"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/app"
+	"github.com/shop/shop/internal/auth"
+	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 const phone, otherPhone = "+447700900123", "+447700900456"

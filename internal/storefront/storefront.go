@@ -10,14 +10,14 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"shop/internal/auth"
-	"shop/internal/batch"
-	"shop/internal/fault"
-	"shop/internal/order"
-	"shop/internal/page"
-	"shop/internal/settings"
-	"shop/internal/sms"
-	"shop/internal/stock"
+	"github.com/shop/shop/internal/auth"
+	"github.com/shop/shop/internal/batch"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/page"
+	"github.com/shop/shop/internal/settings"
+	"github.com/shop/shop/internal/sms"
+	"github.com/shop/shop/internal/stock"
 )
 
 // Caps keep one visitor from holding a sale hostage. Zero is no cap.

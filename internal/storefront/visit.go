@@ -8,8 +8,8 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"shop/internal/auth"
-	"shop/internal/page"
+	"github.com/shop/shop/internal/auth"
+	"github.com/shop/shop/internal/page"
 )
 
 // A guest and a session are separate cookies, so that a guest is known without a query.

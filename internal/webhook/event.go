@@ -6,7 +6,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"shop/internal/outbox"
+	"github.com/shop/shop/internal/outbox"
 )
 
 // An Event is the body of a webhook.

@@ -14,7 +14,7 @@ import (
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
-	"shop/internal/outbox"
+	"github.com/shop/shop/internal/outbox"
 )
 
 // minKeyBytes is the specification's.

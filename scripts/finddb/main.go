@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"os"
 
-	"shop/internal/localdb"
+	"github.com/shop/shop/internal/localdb"
 )
 
 func main() {

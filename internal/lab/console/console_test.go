@@ -6,7 +6,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"shop/internal/lab"
+	"github.com/shop/shop/internal/lab"
 )
 
 func TestWrapLosesNothing(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/term"
 
-	"shop/internal/lab"
+	"github.com/shop/shop/internal/lab"
 )
 
 const plainWidth = 120

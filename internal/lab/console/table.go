@@ -7,7 +7,7 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
-	"shop/internal/lab"
+	"github.com/shop/shop/internal/lab"
 )
 
 // A Table is a lab.Watcher that prints each result as its heat ends.

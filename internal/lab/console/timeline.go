@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"shop/internal/lab"
+	"github.com/shop/shop/internal/lab"
 )
 
 const (

@@ -8,11 +8,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"shop/internal/app"
-	"shop/internal/order"
-	"shop/internal/sms"
-	"shop/internal/stock"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/app"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/sms"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/store"
 )
 
 // Lease is how long LeaseUnfenced holds its lock.

@@ -8,10 +8,10 @@ import (
 	"math/rand/v2"
 	"strings"
 
-	"shop/internal/dbgen"
-	"shop/internal/lab/labdb"
-	"shop/internal/stock"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/lab/labdb"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/store"
 )
 
 // A guard is a lock.Guard for one name, which never asks for a locking read.

@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
-	"shop/internal/fault"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/store"
 )
 
 const (

@@ -3,11 +3,11 @@ package flawed
 import (
 	"context"
 
-	"shop/internal/dbgen"
-	"shop/internal/lab/labdb"
-	"shop/internal/order"
-	"shop/internal/stock"
-	"shop/internal/store"
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/lab/labdb"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/store"
 )
 
 // Movements and order events are keyed by version, which would stop the second

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"shop/internal/lab"
+	"github.com/shop/shop/internal/lab"
 )
 
 // A board is a race as three bar charts that share their rows, and as a table.

@@ -11,9 +11,9 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"shop/internal/fault"
-	"shop/internal/lab"
-	"shop/internal/page"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/lab"
+	"github.com/shop/shop/internal/page"
 )
 
 // A visitor's race shares its machine with the demo shop, so it is kept small and short.

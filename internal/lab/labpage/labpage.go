@@ -12,8 +12,8 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"shop/internal/lab"
-	"shop/internal/page"
+	"github.com/shop/shop/internal/lab"
+	"github.com/shop/shop/internal/page"
 )
 
 var pages = sync.OnceValue(func() *page.Set {

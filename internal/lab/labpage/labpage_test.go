@@ -9,10 +9,10 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"shop/internal/browsertest"
-	"shop/internal/lab/labpage"
-	"shop/internal/page"
-	"shop/internal/testdb"
+	"github.com/shop/shop/internal/lab/labpage"
+	"github.com/shop/shop/internal/page"
+	"github.com/shop/shop/internal/test/browsertest"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 func TestMain(m *testing.M) { testdb.Main(m) }

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"shop/internal/lab"
+	"github.com/shop/shop/internal/lab"
 )
 
 // timelinePatience is how long a timeline waits for the lab, which another timeline soon frees.

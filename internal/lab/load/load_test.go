@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"shop/internal/lab/load"
+	"github.com/shop/shop/internal/lab/load"
 )
 
 func serve(t *testing.T, handler http.HandlerFunc) string {

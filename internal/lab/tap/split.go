@@ -5,7 +5,7 @@ import (
 	"database/sql/driver"
 	"strings"
 
-	"shop/internal/store"
+	"github.com/shop/shop/internal/store"
 )
 
 // WrapEach is Wrap for a hook that must come between the statements of a packet.

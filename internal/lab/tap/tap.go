@@ -7,7 +7,7 @@ import (
 	"database/sql/driver"
 	"strings"
 
-	"shop/internal/store"
+	"github.com/shop/shop/internal/store"
 )
 
 // The names of the statements that are not sqlc's.

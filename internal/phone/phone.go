@@ -1,0 +1,73 @@
+// Package phone gives each phone number one spelling, and tells its country.
+package phone
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/nyaruka/phonenumbers"
+
+	"github.com/shop/shop/internal/fault"
+)
+
+const maxPhoneBytes = 64
+
+// Normalize gives a number in E.164, so that two spellings are one phone.
+func Normalize(phone string) (string, error) {
+	if err := fault.CheckName("phone", phone, maxPhoneBytes); err != nil {
+		return "", err
+	}
+	if rest, ok := strings.CutPrefix(strings.TrimLeft(phone, " ("), "00"); ok {
+		phone = "+" + rest
+	}
+	normal := e164(phone)
+	// Parsing drops one trunk prefix. A number that has another would change each time it came by.
+	if normal == "" || normal != phone && e164(normal) != normal {
+		return "", fault.Invalid("phone", "must be a full number with its country code, such as +44 7700 900123")
+	}
+	return normal, nil
+}
+
+// e164 gives the empty string for what cannot be a phone.
+func e164(phone string) string {
+	number, err := phonenumbers.Parse(phone, "")
+	if err != nil || phonenumbers.IsPossibleNumberWithReason(number) != phonenumbers.IS_POSSIBLE {
+		return ""
+	}
+	return phonenumbers.Format(number, phonenumbers.E164)
+}
+
+// AnyCountry, in a list of countries, allows them all.
+const AnyCountry = "*"
+
+// Countries is a set of two-letter codes.
+type Countries map[string]bool
+
+// ParseCountries reads a list of two-letter codes, which may hold AnyCountry.
+func ParseCountries(list []string) (Countries, error) {
+	set := Countries{}
+	for _, country := range list {
+		country = strings.ToUpper(strings.TrimSpace(country))
+		if country != AnyCountry && !phonenumbers.GetSupportedRegions()[country] {
+			return nil, fmt.Errorf("%q is not a country: use two-letter ISO codes, such as US or GB", country)
+		}
+		set[country] = true
+	}
+	return set, nil
+}
+
+// Allow goes by the country, not the calling code: +1 also reaches islands where a text costs many times more.
+func (c Countries) Allow(phone string) bool {
+	if c[AnyCountry] {
+		return true
+	}
+	number, err := phonenumbers.Parse(phone, "")
+	if err != nil {
+		return false
+	}
+	country := phonenumbers.GetRegionCodeForNumber(number)
+	if country == "" { // a range newer than the library, under a shared calling code
+		country = phonenumbers.GetRegionCodeForCountryCode(int(number.GetCountryCode()))
+	}
+	return c[country]
+}

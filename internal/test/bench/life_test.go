@@ -1,0 +1,91 @@
+package bench
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shop/shop/internal/lab/load"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/test/testdb"
+)
+
+func lifeWorkloads() []workload {
+	stepping := func(name string, step order.Step, flags ...string) workload {
+		return workload{"life/" + name, func(r *rig) figures {
+			ids := r.pendingOrders(sku(7), 0)
+			if step == order.Ship {
+				r.each(len(ids), func(i int) error { return r.apply(ids[i], order.Pay) })
+			}
+			// Payments do not come in the order of sale. An id's end is random.
+			slices.SortFunc(ids, func(a, b string) int { return strings.Compare(a[len(a)-8:], b[len(b)-8:]) })
+			return r.drive(traffic{status: http.StatusOK, requests: len(ids), build: func(i int, request *load.Request) {
+				callAPI(request, http.MethodPost, "/orders/"+ids[i]+"/"+string(step))
+			}}, r.serve(flags...))
+		}}
+	}
+	return []workload{
+		stepping("pay", order.Pay),
+		stepping("cancel", order.Cancel),
+		stepping("ship", order.Ship),
+		stepping("cancel-cas", order.Cancel, "--strategy=order-status=cas"),
+		stepping("cancel-unique-index", order.Cancel, "--strategy=order-status=unique-index"),
+		{"life/expire", (*rig).massExpiry},
+		{"life/expire-one", (*rig).expiryLag},
+	}
+}
+
+// massExpiry ends a backlog of holds together, while new orders for the same product go on at full load.
+func (r *rig) massExpiry() figures {
+	product := r.addProduct(func(*stock.Product) {})
+	r.pendingOrders(product, time.Microsecond) // no node is running yet to expire them
+	start := time.Now()
+	node := r.serve()
+
+	ctx, stop := context.WithCancel(r.Context())
+	defer stop()
+	plan := r.plan(r.ordersFor(product), node)
+	plan.Duration = 2 * time.Minute
+	sold := make(chan load.Result, 1)
+	go func() {
+		result, _ := load.Run(ctx, plan) // it ends by being cancelled
+		sold <- result
+	}()
+	testdb.Eventually(r, "the holds have ended", func() bool {
+		return !testdb.Value[bool](r, r.DB, "SELECT EXISTS (SELECT 1 FROM orders WHERE status = 'pending' AND expires_at < NOW(6))")
+	})
+	took := time.Since(start)
+	stop()
+	sales := <-sold
+	f := figures{rate: float64(r.backlog) / took.Seconds(), p50: sales.P50, p99: sales.P99, errors: sales.Errors + sales.Replies - sales.Outcomes[expected]}
+	return f.with("s", took.Seconds()).with("new-orders/s", sales.RateOf(expected))
+}
+
+// expiryLag is the time from a hold's end until its stock is back, on an idle shop.
+func (r *rig) expiryLag() figures {
+	r.serve()
+	lags := make([]time.Duration, 20)
+	r.each(len(lags), func(i int) error {
+		id, err := r.place(order.Request{Customer: "c", Lines: []order.Line{{SKU: sku(7), Quantity: 1}}, Hold: r.duration * time.Duration(i+1) / 21})
+		if err != nil {
+			return err
+		}
+		placed, err := r.Orders.Get(id)
+		end := time.Now().Add(placed.HoldLeft)
+		for o := placed; err == nil && o.Status == order.Pending; o, err = r.Orders.Get(id) {
+			time.Sleep(5 * time.Millisecond)
+		}
+		lags[i] = time.Since(end)
+		return err
+	})
+	return timed(lags, r.duration)
+}
+
+// timed gives the figures of calls that took elapsed in all.
+func timed(latencies []time.Duration, elapsed time.Duration) figures {
+	slices.Sort(latencies)
+	return figures{rate: float64(len(latencies)) / elapsed.Seconds(), p50: load.Percentile(latencies, 50), p99: load.Percentile(latencies, 99)}
+}

@@ -1,0 +1,110 @@
+package bench
+
+import (
+	"fmt"
+	"net/http"
+	"strconv"
+
+	"github.com/shop/shop/internal/lab/load"
+	"github.com/shop/shop/internal/stock"
+)
+
+// ordering is traffic in which new customers place orders of some lines each. product names line n of order i.
+func (r *rig) ordering(lines int, product func(i, n int) string) traffic {
+	return traffic{status: http.StatusCreated, build: func(i int, request *load.Request) {
+		callAPI(request, http.MethodPost, "/orders")
+		request.Header.Set("Idempotency-Key", r.nonce+strconv.Itoa(i))
+		request.AppendBodyString(`{"customer":"` + r.nonce + strconv.FormatUint(r.draw(i, -1)%1e9, 10) + `","lines":[`)
+		for n := range lines {
+			if n > 0 {
+				request.AppendBodyString(",")
+			}
+			request.AppendBodyString(`{"sku":"` + product(i, n) + `","quantity":1}`)
+		}
+		request.AppendBodyString("]}")
+	}}
+}
+
+func (r *rig) ordersFor(sku string) traffic {
+	return r.ordering(1, func(int, int) string { return sku })
+}
+
+// rangeSize is how many products sell in spread and carts, so that these ask the same of a shop of any size.
+const rangeSize = 1000
+
+// inRange is the k-th of those products, which lie evenly through the catalogue.
+func (r *rig) inRange(k int) string { return sku(k * r.products / rangeSize) }
+
+func (r *rig) hot() traffic { return r.ordersFor(sku(7)) }
+
+func (r *rig) carts() traffic {
+	return r.ordering(3, func(i, n int) string { return r.inRange(r.skewed(i, n, rangeSize)) })
+}
+
+func placeWorkloads() []workload {
+	placing := func(name string, make func(*rig) traffic, flags ...string) workload {
+		return workload{"place/" + name, func(r *rig) figures {
+			node := r.serve(flags...)
+			return r.drive(make(r), node).with("MiB", r.residentMiB(node))
+		}}
+	}
+	return []workload{
+		placing("hot", (*rig).hot),
+		placing("spread", func(r *rig) traffic {
+			return r.ordering(1, func(i, n int) string { return r.inRange(r.uniform(i, n) % rangeSize) })
+		}),
+		placing("every-product", func(r *rig) traffic { return r.ordering(1, func(i, n int) string { return sku(r.uniform(i, n)) }) }),
+		placing("carts", (*rig).carts),
+		placing("500-lines", func(r *rig) traffic {
+			t := r.ordering(500, func(i, n int) string { return sku((r.uniform(i, 0) + n) % r.products) })
+			t.connections = min(32, r.connections)
+			return t
+		}),
+		placing("limited", func(r *rig) traffic {
+			return r.ordersFor(r.addProduct(func(p *stock.Product) { p.Group, p.LimitPerCustomer = p.SKU, 3 }))
+		}),
+		placing("sold-out", func(r *rig) traffic {
+			t := r.ordersFor(r.addProduct(func(p *stock.Product) { p.Stock = 0 }))
+			t.status = http.StatusConflict
+			return t
+		}),
+		placing("replays", func(r *rig) traffic {
+			t := r.hot()
+			fresh, keys := t.build, 4*r.connections
+			t.build = func(i int, request *load.Request) { fresh(i%keys, request) }
+			return t
+		}),
+		placing("one-client", func(r *rig) traffic {
+			t := r.hot()
+			t.connections = 1
+			return t
+		}),
+		placing("checkout", (*rig).checkouts, "--trusted-proxy=127.0.0.1"),
+	}
+}
+
+// checkouts are guests, each from an address of their own, so that the default caps are at work.
+func (r *rig) checkouts() traffic {
+	network := r.nonce[0]
+	return traffic{status: http.StatusSeeOther, build: func(i int, request *load.Request) {
+		guest := fmt.Sprintf("%s%014d", r.nonce, i)
+		request.Header.SetMethod(http.MethodPost)
+		request.Header.SetRequestURI("/checkout")
+		request.Header.SetContentType("application/x-www-form-urlencoded")
+		request.Header.Set("Cookie", "shop_guest="+guest)
+		request.Header.Set("X-Forwarded-For", fmt.Sprintf("2001:db8:%x:%x::1", uint16(r.draw(i, int(network))), uint16(i)))
+		request.SetBodyString("key=" + guest + "&sku=" + sku(7) + "&quantity=1&name=A+Buyer&address=1+Example+Road&email=buyer%40example.com")
+	}}
+}
+
+func strategyWorkloads() []workload {
+	var all []workload
+	for _, strategy := range []string{"cas", "for-update", "unique-index", "atomic"} {
+		choose := "--strategy=place-order=" + strategy
+		all = append(all,
+			workload{"strategy/" + strategy, func(r *rig) figures { return r.drive(r.hot(), r.serve(choose)) }},
+			workload{"strategy/" + strategy + "-unbatched", func(r *rig) figures { return r.drive(r.hot(), r.serve(choose, "--max-batch=1")) }},
+		)
+	}
+	return all
+}

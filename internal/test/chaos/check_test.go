@@ -1,0 +1,180 @@
+package chaos
+
+import (
+	"database/sql"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/test/shoptest"
+)
+
+// A kind is a way in which the shop can break its word.
+type kind string
+
+const (
+	oversold    kind = "oversold"
+	lost        kind = "lost"
+	duplicated  kind = "duplicated"
+	leftUnknown kind = "left unknown"
+	wrongAnswer kind = "wrongly answered"
+	wrongBooks  kind = "wrong in the books"
+)
+
+type findings map[kind][]string
+
+func (f findings) add(k kind, format string, args ...any) {
+	f[k] = append(f[k], fmt.Sprintf(format, args...))
+}
+
+func (f findings) String() string {
+	var counts []string
+	for _, k := range []kind{oversold, lost, duplicated, leftUnknown, wrongAnswer, wrongBooks} {
+		counts = append(counts, fmt.Sprintf("%d %s", len(f[k]), k))
+	}
+	return strings.Join(counts, ", ")
+}
+
+// verify fails the test unless the shop has kept its word. All clients must have stopped.
+func (f *fleet) verify() {
+	f.t.Helper()
+	found := f.check()
+	outcomes := map[string]int{}
+	for _, e := range f.orders {
+		outcomes[e.answers[0].Outcome()]++
+	}
+	f.t.Logf("%d orders %v; %d requests retried for an unknown outcome, of which %d were replays",
+		len(f.orders), outcomes, f.retried.Load(), f.landed.Load())
+	f.t.Log(found)
+	for k, all := range found {
+		f.t.Errorf("%s, with seed %d:\n%s", k, *seed, strings.Join(all[:min(len(all), 5)], "\n"))
+	}
+}
+
+// check compares the journal with the database, and runs `shop audit`.
+func (f *fleet) check() findings {
+	f.t.Helper()
+	found, b := maps.Clone(f.findings), f.readBooks()
+	sold, bought := map[string]int64{}, map[string]int64{}
+	for _, e := range f.orders {
+		rows := b.orders[e.order.Reference]
+		delete(b.orders, e.order.Reference)
+		e.check(rows, found)
+		for _, row := range rows {
+			for _, line := range e.order.Lines {
+				if !slices.Contains([]api.Status{"pending", "paid", "shipped"}, row.status) {
+					continue
+				}
+				if sold[line.SKU] += line.Quantity; line.SKU == limited {
+					bought[e.order.Customer] += line.Quantity
+				}
+			}
+		}
+	}
+	for reference := range b.orders {
+		found.add(wrongBooks, "nobody asked for order %s", reference)
+	}
+	for sku, supply := range f.supply {
+		if sold[sku] > supply {
+			found.add(oversold, "%s: %d sold of %d", sku, sold[sku], supply)
+		} else if b.stock[sku] != supply-sold[sku] {
+			found.add(wrongBooks, "%s: %d sold of %d, yet the stock is %d", sku, sold[sku], supply, b.stock[sku])
+		}
+	}
+	for customer, units := range bought {
+		if units > limit {
+			found.add(oversold, "%s has %d units, past the limit of %d", customer, units, limit)
+		}
+	}
+	if audit := shoptest.Run(f.t, "audit", "--dsn="+f.dsn); audit.Code != 0 {
+		found.add(wrongBooks, "shop audit: %s%s", audit.Stdout, audit.Stderr)
+	}
+	return found
+}
+
+func (e *entry) check(rows []orderRow, found findings) {
+	key := e.order.Reference
+	if len(rows) > 1 {
+		found.add(duplicated, "%s made %d orders", key, len(rows))
+	}
+	for _, a := range e.answers {
+		id := a.Order().ID
+		i := slices.IndexFunc(rows, func(row orderRow) bool { return row.id == id })
+		switch {
+		case unknown(a.Reply): // noted when the client gave up
+		case !a.accepted():
+			e.checkRefusal(a, rows, found)
+		case i < 0:
+			found.add(lost, "%s was accepted as %s, which is not in the database", key, id)
+		case rows[i].doublePayment:
+			found.add(duplicated, "%s was paid once, and shows a double payment", key)
+		case rows[i].status != e.status && (e.status != "pending" || rows[i].status != "expired" || e.order.HoldSeconds == nil):
+			found.add(lost, "%s was confirmed as %s, and is %s", key, e.status, rows[i].status)
+		}
+	}
+}
+
+func (e *entry) checkRefusal(a answer, rows []orderRow, found findings) {
+	reasons := map[string]string{scarce: "out_of_stock", limited: "limit_exceeded"}
+	if a.Outcome() != reasons[e.order.Lines[0].SKU] {
+		found.add(wrongAnswer, "%s for %v: %v", e.order.Reference, e.order.Lines, a.Reply)
+	}
+	for _, row := range rows {
+		// An abandoned attempt may be decided after its retry was refused, and find new stock.
+		// Under atomic it is decided by its write, which is later than the order's own time.
+		if overtaken := a.retried && (row.created.After(a.asked) || e.strategy == "atomic"); !overtaken {
+			found.add(wrongAnswer, "%s was refused with %s, yet made order %s", e.order.Reference, a.Outcome(), row.id)
+		}
+	}
+}
+
+type orderRow struct {
+	id            string
+	status        api.Status
+	doublePayment bool
+	created       time.Time
+}
+
+// books is one snapshot of the database, since holds go on ending.
+type books struct {
+	orders map[string][]orderRow // by reference
+	stock  map[string]int64
+}
+
+func (f *fleet) readBooks() books {
+	t := f.t
+	t.Helper()
+	tx, err := outside(t, f.dsn).BeginTx(t.Context(), &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
+	must(t, err)
+	defer func() { must(t, tx.Rollback()) }()
+	each := func(query string, scan func(*sql.Rows) error) {
+		rows, err := tx.QueryContext(t.Context(), query)
+		must(t, err)
+		defer rows.Close()
+		for rows.Next() {
+			must(t, scan(rows))
+		}
+		must(t, rows.Err())
+	}
+	b := books{map[string][]orderRow{}, map[string]int64{}}
+	each("SELECT reference, id, status, double_payment, TIMESTAMPDIFF(MICROSECOND, '1970-01-01', created_at) FROM orders", func(rows *sql.Rows) error {
+		var reference string
+		var row orderRow
+		var created int64
+		err := rows.Scan(&reference, &row.id, &row.status, &row.doublePayment, &created)
+		row.created = time.UnixMicro(created)
+		b.orders[reference] = append(b.orders[reference], row)
+		return err
+	})
+	each("SELECT sku, stock FROM product", func(rows *sql.Rows) error {
+		var sku string
+		var stock int64
+		err := rows.Scan(&sku, &stock)
+		b.stock[sku] = stock
+		return err
+	})
+	return b
+}

@@ -1,0 +1,208 @@
+package endtoend
+
+import (
+	"fmt"
+	"net/http"
+	"regexp"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/testdb"
+)
+
+// A crash is a shop that is about to be killed while it announces the payment of one order.
+type crash struct {
+	*testing.T
+	db      *store.DB
+	victim  *shoptest.Process
+	orderID string
+	// While treat is set, it stands in for a prompt receiver.
+	treat   atomic.Pointer[manner]
+	waiting atomic.Int64
+}
+
+func (c *crash) receive(w http.ResponseWriter, r *http.Request, take func()) {
+	if treat := c.treat.Load(); treat != nil {
+		(*treat)(w, r, take)
+	} else {
+		take()
+	}
+}
+
+// payAndStall pays, and returns once both the webhook and the notice wait for release or the victim's death.
+func (c *crash) payAndStall(arrive bool, release <-chan struct{}) {
+	c.treat.Store(new(manner(func(_ http.ResponseWriter, r *http.Request, take func()) {
+		if arrive {
+			take()
+		}
+		c.waiting.Add(1)
+		select {
+		case <-release:
+		case <-r.Context().Done():
+		}
+	})))
+	step(c.T, c.victim.Client, c.orderID, "pay", nil)
+	testdb.Eventually(c, "both messages are under way", func() bool { return c.waiting.Load() >= 2 })
+}
+
+// hold runs a statement in a transaction that stays open until it is rolled back.
+func (c *crash) hold(statement string, args ...any) *store.Tx {
+	tx, err := c.db.Begin(c.Context())
+	if err == nil {
+		_, err = tx.Conn().ExecContext(c.Context(), "SET SESSION wait_timeout = 600")
+	}
+	if err == nil {
+		_, err = tx.Conn().ExecContext(c.Context(), statement, args...)
+	}
+	if err != nil {
+		c.Fatal(err)
+	}
+	return tx
+}
+
+// awaitBlocked returns once the victim has been seen running each of the named queries.
+func (c *crash) awaitBlocked(queries ...string) {
+	for _, query := range queries {
+		testdb.Eventually(c, query+" is blocked", func() bool {
+			return count(c.T, c.db, "information_schema.processlist WHERE db = DATABASE() AND info LIKE '-- name: "+query+" %'") > 0
+		})
+	}
+}
+
+// endClaims spares the wait for the victim's claims to run out. The server may still be undoing its last statements.
+func (c *crash) endClaims() {
+	testdb.Eventually(c, "the claims have ended", func() bool {
+		_, err := c.db.Conn().ExecContext(c.Context(), "UPDATE outbox SET due_at = NOW(6) WHERE state = 'queued'")
+		return err == nil
+	})
+}
+
+func (c *crash) beforeTheCommit() {
+	tx := c.hold("INSERT INTO sms_notice VALUES (?, 'paid', '')", c.orderID)
+	defer tx.Rollback()
+	var paying sync.WaitGroup
+	defer paying.Wait()
+	paying.Go(func() { c.victim.Step("", c.orderID, "pay", nil) })
+	c.awaitBlocked("SMSNoticeInsert")
+	c.victim.Kill()
+}
+
+func (c *crash) beforeTheClaim() {
+	// With its index gone from under it, the victim can queue messages but not find them.
+	testdb.Exec(c, c.db, "ALTER TABLE outbox RENAME INDEX outbox_by_due TO hidden")
+	defer testdb.Exec(c, c.db, "ALTER TABLE outbox RENAME INDEX hidden TO outbox_by_due")
+	step(c.T, c.victim.Client, c.orderID, "pay", nil)
+	c.victim.Kill()
+}
+
+func (c *crash) beforeTheSendArrives() {
+	c.payAndStall(false, nil)
+	c.victim.Kill()
+}
+
+func (c *crash) beforeTheReply() {
+	c.payAndStall(true, nil)
+	c.victim.Kill()
+}
+
+func (c *crash) beforeTheRecord() {
+	release := make(chan struct{})
+	c.payAndStall(true, release)
+	tx := c.hold("UPDATE outbox SET problem = 'held'")
+	defer tx.Rollback()
+	close(release)
+	c.awaitBlocked("OutboxDelete", "OutboxRecord")
+	c.victim.Kill()
+}
+
+func TestAKillAtEachPointLosesNoWebhookAndDoublesNoSMS(t *testing.T) {
+	t.Parallel()
+	for name, want := range map[string]struct {
+		kill            func(*crash)
+		webhooks, texts int
+		state           string
+	}{
+		"before the payment commits":     {(*crash).beforeTheCommit, 1, 1, "sent"},
+		"before the claim":               {(*crash).beforeTheClaim, 1, 1, "sent"},
+		"before the send arrives":        {(*crash).beforeTheSendArrives, 1, 0, "unknown"},
+		"before the reply":               {(*crash).beforeTheReply, 2, 1, "unknown"},
+		"before the success is recorded": {(*crash).beforeTheRecord, 2, 1, "unknown"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dsn := testdb.Blank(t)
+			c := &crash{T: t, db: testdb.Open(t, dsn)}
+			rc := newReceiver(t, c.receive)
+			c.victim = shoptest.Serve(t, rc.flags(dsn)...)
+			c.victim.AddProduct("A", 100)
+			c.orderID = place(t, c.victim.Client)
+			awaitDrained(t, c.db)
+
+			want.kill(c)
+
+			c.treat.Store(nil)
+			c.endClaims()
+			heir := shoptest.Serve(t, rc.flags(dsn)...)
+			step(t, heir.Client, c.orderID, "pay", nil) // as a payment provider that got no reply would
+			awaitDrained(t, c.db)
+			webhooks, state := rc.ofType("order.paid"), testdb.Value[string](t, c.db, "SELECT GROUP_CONCAT(state) FROM outbox")
+			if len(webhooks) != want.webhooks || len(rc.texts()) != want.texts || state != want.state {
+				t.Fatalf("%d webhooks and %d texts; the outbox has %s", len(webhooks), len(rc.texts()), state)
+			}
+			if first, last := webhooks[0], webhooks[len(webhooks)-1]; first.ID != last.ID || first.Body != last.Body {
+				t.Errorf("the repeat differs: %+v, %+v", first, last)
+			}
+		})
+	}
+}
+
+// Here the claims of the dead run out by themselves.
+func TestKillsUnderLoad(t *testing.T) {
+	t.Parallel()
+	dsn, rc := testdb.DSN(t), newReceiver(t, prompt)
+	db, survivor := testdb.Open(t, dsn), shoptest.Serve(t, rc.flags(dsn)...)
+	survivor.AddProduct("A", 1_000_000)
+	for round := range 8 {
+		victim := shoptest.Serve(t, rc.flags(dsn)...)
+		var paid atomic.Int64
+		shoptest.AtOnce(24, func(int) bool {
+			for {
+				placed := victim.Place("", orderWithPhone())
+				if placed.Status != http.StatusCreated || victim.Step("", placed.Order().ID, "pay", nil).Status != http.StatusOK {
+					return true
+				}
+				if paid.Add(1) == int64(30+round*11) {
+					victim.Kill()
+				}
+			}
+		})
+	}
+	awaitDrained(t, db)
+
+	ids, told := map[string]map[string]bool{}, map[string]int{}
+	orderID := regexp.MustCompile(`order (\w+)`)
+	for _, p := range rc.all() {
+		if p.Text != "" {
+			told[orderID.FindString(p.Text)]++
+			continue
+		}
+		event := fmt.Sprint(p.Type, p.order().ID)
+		if ids[event] == nil {
+			ids[event] = map[string]bool{}
+		}
+		if ids[event][p.ID] = true; len(ids[event]) > 1 {
+			t.Errorf("%s came under two ids", event)
+		}
+	}
+	orders, paid := count(t, db, "orders"), count(t, db, "orders WHERE status = 'paid'")
+	sent, unknown := count(t, db, "outbox WHERE state = 'sent'"), count(t, db, "outbox WHERE state = 'unknown'")
+	t.Logf("%d orders, %d paid; %d webhooks came again; %d notices sent, %d unknown", orders, paid, len(rc.all())-len(rc.texts())-len(ids), sent, unknown)
+	if len(ids) != orders+paid || paid < 500 {
+		t.Errorf("%d events were announced, of %d", len(ids), orders+paid)
+	}
+	if len(told) != len(rc.texts()) || len(told) < sent || sent+unknown != paid {
+		t.Errorf("%d texts for %d orders", len(rc.texts()), len(told))
+	}
+}

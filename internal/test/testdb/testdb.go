@@ -1,0 +1,159 @@
+// Package testdb lends tests migrated, empty databases on a real server.
+package testdb
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/shop/shop/internal/store"
+)
+
+var lender struct {
+	once    sync.Once
+	server  string
+	release func() error
+	err     error
+
+	mu   sync.Mutex
+	all  []*store.Scratch
+	free []*store.Scratch
+}
+
+// Main is the TestMain of every package that borrows databases: it drops them at the end.
+func Main(m *testing.M) { os.Exit(Run(m)) }
+
+// Run is Main for a TestMain that has more to do. It returns the exit code.
+func Run(m *testing.M) int {
+	code := m.Run()
+	var errs []error
+	for _, scratch := range lender.all {
+		errs = append(errs, scratch.Drop(context.Background()))
+	}
+	if lender.release != nil {
+		errs = append(errs, lender.release())
+	}
+	if err := errors.Join(errs...); err != nil {
+		fmt.Fprintln(os.Stderr, "testdb:", err)
+		return 1
+	}
+	return code
+}
+
+// ServerDSN reaches the test server, for code that makes scratch databases itself.
+func ServerDSN(t testing.TB) string {
+	t.Helper()
+	lender.once.Do(func() { lender.server, lender.release, lender.err = openServer() })
+	must(t, lender.err)
+	return lender.server
+}
+
+// Blank gives the DSN of a database with no tables, which is dropped after the test.
+func Blank(t testing.TB) string {
+	t.Helper()
+	scratch, err := store.NewScratch(t.Context(), ServerDSN(t), "shop_test_")
+	must(t, err)
+	t.Cleanup(func() { must(t, scratch.Drop(context.Background())) })
+	return scratch.DSN
+}
+
+// DSN lends a migrated database with no rows. A test that alters tables takes a Blank one instead.
+func DSN(t testing.TB) string {
+	t.Helper()
+	scratch := borrow(t)
+	t.Cleanup(func() {
+		if t.Failed() {
+			return // it may still be in use, or broken
+		}
+		must(t, empty(scratch.DSN))
+		lender.mu.Lock()
+		defer lender.mu.Unlock()
+		lender.free = append(lender.free, scratch)
+	})
+	return scratch.DSN
+}
+
+// New opens a borrowed database.
+func New(t testing.TB) *store.DB {
+	t.Helper()
+	return Open(t, DSN(t))
+}
+
+// Open opens dsn as one more node would, until the test ends.
+func Open(t testing.TB, dsn string, wrap ...func(driver.Connector) driver.Connector) *store.DB {
+	t.Helper()
+	db, err := store.Open(t.Context(), dsn, wrap...)
+	must(t, err)
+	t.Cleanup(func() { must(t, db.Close()) })
+	return db
+}
+
+// Exec runs plain SQL.
+func Exec(t testing.TB, db *store.DB, query string, args ...any) {
+	t.Helper()
+	_, err := db.Conn().ExecContext(t.Context(), query, args...)
+	must(t, err)
+}
+
+// Value runs plain SQL that gives one value.
+func Value[T any](t testing.TB, db *store.DB, query string, args ...any) T {
+	t.Helper()
+	var value T
+	must(t, db.Conn().QueryRowContext(t.Context(), query, args...).Scan(&value))
+	return value
+}
+
+func borrow(t testing.TB) *store.Scratch {
+	t.Helper()
+	lender.mu.Lock()
+	if last := len(lender.free) - 1; last >= 0 {
+		defer lender.mu.Unlock()
+		scratch := lender.free[last]
+		lender.free = lender.free[:last]
+		return scratch
+	}
+	lender.mu.Unlock()
+
+	scratch, err := store.NewScratch(t.Context(), ServerDSN(t), "shop_test_")
+	must(t, err)
+	lender.mu.Lock()
+	lender.all = append(lender.all, scratch)
+	lender.mu.Unlock()
+	must(t, store.Migrate(t.Context(), scratch.DSN))
+	return scratch
+}
+
+func empty(dsn string) (err error) {
+	ctx := context.Background()
+	db, err := store.Open(ctx, dsn)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	var tables string
+	err = db.Conn().QueryRowContext(ctx, `SELECT GROUP_CONCAT(table_name) FROM information_schema.tables
+		WHERE table_schema = DATABASE() AND table_name <> 'schema_migrations'`).Scan(&tables)
+	if err != nil {
+		return err
+	}
+	return db.Transact(ctx, func(tx *store.Tx) error {
+		for table := range strings.SplitSeq(tables, ",") {
+			if _, err := tx.Conn().ExecContext(ctx, "DELETE FROM `"+table+"`"); err != nil {
+				return fmt.Errorf("empty %s: %w", table, err)
+			}
+		}
+		return nil
+	})
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
