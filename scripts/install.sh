@@ -2,7 +2,7 @@
 # Installs what is missing, and says so first. Run it from the repository's root.
 #
 #   server    a database server, unless shop finds one
-#   test      that, its client tools, Chromium, wrk and curl
+#   test      that, its client tools, Chromium, axe-core, wrk and curl
 #   mysql     MySQL 8.4 through micromamba; prints the path of its mysqld
 #   mariadb   MariaDB through apt; prints the path of its mariadbd
 set -euo pipefail
@@ -42,12 +42,13 @@ package() {
 	fi
 }
 
-# The folder that internal/localdb searches last: Go's os.UserCacheDir.
+# Go's os.UserCacheDir, where internal/localdb and the browser tests look.
 if [ "$(uname)" = Darwin ]; then
-	mysql_prefix=$HOME/Library/Caches/shop/mysql
+	cache=$HOME/Library/Caches/shop
 else
-	mysql_prefix=${XDG_CACHE_HOME:-$HOME/.cache}/shop/mysql
+	cache=${XDG_CACHE_HOME:-$HOME/.cache}/shop
 fi
+mysql_prefix=$cache/mysql
 
 install_mysql() {
 	[ -x "$mysql_prefix/bin/mysqld" ] && [ -x "$mysql_prefix/bin/mysqldump" ] && return
@@ -94,12 +95,21 @@ has_browser() {
 		has google-chrome-stable || [ -d "/Applications/Google Chrome.app" ] || [ -d /Applications/Chromium.app ]
 }
 
+install_axe() {
+	local version=4.14.1 # as in internal/test/browsertest
+	local prefix=$cache/axe-core-$version
+	[ -f "$prefix/node_modules/axe-core/axe.min.js" ] && return
+	has npm || package npm npm node
+	announce axe-core npm install --prefix "$prefix" --ignore-scripts --no-audit --no-fund "axe-core@$version"
+}
+
 case ${1:-} in
 server) server ;;
 test)
 	server
 	client
 	has_browser || package Chromium chromium --cask google-chrome
+	install_axe
 	has wrk || package wrk wrk wrk
 	has curl || package curl curl curl
 	;;

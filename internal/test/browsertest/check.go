@@ -1,17 +1,21 @@
 package browsertest
 
 import (
-	_ "embed"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/chromedp/chromedp"
 )
 
-// axe-core 4.14.1, by Deque Systems, unchanged from npm. Its licences lie next to it.
-//
-//go:embed testdata/axe-core/axe.min.js
-var axe string
+// readAxe gives the axe-core that scripts/install.sh installs.
+var readAxe = sync.OnceValues(func() ([]byte, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return nil, err
+	}
+	return os.ReadFile(filepath.Join(cache, "shop/axe-core-4.14.1/node_modules/axe-core/axe.min.js"))
+})
 
 // Check fails the test if the open page scrolls sideways or axe-core has a
 // serious or critical finding on it, and takes its Screenshot. axe-core needs
@@ -25,7 +29,11 @@ func (b *Browser) Check(name string) {
 	if b.scriptOff {
 		return
 	}
-	Eval[chromedp.Void](b, axe+";0")
+	axe, err := readAxe()
+	if err != nil {
+		b.t.Fatalf("axe-core is not installed; run `scripts/install.sh test`: %v", err)
+	}
+	Eval[chromedp.Void](b, string(axe)+";0")
 	findings := Eval[[]string](b, `axe.run(document, {preload: false, resultTypes: ["violations"]}).then(result => result.violations
 		.filter(rule => ["serious", "critical"].includes(rule.impact))
 		.flatMap(rule => rule.nodes.map(node => rule.id + " at " + node.target + ": " + node.failureSummary)))`)
