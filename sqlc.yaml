@@ -1,7 +1,7 @@
 version: "2"
 sql:
   - engine: mysql
-    schema: [db/migrations, db/schema_migrations.sql]
+    schema: [db/migrations, db/schema_migrations.sql, db/shop_migration.sql]
     queries: db/queries
     gen:
       go:

@@ -10,6 +10,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/shop/shop/internal/localdb"
+	"github.com/shop/shop/internal/schema"
 	"github.com/shop/shop/internal/store"
 )
 
@@ -58,7 +59,7 @@ func (d Database) withDSN(ctx context.Context, fn func(dsn string) error) error 
 // migrated runs fn on the database, which is made and migrated if need be.
 func (d Database) migrated(ctx context.Context, fn func(*store.DB) error) error {
 	return d.withDSN(ctx, func(dsn string) error {
-		if err := store.Migrate(ctx, dsn); err != nil {
+		if err := schema.Migrate(ctx, dsn); err != nil {
 			return err
 		}
 		return withDB(ctx, dsn, fn)
@@ -72,12 +73,10 @@ func (d Database) existing(ctx context.Context, fn func(*store.DB) error) error 
 		return fmt.Errorf("there is no shop in %s; name its folder with --data (the demo's is %s), or give --dsn", d.folder(), demoDataFolder)
 	}
 	return d.withDSN(ctx, func(dsn string) error {
-		return withDB(ctx, dsn, func(db *store.DB) error {
-			if err := db.CheckSchema(ctx); err != nil {
-				return err
-			}
-			return fn(db)
-		})
+		if err := schema.Check(ctx, dsn); err != nil {
+			return err
+		}
+		return withDB(ctx, dsn, fn)
 	})
 }
 

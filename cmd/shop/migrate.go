@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/shop/shop/internal/schema"
 	"github.com/shop/shop/internal/store"
 )
 
@@ -13,7 +14,7 @@ type migrateCommand struct {
 
 func (m *migrateCommand) Run(ctx context.Context, out console) error {
 	return m.migrated(ctx, func(*store.DB) error {
-		_, err := fmt.Fprintf(out.Out, "The schema is at version %d.\n", store.SchemaVersion())
+		_, err := fmt.Fprintf(out.Out, "The schema is at version %d.\n", schema.Version())
 		return err
 	})
 }

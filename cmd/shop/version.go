@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"runtime/debug"
 
-	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/schema"
 )
 
 // version is set by `make dist`. Other builds go by what the toolchain recorded.
@@ -19,6 +19,6 @@ func (versionCommand) Run(out console) error {
 	if build, ok := debug.ReadBuildInfo(); ok {
 		recorded = build.Main.Version
 	}
-	_, err := fmt.Fprintf(out.Out, "shop %s (schema %d, %s)\n", cmp.Or(version, recorded), store.SchemaVersion(), runtime.Version())
+	_, err := fmt.Fprintf(out.Out, "shop %s (schema %d, %s)\n", cmp.Or(version, recorded), schema.Version(), runtime.Version())
 	return err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/shop/shop/internal/job"
 	"github.com/shop/shop/internal/lock"
 	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/schema"
 	"github.com/shop/shop/internal/settings"
 	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/store"
@@ -41,7 +42,7 @@ func New(ctx context.Context, config Config) (*App, error) {
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
-	if err := store.Migrate(ctx, config.DSN); err != nil {
+	if err := schema.Migrate(ctx, config.DSN); err != nil {
 		return nil, err
 	}
 	db, err := store.Open(ctx, config.DSN, config.Wrap...)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/shop/shop/internal/api"
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/schema"
 	"github.com/shop/shop/internal/store"
 )
 
@@ -22,7 +23,7 @@ const (
 
 var (
 	errDraining = notReady("this node is stopping")
-	errNoWrites = notReady("the database takes no writes")
+	errNoWrites = notReady("the database takes no writes from this node")
 )
 
 func notReady(why string) error {
@@ -60,10 +61,13 @@ func (r *readiness) ask() error {
 	ctx, cancel := context.WithTimeout(context.Background(), readyTimeout)
 	defer cancel()
 	server, err := r.db.Server(ctx)
-	if err == nil && server.ReadOnly {
+	if err != nil {
+		return err
+	}
+	if server.ReadOnly {
 		return errors.New("the database is read-only")
 	}
-	return err
+	return schema.CheckNotNewer(ctx, r.db)
 }
 
 func (a *App) ready() error {

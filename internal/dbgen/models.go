@@ -249,6 +249,15 @@ type SchemaMigration struct {
 	Dirty   bool
 }
 
+type ShopMigration struct {
+	ID           int8
+	Version      int64
+	StepsDone    int64
+	TablesBefore string
+	RowsDone     int64
+	LastKey      []byte
+}
+
 type Token struct {
 	Name      string
 	Digest    []byte

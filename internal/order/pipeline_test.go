@@ -11,6 +11,7 @@ import (
 
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/schema"
 	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/store"
 	"github.com/shop/shop/internal/test/shoptest"
@@ -122,7 +123,7 @@ func TestAnOrderForADeletedProductStopsNoOtherExpiry(t *testing.T) {
 
 func migrated(t *testing.T) string {
 	dsn := testdb.Blank(t)
-	if err := store.Migrate(t.Context(), dsn); err != nil {
+	if err := schema.Migrate(t.Context(), dsn); err != nil {
 		t.Fatal(err)
 	}
 	return dsn

@@ -26,7 +26,6 @@ const (
 	errRecordChanged   = 1020 // MariaDB
 	errUnknownDatabase = 1049
 	errDuplicateKey    = 1062
-	errUnknownTable    = 1146
 	errLockWaitTimeout = 1205
 	errDeadlock        = 1213
 	errUnexpectedCount = 1242 // from RowCountCheck; no write has a subquery that could raise it

@@ -1,4 +1,4 @@
-// Package store is the way into MySQL: pools, transactions, multi-row writes and migrations.
+// Package store is the way into MySQL: pools, transactions, and multi-row writes.
 package store
 
 import (

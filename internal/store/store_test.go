@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/shop/shop/internal/batch"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/store"
@@ -59,43 +57,6 @@ func TestTransactRetriesConflictsOnly(t *testing.T) {
 	if !errors.Is(err, broken) || attempts != 1 || store.Refusal(err).Code != fault.Internal {
 		t.Errorf("got %v after %d attempts", err, attempts)
 	}
-}
-
-func TestNodesMigrateTogether(t *testing.T) {
-	dsn := testdb.Blank(t)
-	var nodes errgroup.Group
-	for range 3 {
-		nodes.Go(func() error { return store.Migrate(t.Context(), dsn) })
-	}
-	if err := nodes.Wait(); err != nil {
-		t.Fatal(err)
-	}
-	db := testdb.Open(t, dsn)
-	state := func() string {
-		return testdb.Value[string](t, db, "SELECT CONCAT(version, ' ', dirty) FROM schema_migrations")
-	}
-	current := fmt.Sprint(store.SchemaVersion(), " 0")
-	if state() != current {
-		t.Fatalf("schema is %q, want %q", state(), current)
-	}
-
-	t.Run("an interrupted migration runs again and keeps the data", func(t *testing.T) {
-		testdb.Exec(t, db, "INSERT INTO product (sku) VALUES ('kept')")
-		testdb.Exec(t, db, "DROP TABLE adjustment")
-		testdb.Exec(t, db, "UPDATE schema_migrations SET version = 1, dirty = TRUE")
-		if err := store.Migrate(t.Context(), dsn); err != nil {
-			t.Fatal(err)
-		}
-		if rows := testdb.Value[int](t, db, "SELECT COUNT(*) FROM product LEFT JOIN adjustment USING (sku)"); rows != 1 || state() != current {
-			t.Errorf("%d products, schema %q", rows, state())
-		}
-	})
-	t.Run("a newer database is left alone", func(t *testing.T) {
-		testdb.Exec(t, db, "UPDATE schema_migrations SET version = 999")
-		if err := store.Migrate(t.Context(), dsn); err == nil || !strings.Contains(err.Error(), "run a newer shop") || state() != "999 0" {
-			t.Errorf("got %v, schema %q", err, state())
-		}
-	})
 }
 
 func TestOpenSaysWhatIsWrong(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shop/shop/internal/schema"
 	"github.com/shop/shop/internal/store"
 	"github.com/shop/shop/internal/test/shoptest"
 	"github.com/shop/shop/internal/test/testdb"
@@ -37,7 +38,7 @@ func TestStart(t *testing.T) {
 	t.Run("a crash in every migration", func(t *testing.T) {
 		blank := database.blank(t)
 		want := schemaAfter(t, database.blank(t).DSN)
-		for version := 1; version <= store.SchemaVersion(); version++ {
+		for version := 1; version <= schema.Version(); version++ {
 			interrupt(t, database, blank, version, syscall.SIGKILL)
 		}
 		if got := schemaAfter(t, blank.DSN); got != want {
@@ -57,7 +58,7 @@ func TestStart(t *testing.T) {
 
 	t.Run("a database newer than the binary", func(t *testing.T) {
 		dsn := database.blank(t).DSN
-		must(t, store.Migrate(t.Context(), dsn))
+		must(t, schema.Migrate(t.Context(), dsn))
 		execute(t, outside(t, dsn), "UPDATE schema_migrations SET version = version + 1")
 		for _, command := range [][]string{{"serve", "--addr=127.0.0.1:0"}, {"migrate"}, {"audit"}} {
 			if got := shoptest.Run(t, append(command, "--dsn="+dsn)...); got.Code != 1 || !strings.Contains(got.Stderr, "run a newer shop") {
@@ -79,21 +80,23 @@ func TestStart(t *testing.T) {
 	})
 }
 
-// interrupt runs `shop migrate`, and signals it in one migration, of which the server gets only the first statement.
+// interrupt runs `shop migrate`, and signals it in one migration, at the first statement after it has saved some progress.
 func interrupt(t *testing.T, database server, blank *store.Scratch, version int, signal syscall.Signal) {
 	t.Helper()
 	var running atomic.Pointer[exec.Cmd]
-	var reached, struck atomic.Bool
+	var reached, saved, struck atomic.Bool
 	link := newLink(t, database.Socket(), func(_ *session, statement string) string {
 		if strings.Contains(statement, "INSERT INTO `schema_migrations`") {
 			reached.Store(strings.Contains(statement, fmt.Sprintf("VALUES (%d,", version)))
 		}
-		if first, _, ok := strings.Cut(statement, ";\n"); ok && reached.Load() {
+		if saved.Load() && statement != "COMMIT" && !strings.HasPrefix(statement, "SET ") && !struck.Load() {
 			for running.Load() == nil {
 				time.Sleep(time.Millisecond)
 			}
 			struck.Store(running.Load().Process.Signal(signal) == nil)
-			return first
+		}
+		if reached.Load() && strings.Contains(statement, "REPLACE INTO shop_migration") {
+			saved.Store(true)
 		}
 		return statement
 	})
@@ -108,9 +111,9 @@ func interrupt(t *testing.T, database server, blank *store.Scratch, version int,
 }
 
 // schemaAfter migrates a database, and lists its columns and indexes.
-func schemaAfter(t *testing.T, dsn string) (schema string) {
+func schemaAfter(t *testing.T, dsn string) (listed string) {
 	t.Helper()
-	must(t, store.Migrate(t.Context(), dsn))
+	must(t, schema.Migrate(t.Context(), dsn))
 	conn, err := outside(t, dsn).Conn(t.Context())
 	must(t, err)
 	defer conn.Close()
@@ -118,6 +121,6 @@ func schemaAfter(t *testing.T, dsn string) (schema string) {
 	must(t, err)
 	must(t, conn.QueryRowContext(t.Context(), `SELECT GROUP_CONCAT(part ORDER BY part) FROM (
 		SELECT CONCAT(table_name, '.', column_name) AS part FROM information_schema.columns WHERE table_schema = DATABASE()
-		UNION SELECT CONCAT(table_name, ':', index_name) FROM information_schema.statistics WHERE table_schema = DATABASE()) AS parts`).Scan(&schema))
-	return schema
+		UNION SELECT CONCAT(table_name, ':', index_name) FROM information_schema.statistics WHERE table_schema = DATABASE()) AS parts`).Scan(&listed))
+	return listed
 }

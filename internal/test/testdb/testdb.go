@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/shop/shop/internal/schema"
 	"github.com/shop/shop/internal/store"
 )
 
@@ -124,7 +125,7 @@ func borrow(t testing.TB) *store.Scratch {
 	lender.mu.Lock()
 	lender.all = append(lender.all, scratch)
 	lender.mu.Unlock()
-	must(t, store.Migrate(t.Context(), scratch.DSN))
+	must(t, schema.Migrate(t.Context(), scratch.DSN))
 	return scratch
 }
 
