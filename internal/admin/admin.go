@@ -57,8 +57,8 @@ var pages = sync.OnceValue(func() *page.Set {
 	})
 })
 
-// MaxBody is the size of the largest form, in bytes: that with a file of products.
-const MaxBody = sheet.MaxBytes + page.MaxForm
+// maxFileForm is the size of the largest form, in bytes: that with a file of products.
+const maxFileForm = sheet.MaxBytes + page.MaxForm
 
 // Mount adds the pages to a router.
 func (a *Admin) Mount(router gin.IRouter) {
@@ -96,7 +96,7 @@ func (a *Admin) Mount(router gin.IRouter) {
 	post("/product/count", a.countStock)
 
 	get("/files", a.showFiles)
-	long(http.MethodPost, "/files", MaxBody, a.upload)
+	long(http.MethodPost, "/files", maxFileForm, a.upload)
 	long(http.MethodGet, "/files/:id", 0, a.showImport)
 	post("/files/:id", a.confirmImport)
 	get("/export/:what", a.export)

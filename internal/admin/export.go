@@ -32,7 +32,6 @@ func (a *Admin) export(v *visit) error {
 	}
 	if err != nil && v.c.Writer.Written() {
 		out.abort(err)
-		return nil
 	}
 	return err
 }
@@ -54,10 +53,10 @@ func (d *download) Write(p []byte) (int, error) {
 	return d.c.Writer.Write(p)
 }
 
-// abort breaks the connection before the reply's end, so the browser reports a failed
+// abort breaks off the reply before its end, so the browser reports a failed
 // download. A proxy that speaks HTTP/1.0 would hide that, so the file says it too.
 func (d *download) abort(err error) {
 	_, _ = io.WriteString(d, "\nTHIS EXPORT IS INCOMPLETE. "+page.Explain(d.c, err).Message+"\n")
 	d.c.Writer.Flush()
-	_ = http.NewResponseController(d.c.Writer).SetWriteDeadline(time.Unix(1, 0))
+	panic(http.ErrAbortHandler)
 }

@@ -1,94 +1,73 @@
 package app
 
 import (
-	"crypto/rand"
-	"net/http"
-	"strconv"
-	"strings"
-	"sync/atomic"
+	"bufio"
+	"errors"
+	"io"
+	"sync"
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/shop/shop/internal/admin"
 	"github.com/shop/shop/internal/api"
 	"github.com/shop/shop/internal/fault"
-	"github.com/shop/shop/internal/httpd"
 	"github.com/shop/shop/internal/page"
 )
 
 const (
-	// A body that is not small sets aside its length, within these bounds. The least keeps slow
-	// ones from taking most places; past the most, a body is refused unread or goes to a file.
+	// A body of up to smallBody is read before its request takes a slot, so sending it slowly takes none.
+	smallBody = 4 << 10
+	// A larger body sets aside its length, within these bounds. The least keeps slow ones
+	// from taking most slots; past the most, a body is refused unread or goes to a file.
 	leastBodyShare = 16 << 10
 	mostBodyShare  = 4 << 20
 )
 
 var (
-	errFull  = fault.Retry(fault.Busy, "this node is full", nil)
-	errPanic = fault.New(fault.Internal, "the shop failed; its log has the cause")
+	errFull     = fault.Retry(fault.Busy, "this node is full", nil)
+	errHalfBody = fault.Invalid("body", "did not arrive whole; send it again")
+	errPanic    = fault.New(fault.Internal, "the shop failed; its log has the cause")
 
-	closeAfterReply = []string{"close"}
-
-	processID    = strings.ToLower(rand.Text()[:8]) + "-"
-	requestCount atomic.Uint64
+	bodyBuffers = sync.Pool{New: func() any { return &bufferedBody{bufio.NewReaderSize(nil, smallBody+1)} }}
 )
 
-func requestID(number uint64) string {
-	var id [32]byte
-	return string(strconv.AppendUint(append(id[:0], processID...), number, 10))
+type bufferedBody struct{ *bufio.Reader }
+
+func (*bufferedBody) Close() error { return nil }
+
+func (b *bufferedBody) recycle() {
+	b.Reset(nil)
+	bodyBuffers.Put(b)
 }
 
-// track gives each request an id, and starts the count of its client's delays.
-func (g *gate) track(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		c, number := connOf(r.Context()), requestCount.Add(1)
-		c.request.Store(number)
-		c.stalled = 0
-		w.Header()["X-Request-Id"] = []string{requestID(number)}
-		if g.draining.Load() || c.connections.Load() == 0 {
-			w.Header()["Connection"] = closeAfterReply
-		}
-		next.ServeHTTP(w, r)
-		c.stalled = 0
-	})
-}
-
-// admit runs the rest of the request if the gate has room for it.
-func (g *gate) admit(ctx *gin.Context) {
-	r := ctx.Request
-	c := connOf(r.Context())
-	if c == nil {
+// admit runs the rest of the request if the node has room for it.
+func (l *limiter) admit(c *gin.Context) {
+	r := requestOf(c.Request.Context())
+	if r == nil {
 		return // the router was called directly, with no client to wait for
 	}
-	defer g.requests.release(c)
-	defer g.bodyBytes.release(c)
-	share := bodyShare(r.ContentLength)
-	if c.connections.Load() == 0 || share > 0 && !g.take(&g.bodyBytes, c, share) || !g.take(&g.requests, c, 1) {
-		g.shed.Add(1)
-		refuse(ctx, errFull)
+	var bodyShare int64
+	switch length := c.Request.ContentLength; {
+	case length == 0 || r.overLimit:
+	case length > smallBody:
+		bodyShare = min(max(length, leastBodyShare), mostBodyShare)
+	default: // small, or of unknown length
+		body := bodyBuffers.Get().(*bufferedBody)
+		defer body.recycle()
+		body.Reset(r)
+		c.Request.Body = body
+		if _, err := body.Peek(smallBody + 1); err == nil {
+			bodyShare = api.MaxBody
+		} else if !errors.Is(err, io.EOF) {
+			refuse(c, errHalfBody)
+			return
+		}
+	}
+	if r.overLimit || bodyShare > 0 && !l.take(&r.bodyBytes, bodyShare) || !l.take(&r.slot, 1) {
+		l.shed.Add(1)
+		refuse(c, errFull)
 		return
 	}
-	ctx.Next()
-}
-
-// bodyShare is how many bytes to set aside for a body. A small one has arrived, so sending it slowly held no place.
-func bodyShare(length int64) int64 {
-	switch {
-	case length < 0: // in chunks
-		return api.MaxBody
-	case length <= httpd.SmallBody:
-		return 0
-	default:
-		return min(max(length, leastBodyShare), mostBodyShare)
-	}
-}
-
-// longestBody is the most that any handler under target would read.
-func longestBody(target string) int64 {
-	if isAPI(target) {
-		return api.MaxBody
-	}
-	return admin.MaxBody
+	c.Next()
 }
 
 // refuse answers for a request that its own handler cannot.

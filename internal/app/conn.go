@@ -2,61 +2,129 @@ package app
 
 import (
 	"context"
+	"crypto/tls"
+	"errors"
+	"log/slog"
 	"net"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 )
 
-// A conn is a client's connection. HTTP/1 has one request on it at a time, so it
-// also carries that request's state, and a request allocates none.
+// A limitedListener accepts as many connections as its limiter allows, and a few to spare.
+type limitedListener struct {
+	net.Listener
+	limiter *limiter
+}
+
+func (l *limiter) limit(listener net.Listener) net.Listener { return limitedListener{listener, l} }
+
+func (ll limitedListener) Accept() (net.Conn, error) {
+	raw, err := ll.Listener.Accept()
+	if err != nil {
+		if !errors.Is(err, net.ErrClosed) {
+			slog.Warn("connection not accepted", "error", err)
+		}
+		return nil, err
+	}
+	l := ll.limiter
+	c := &conn{Conn: raw, limiter: l, slot: share{budget: &l.connections}}
+	// With the spares taken too, newcomers wait in the kernel's queue.
+	for !l.take(&c.slot, 1) && l.open() >= l.connections.limit+spareConnections && !l.draining.Load() {
+		time.Sleep(time.Millisecond)
+	}
+	c.idleSince = clock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.conns[c] = struct{}{}
+	return c, nil
+}
+
+// A conn is a client's connection, below TLS if there is any.
 type conn struct {
 	net.Conn
-	gate *gate
+	limiter *limiter
+	slot    share // empty for a spare connection
+	writing atomic.Bool
 
-	connections, requests, bodyBytes atomic.Int64 // its shares of the gate's budgets
-
-	request atomic.Uint64 // the present request's number
-	// waitingSince is a clock time while the node waits for the client, and otherwise zero.
-	waitingSince atomic.Int64
-	replying     atomic.Bool
-	stalled      int64 // time that the present request has waited for its client so far
+	mu        sync.Mutex
+	requests  []*request // in progress: at most one under HTTP/1
+	idleSince int64      // when the last of them ended
 }
 
 type connKey struct{}
 
-// connOf gives the connection of a request's context, or nil.
-func connOf(ctx context.Context) *conn {
-	c, _ := ctx.Value(connKey{}).(*conn)
-	return c
-}
-
-func (c *conn) waited() time.Duration {
-	if since := c.waitingSince.Load(); since != 0 {
-		return time.Duration(clock() - since)
+func withConn(ctx context.Context, c net.Conn) context.Context {
+	if secure, ok := c.(*tls.Conn); ok {
+		c = secure.NetConn()
 	}
-	return 0
+	return context.WithValue(ctx, connKey{}, c)
 }
 
-// await runs a read or a write that is only as quick as the client. The waits
-// of one request add up, so that a trickle of bytes buys no time.
-func (c *conn) await(transfer func([]byte) (int, error), p []byte) (int, error) {
-	since := clock() - c.stalled
-	c.waitingSince.Store(since)
-	n, err := transfer(p)
-	c.stalled = clock() - since
-	c.waitingSince.Store(0)
-	return n, err
+// begin notes a request, and reports whether the connection has no other that uses its slot.
+func (c *conn) begin(r *request) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	r.usesConnSlot = !slices.ContainsFunc(c.requests, func(other *request) bool { return other.usesConnSlot })
+	c.requests = append(c.requests, r)
+	return r.usesConnSlot
 }
 
-func (c *conn) Read(p []byte) (int, error) { return c.await(c.Conn.Read, p) }
+func (c *conn) end(r *request) {
+	r.release()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.requests = slices.DeleteFunc(c.requests, func(other *request) bool { return other == r })
+	c.idleSince = clock()
+}
 
+// waited is how long the client has kept the node waiting while it uses b.
+func (c *conn) waited(b *budget) (longest time.Duration) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.requests) == 0 && c.slot.uses(b) {
+		return time.Duration(clock() - c.idleSince)
+	}
+	for _, r := range c.requests {
+		if c.slot.uses(b) || r.slot.uses(b) || r.bodyBytes.uses(b) {
+			longest = max(longest, r.waited())
+		}
+	}
+	return longest
+}
+
+// idle is how long the connection has had no request, and nothing left to send.
+func (c *conn) idle() time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.requests) > 0 || c.writing.Load() {
+		return 0
+	}
+	return time.Duration(clock() - c.idleSince)
+}
+
+// evict closes the connection, and frees at once the shares of requests that only wait for it.
+// One that is at work keeps its shares until its handler notices and returns.
+func (c *conn) evict() {
+	c.mu.Lock()
+	for _, r := range c.requests {
+		if r.waited() > 0 {
+			r.release()
+		}
+	}
+	c.mu.Unlock()
+	_ = c.Close()
+}
+
+// Write marks the connection as busy, because net/http sends the end of a reply after its handler has returned.
 func (c *conn) Write(p []byte) (int, error) {
-	c.replying.Store(true)
-	defer c.replying.Store(false)
-	return c.await(c.Conn.Write, p)
+	c.writing.Store(true)
+	defer c.writing.Store(false)
+	return c.Conn.Write(p)
 }
 
-// CloseWrite lets the server deliver a refusal to a client that is still sending.
+// CloseWrite lets net/http deliver a refusal to a client that is still sending.
 func (c *conn) CloseWrite() error {
 	if tcp, ok := c.Conn.(*net.TCPConn); ok {
 		return tcp.CloseWrite()
@@ -64,27 +132,10 @@ func (c *conn) CloseWrite() error {
 	return nil
 }
 
-// Close frees the connection's shares at once, for whoever evicted it.
 func (c *conn) Close() error {
-	g := c.gate
-	g.mu.Lock()
-	delete(g.conns, c)
-	g.mu.Unlock()
-	g.connections.release(c)
-	g.requests.release(c)
-	g.bodyBytes.release(c)
+	c.limiter.mu.Lock()
+	delete(c.limiter.conns, c)
+	c.limiter.mu.Unlock()
+	c.slot.release()
 	return c.Conn.Close()
-}
-
-// enrol takes in as many connections as the gate allows, and a few to spare.
-func (g *gate) enrol(raw net.Conn) *conn {
-	c := &conn{Conn: raw, gate: g}
-	// With the spares taken too, newcomers wait in the kernel's queue.
-	for !g.take(&g.connections, c, 1) && g.open() >= g.connections.limit+spareConnections && !g.draining.Load() {
-		time.Sleep(time.Millisecond)
-	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.conns[c] = struct{}{}
-	return c
 }

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -38,14 +39,27 @@ func newLogHandler(w io.Writer, format string, level slog.Level) slog.Handler {
 }
 
 func (h logHandler) Handle(ctx context.Context, record slog.Record) error {
+	r := requestOf(ctx)
+	if r != nil && ctx.Err() != nil && reportsCancel(record) {
+		return nil // the client hung up, which is no fault of the shop's
+	}
 	if record.Level >= slog.LevelWarn && !h.flood.allows(record) {
 		return nil
 	}
-	if c := connOf(ctx); c != nil {
+	if r != nil {
 		record = record.Clone()
-		record.AddAttrs(slog.String("request", requestID(c.request.Load())))
+		record.AddAttrs(slog.String("request", r.id[0]))
 	}
 	return h.Handler.Handle(ctx, record)
+}
+
+func reportsCancel(record slog.Record) bool {
+	for attr := range record.Attrs {
+		if err, ok := attr.Value.Any().(error); ok && errors.Is(err, context.Canceled) {
+			return true
+		}
+	}
+	return false
 }
 
 func (h logHandler) WithAttrs(attrs []slog.Attr) slog.Handler {

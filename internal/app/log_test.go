@@ -1,6 +1,7 @@
 package app
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -27,6 +28,18 @@ func TestLogRedacts(t *testing.T) {
 		if !strings.Contains(log.String(), want) || strings.Contains(log.String(), "2025550143") {
 			t.Errorf("got %s, want %s", &log, want)
 		}
+	}
+}
+
+func TestLogLeavesOutHangUps(t *testing.T) {
+	ctx, hangUp := context.WithCancel(context.WithValue(t.Context(), requestKey{}, &request{id: [1]string{"r-1"}}))
+	hangUp()
+	var text strings.Builder
+	log := slog.New(newLogHandler(&text, "text", slog.LevelInfo))
+	log.ErrorContext(ctx, "call failed", "error", fmt.Errorf("search: %w", ctx.Err()))
+	log.ErrorContext(ctx, "call failed", "error", errors.New("broken"))
+	if got := text.String(); strings.Contains(got, "search") || !strings.Contains(got, "error=broken request=r-1") {
+		t.Errorf("got %s", got)
 	}
 }
 

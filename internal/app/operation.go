@@ -44,7 +44,7 @@ func (f OperationFlags) Apply(w io.Writer) {
 
 type operation struct {
 	metrics   *metrics.Set
-	gate      *gate
+	limiter   *limiter
 	readiness *readiness
 }
 
@@ -56,21 +56,21 @@ func (a *App) openOperation(ctx context.Context) error {
 	for _, risk := range server.Risks() {
 		slog.Warn("a crash of the database server can lose accepted orders", "setting", risk)
 	}
-	g, err := newGate(a.Config.Operation)
+	l, err := newLimiter(a.Config.Operation)
 	if err != nil {
 		return err
 	}
 	// A pool of its own: a node that is merely busy is still ready.
-	a.operation = operation{metrics.New(), g, &readiness{db: a.DB.Fork("readiness", 1)}}
+	a.operation = operation{metrics.New(), l, &readiness{db: a.DB.Fork("readiness", 1)}}
 
 	m := a.operation.metrics
 	m.WatchDB(a.DB)
 	m.Gauge("shop_queue_waiting", "Orders and steps that wait for a batch.", func() int64 { return int64(a.Orders.Waiting()) })
-	m.Gauge("shop_http_connections", "Open connections.", g.connections.used.Load)
-	m.Gauge("shop_http_requests", "Requests in progress.", g.requests.used.Load)
-	m.Gauge("shop_http_body_bytes", "Bytes set aside for large request bodies.", g.bodyBytes.used.Load)
-	m.Counter("shop_http_shed_total", "Requests refused with 503 because the node was full.", g.shed.Load)
-	m.Counter("shop_http_evicted_total", "Slow or idle connections closed to make room.", g.evicted.Load)
+	m.Gauge("shop_http_connections", "Open connections, and further HTTP/2 streams on them.", l.connections.used.Load)
+	m.Gauge("shop_http_requests", "Requests in progress.", l.requests.used.Load)
+	m.Gauge("shop_http_body_bytes", "Bytes set aside for large request bodies.", l.bodyBytes.used.Load)
+	m.Counter("shop_http_shed_total", "Requests refused with 503 because the node was full.", l.shed.Load)
+	m.Counter("shop_http_evicted_total", "Slow or idle connections closed to make room.", l.evicted.Load)
 	m.Gauge("shop_ready", "1 if /readyz answers 200, else 0.", func() int64 {
 		if a.ready() != nil {
 			return 0
@@ -80,14 +80,14 @@ func (a *App) openOperation(ctx context.Context) error {
 	return nil
 }
 
-// mountOperation runs first, so its middleware wraps every later route. The probes pass no gate.
-func (a *App) mountOperation() {
-	a.Router.Use(recoverPanic)
+// mountOperation runs first, so its middleware wraps every later route. The probes are answered even by a full node.
+func (a *App) mountOperation(router *gin.Engine) {
+	router.Use(recoverPanic)
 	probe := []string{http.MethodGet, http.MethodHead}
-	a.Router.Match(probe, "/healthz", func(c *gin.Context) { c.String(http.StatusOK, "ok\n") })
-	a.Router.Match(probe, "/readyz", a.answerReady)
+	router.Match(probe, "/healthz", func(c *gin.Context) { c.String(http.StatusOK, "ok\n") })
+	router.Match(probe, "/readyz", a.answerReady)
 	if slog.Default().Enabled(context.Background(), slog.LevelDebug) {
-		a.Router.Use(logRequest)
+		router.Use(logRequest)
 	}
-	a.Router.Use(a.operation.gate.admit)
+	router.Use(a.operation.limiter.admit)
 }

@@ -71,7 +71,7 @@ func (r *readiness) ask() error {
 }
 
 func (a *App) ready() error {
-	if a.operation.gate.draining.Load() {
+	if a.operation.limiter.draining.Load() {
 		return errDraining
 	}
 	return a.operation.readiness.check()

@@ -24,7 +24,7 @@ func (a *App) mountAPI(context.Context) error {
 		return fmt.Errorf("--trusted-proxy: %w", err)
 	}
 	a.Router, a.noPage = router, api.NoRoute
-	a.mountOperation()
+	a.mountOperation(router)
 	router.Use(unescapeParams)
 	router.NoRoute(a.noRoute)
 	router.NoMethod(a.noRoute)

@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -10,18 +9,22 @@ import (
 	"sync"
 	"time"
 
-	"github.com/shop/shop/internal/httpd"
 	"github.com/shop/shop/internal/job"
 )
 
 const (
 	// drainTimeout outlasts any request but an upload or an export.
 	drainTimeout = 15 * time.Second
-	acceptPause  = 50 * time.Millisecond
+	writeTimeout = 30 * time.Second
+	maxStreams   = 100 // on one HTTP/2 connection
 )
 
 // Serve answers on listener until ctx ends, then finishes the requests that it has begun.
 func (a *App) Serve(ctx context.Context, listener net.Listener) error {
+	return a.serve(ctx, a.Router, a.operation.limiter.limit(listener))
+}
+
+func (a *App) serve(ctx context.Context, handler http.Handler, listeners ...net.Listener) error {
 	// Background work goes on while requests drain: their messages should still be sent.
 	background, stopBackground := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
@@ -34,7 +37,7 @@ func (a *App) Serve(ctx context.Context, listener net.Listener) error {
 	for _, loop := range a.loops {
 		running.Go(func() { loop(background) })
 	}
-	return a.operation.gate.serve(ctx, listener, a.Router, a.Config.Operation.DrainDelay)
+	return a.operation.limiter.serve(ctx, handler, a.Config.Operation.DrainDelay, listeners...)
 }
 
 func (a *App) serveMetrics(ctx context.Context, running *sync.WaitGroup) error {
@@ -47,7 +50,7 @@ func (a *App) serveMetrics(ctx context.Context, running *sync.WaitGroup) error {
 	}
 	slog.Info("serving metrics", "url", "http://"+listener.Addr().String()+"/metrics")
 	a.operation.metrics.WatchOutbox(a.Messaging.Outbox)
-	server := newMetricsServer(a.operation.metrics.Handler())
+	server := newServer(a.operation.metrics.Handler())
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 	running.Go(func() {
 		if err := server.Serve(listener); ctx.Err() == nil {
@@ -57,65 +60,54 @@ func (a *App) serveMetrics(ctx context.Context, running *sync.WaitGroup) error {
 	return nil
 }
 
-func newMetricsServer(handler http.Handler) *http.Server {
+func newServer(handler http.Handler) *http.Server {
 	return &http.Server{
-		Handler:           handler,
-		ReadHeaderTimeout: 5 * time.Second,
-		ReadTimeout:       15 * time.Second,
-		WriteTimeout:      30 * time.Second,
-		IdleTimeout:       2 * time.Minute,
-		MaxHeaderBytes:    12 << 10, // net/http adds 4 KiB
-		ErrorLog:          slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
+		Handler:      handler,
+		ReadTimeout:  15 * time.Second,
+		WriteTimeout: writeTimeout,
+		IdleTimeout:  2 * time.Minute,
+		// net/http adds 4 KiB.
+		MaxHeaderBytes: 12 << 10,
+		// Each connection keeps a buffer as large as its largest frame.
+		HTTP2: &http.HTTP2Config{MaxConcurrentStreams: maxStreams, MaxReadFrameSize: 16 << 10, WriteByteTimeout: writeTimeout},
+		// Its lines are about clients' mistakes, such as failed handshakes, and anybody can cause them.
+		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug),
 	}
 }
 
-func (g *gate) serve(ctx context.Context, listener net.Listener, handler http.Handler, drainDelay time.Duration) error {
-	defer g.closeAll()
-	stopped := make(chan struct{})
-	go func() {
-		defer close(stopped)
-		g.accept(listener, httpd.New(g.track(handler), longestBody))
-	}()
+// serve answers on listeners, which come from l.limit, until ctx ends and the clients have left.
+func (l *limiter) serve(ctx context.Context, handler http.Handler, drainDelay time.Duration, listeners ...net.Listener) (err error) {
+	server := newServer(l.track(handler))
+	server.ConnContext = withConn
+	var accepting sync.WaitGroup
+	failed := make(chan error, len(listeners))
+	for _, listener := range listeners {
+		accepting.Go(func() { failed <- server.Serve(listener) })
+	}
 	select {
-	case <-stopped:
-		return net.ErrClosed
+	case err = <-failed:
 	case <-ctx.Done():
 	}
-	g.draining.Store(true)
+	l.draining.Store(true)
 	time.Sleep(drainDelay)
-	_ = listener.Close()
-	<-stopped // from here on, the gate knows every connection
-	g.drain()
-	return nil
-}
-
-// accept serves connections until the listener is closed.
-func (g *gate) accept(listener net.Listener, server *httpd.Server) {
-	for {
-		raw, err := listener.Accept()
-		switch {
-		case errors.Is(err, net.ErrClosed):
-			return
-		case err != nil: // out of files or memory, which may pass
-			slog.Warn("connection not accepted", "error", err)
-			time.Sleep(acceptPause)
-		default:
-			c := g.enrol(raw)
-			go server.ServeConn(context.WithValue(context.Background(), connKey{}, c), c)
-		}
+	for _, listener := range listeners {
+		_ = listener.Close()
 	}
+	accepting.Wait() // from here on, the limiter knows every connection
+	l.drain()
+	return err
 }
 
-// drain waits for clients to leave, which each reply now asks of them. Closing a
-// busy client's connection between two requests would drop the one on its way.
-func (g *gate) drain() {
-	for deadline := time.Now().Add(drainTimeout); g.open() > 0; time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			slog.Warn("stopping with requests unfinished", "connections", g.open())
-			return
+// drain waits for clients to leave, which each reply now asks of them. http.Server.Shutdown
+// would close a busy client's connection between two requests, and drop the one on its way.
+func (l *limiter) drain() {
+	for deadline := time.Now().Add(drainTimeout); l.open() > 0; time.Sleep(5 * time.Millisecond) {
+		late := time.Now().After(deadline)
+		if late {
+			slog.Warn("stopping with requests unfinished", "connections", l.open())
 		}
-		for _, c := range g.slowest() {
-			if c.requests.Load() == 0 && !c.replying.Load() && c.waited() > patience {
+		for _, c := range l.all() {
+			if late || c.idle() > slowAfter {
 				_ = c.Close()
 			}
 		}

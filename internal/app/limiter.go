@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// patience is how long a client may keep a full node waiting before it loses its place.
-	patience = time.Second
+	// slowAfter is how long a client may keep a full node waiting before it can be evicted.
+	slowAfter = time.Second
 	// spareConnections are accepted past the limit, only to be told 503.
 	spareConnections = 256
 	// ownFiles are kept from clients, for database connections and messages.
@@ -23,11 +23,11 @@ const (
 	evictEvery   = 20 * time.Millisecond
 )
 
-// A gate bounds what clients can make a node hold: connections, requests in
+// A limiter bounds what clients can make a node keep: connections, requests in
 // progress and bytes of large bodies. When one of these runs out, the clients
 // that have kept the node waiting longest are evicted. If none has been slow,
 // the node is truly full and the newcomer gets 503.
-type gate struct {
+type limiter struct {
 	connections, requests, bodyBytes budget
 	shed, evicted                    atomic.Int64
 	draining                         atomic.Bool
@@ -36,22 +36,14 @@ type gate struct {
 	conns map[*conn]struct{}
 }
 
-// A budget is an amount that connections share.
-type budget struct {
-	limit       int64
-	used        atomic.Int64
-	held        func(*conn) *atomic.Int64 // a connection's share
-	lastEvicted atomic.Int64
-}
-
-func newGate(flags OperationFlags) (*gate, error) {
+func newLimiter(flags OperationFlags) (*limiter, error) {
 	if flags.MaxConnections == 0 || flags.MaxRequests == 0 {
 		return nil, errors.New("--max-connections and --max-requests must be at least 1")
 	}
-	return &gate{
-		connections: budget{limit: fitFileLimit(uint64(flags.MaxConnections)), held: func(c *conn) *atomic.Int64 { return &c.connections }},
-		requests:    budget{limit: int64(flags.MaxRequests), held: func(c *conn) *atomic.Int64 { return &c.requests }},
-		bodyBytes:   budget{limit: maxBodyBytes, held: func(c *conn) *atomic.Int64 { return &c.bodyBytes }},
+	return &limiter{
+		connections: budget{limit: fitFileLimit(uint64(flags.MaxConnections))},
+		requests:    budget{limit: int64(flags.MaxRequests)},
+		bodyBytes:   budget{limit: maxBodyBytes},
 		conns:       map[*conn]struct{}{},
 	}, nil
 }
@@ -67,70 +59,82 @@ func fitFileLimit(connections uint64) int64 {
 	return int64(connections)
 }
 
-func (b *budget) take(c *conn, amount int64) bool {
+// A budget is an amount that all clients share.
+type budget struct {
+	limit       int64
+	used        atomic.Int64
+	lastEvicted atomic.Int64
+}
+
+// A share is the part of a budget that one connection or request has taken.
+type share struct {
+	budget *budget
+	amount atomic.Int64
+}
+
+func (s *share) take(amount int64) bool {
+	b := s.budget
 	for used := b.used.Load(); used+amount <= b.limit; used = b.used.Load() {
 		if b.used.CompareAndSwap(used, used+amount) {
-			b.held(c).Add(amount)
+			s.amount.Add(amount)
 			return true
 		}
 	}
 	return false
 }
 
-// release gives back all that c holds, and may be repeated.
-func (b *budget) release(c *conn) {
-	if amount := b.held(c).Swap(0); amount != 0 {
-		b.used.Add(-amount)
+// release may be repeated, since both an eviction and the share's owner call it.
+func (s *share) release() {
+	if amount := s.amount.Swap(0); amount != 0 {
+		s.budget.used.Add(-amount)
 	}
 }
 
-// take gives c a share of b, at the cost of slow clients if need be.
-func (g *gate) take(b *budget, c *conn, amount int64) bool {
-	if b.take(c, amount) {
+func (s *share) uses(b *budget) bool { return s.budget == b && s.amount.Load() > 0 }
+
+// take adds amount to s, and evicts slow clients if that makes room for it.
+func (l *limiter) take(s *share, amount int64) bool {
+	if s.take(amount) {
 		return true
 	}
 	// Looking at every connection is slow, so it is done seldom and frees some room to spare.
+	b := s.budget
 	if last, now := b.lastEvicted.Load(), clock(); now-last < int64(evictEvery) || !b.lastEvicted.CompareAndSwap(last, now) {
 		return false
 	}
-	for _, slow := range g.slowest() {
+	for _, c := range l.slowest(b) {
 		if b.used.Load()+amount+b.limit/64 <= b.limit {
 			break
 		}
-		if b.held(slow).Load() > 0 && slow.waited() > patience {
-			_ = slow.Close()
-			g.evicted.Add(1)
+		if c.waited(b) > slowAfter { // it may have caught up since it was listed
+			c.evict()
+			l.evicted.Add(1)
 		}
 	}
-	return b.take(c, amount)
+	return s.take(amount)
 }
 
-// slowest lists the connections whose clients have used up their patience, the slowest first.
-func (g *gate) slowest() []*conn {
-	now, since := clock(), map[*conn]int64{}
-	g.mu.Lock()
-	for c := range g.conns {
-		if t := c.waitingSince.Load(); t != 0 && now-t > int64(patience) {
-			since[c] = t
+// slowest lists the connections that use b and have been slow, the slowest first.
+func (l *limiter) slowest(b *budget) []*conn {
+	waits := map[*conn]time.Duration{}
+	for _, c := range l.all() {
+		if waited := c.waited(b); waited > slowAfter {
+			waits[c] = waited
 		}
 	}
-	g.mu.Unlock()
-	return slices.SortedFunc(maps.Keys(since), func(a, b *conn) int { return cmp.Compare(since[a], since[b]) })
+	return slices.SortedFunc(maps.Keys(waits), func(x, y *conn) int { return cmp.Compare(waits[y], waits[x]) })
 }
 
-func (g *gate) closeAll() {
-	g.mu.Lock()
-	conns := slices.Collect(maps.Keys(g.conns))
-	g.mu.Unlock()
-	for _, c := range conns {
-		_ = c.Close()
-	}
+func (l *limiter) all() []*conn {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Collect(maps.Keys(l.conns))
 }
 
-func (g *gate) open() int64 {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return int64(len(g.conns))
+func (l *limiter) open() int64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return int64(len(l.conns))
 }
 
 var started = time.Now()

@@ -3,10 +3,12 @@ package app
 import (
 	"bufio"
 	"context"
+	"crypto/tls"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
@@ -15,34 +17,45 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/shop/shop/internal/api"
-	"github.com/shop/shop/internal/httpd"
 	"github.com/shop/shop/internal/test/testdb"
 )
 
 var longReply = make([]byte, 32<<20) // more than the kernel holds
 
-// A gateRig is a gate in front of handlers that need no database.
-type gateRig struct {
-	*gate
-	t       *testing.T
-	address string
-	proceed func() // lets /api/wait answer
-	stop    func()
-	served  chan error
+// A limiterRig is a limiter in front of handlers that need no database.
+type limiterRig struct {
+	*limiter
+	t         *testing.T
+	address   string
+	proceed   func() // lets /api/wait answer
+	stop      func()
+	served    chan error
+	secureURL string
+	http2     *http.Client
 }
 
-func newGateRig(t *testing.T, connections, requests uint16) *gateRig {
+func newLimiterRig(t *testing.T, connections, requests uint16) *limiterRig {
 	t.Helper()
-	g, err := newGate(OperationFlags{MaxConnections: connections, MaxRequests: requests})
+	l, err := newLimiter(OperationFlags{MaxConnections: connections, MaxRequests: requests})
 	if err != nil {
 		t.Fatal(err)
 	}
 	proceed := make(chan struct{})
 	router := gin.New()
-	router.Use(recoverPanic, g.admit)
+	router.Use(recoverPanic, l.admit)
 	router.Any("/api/wait", func(*gin.Context) { <-proceed })
 	router.GET("/long", func(c *gin.Context) { _, _ = c.Writer.Write(longReply) })
 	router.POST("/upload", func(*gin.Context) { <-proceed })
+	router.Any("/api/abandoned", func(c *gin.Context) { <-c.Request.Context().Done() })
+	router.GET("/api/id", func(c *gin.Context) {
+		<-proceed
+		c.String(http.StatusOK, "%s", requestOf(c.Request.Context()).id[0])
+	})
+	router.GET("/half", func(c *gin.Context) {
+		c.String(http.StatusOK, "half")
+		c.Writer.Flush()
+		panic(http.ErrAbortHandler)
+	})
 	router.GET("/api/panic", func(*gin.Context) { panic("oops") })
 	router.GET("/endless", func(c *gin.Context) {
 		for err := error(nil); err == nil; {
@@ -61,20 +74,29 @@ func newGateRig(t *testing.T, connections, requests uint16) *gateRig {
 	if err != nil {
 		t.Fatal(err)
 	}
+	secure, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	certified := httptest.NewUnstartedServer(nil) // lends its certificate, and a client that trusts it
+	certified.EnableHTTP2 = true
+	certified.StartTLS()
+	t.Cleanup(certified.Close)
 	ctx, stop := context.WithCancel(context.Background())
-	r := &gateRig{g, t, listener.Addr().String(), sync.OnceFunc(func() { close(proceed) }), stop, make(chan error)}
+	r := &limiterRig{l, t, listener.Addr().String(), sync.OnceFunc(func() { close(proceed) }), stop, make(chan error), "https://" + secure.Addr().String(), certified.Client()}
 	go func() {
-		r.served <- g.serve(ctx, listener, router, 0)
+		r.served <- l.serve(ctx, router, 0, l.limit(listener), tls.NewListener(l.limit(secure), certified.TLS))
 		close(r.served)
 	}()
 	t.Cleanup(func() {
 		r.proceed()
+		r.http2.CloseIdleConnections()
 		stop()
 		if err := <-r.served; err != nil {
 			t.Error(err)
 		}
 		testdb.Eventually(t, "every share is given back", func() bool {
-			return g.connections.used.Load() == 0 && g.requests.used.Load() == 0 && g.bodyBytes.used.Load() == 0
+			return l.connections.used.Load() == 0 && l.requests.used.Load() == 0 && l.bodyBytes.used.Load() == 0
 		})
 	})
 	return r
@@ -86,7 +108,7 @@ type rawClient struct {
 }
 
 // send opens a connection and writes text, which need not be a whole request.
-func (r *gateRig) send(text string) rawClient {
+func (r *limiterRig) send(text string) rawClient {
 	r.t.Helper()
 	c, err := net.Dial("tcp", r.address)
 	if err != nil {
@@ -122,14 +144,14 @@ func rawPost(path string, length int, text string) string {
 	return fmt.Sprintf("POST %s HTTP/1.1\r\nHost: shop\r\nContent-Length: %d\r\n\r\n%s", path, length, text)
 }
 
-func (r *gateRig) await(b *budget, used int64) {
+func (r *limiterRig) await(b *budget, used int64) {
 	r.t.Helper()
 	testdb.Eventually(r.t, fmt.Sprint(used, " is in use"), func() bool { return b.used.Load() == used })
 }
 
-func TestGateRefusesTheExcess(t *testing.T) {
+func TestLimiterRefusesTheExcess(t *testing.T) {
 	t.Parallel()
-	large := strings.Repeat("x", httpd.SmallBody+1)
+	large := strings.Repeat("x", smallBody+1)
 	for name, c := range map[string]struct {
 		connections, requests uint16
 		waiters               int64
@@ -141,13 +163,13 @@ func TestGateRefusesTheExcess(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := newGateRig(t, c.connections, c.requests)
+			r := newLimiterRig(t, c.connections, c.requests)
 			var waiters []rawClient
 			for range c.waiters {
 				waiters = append(waiters, r.send(c.waiter))
 			}
 			r.await(&r.requests, c.waiters)
-			time.Sleep(patience) // waiting for the node, however long, is not the client's fault
+			time.Sleep(slowAfter) // waiting for the node, however long, is not the client's fault
 			for path, kind := range map[string]string{"/api/echo": "application/problem+json", "/cart": "text/plain"} {
 				got := r.send(rawPost(path, len(large), large)).reply()
 				if got.status != http.StatusServiceUnavailable || got.header.Get("Retry-After") != "1" ||
@@ -165,32 +187,32 @@ func TestGateRefusesTheExcess(t *testing.T) {
 	}
 }
 
-func TestGateEvictsSlowClients(t *testing.T) {
+func TestLimiterEvictsSlowClients(t *testing.T) {
 	t.Parallel()
 	large := strings.Repeat("x", api.MaxBody)
-	connections := func(r *gateRig) *budget { return &r.connections }
+	connections := func(r *limiterRig) *budget { return &r.connections }
 	for name, c := range map[string]struct {
 		text    string
 		clients int
-		fills   func(*gateRig) *budget
+		fills   func(*limiterRig) *budget
 	}{
 		"silent":            {"", 32, connections},
 		"idle":              {rawGet("/"), 32, connections},
 		"slow head":         {"GET / HTTP/1.1\r\nHo", 32, connections},
 		"slow small body":   {rawPost("/api/echo", 100, "x"), 32, connections},
-		"slow large body":   {rawPost("/api/echo", api.MaxBody, large[:httpd.SmallBody]), 16, func(r *gateRig) *budget { return &r.bodyBytes }},
-		"unwanted body":     {rawPost("/page", 100_000, large[:httpd.SmallBody]), 32, connections},
-		"long reply unread": {rawGet("/long"), 20, func(r *gateRig) *budget { return &r.requests }},
-		"reply never read":  {rawGet("/endless"), 20, func(r *gateRig) *budget { return &r.requests }},
+		"slow large body":   {rawPost("/api/echo", api.MaxBody, large[:smallBody]), 16, func(r *limiterRig) *budget { return &r.bodyBytes }},
+		"unwanted body":     {rawPost("/page", 100_000, large[:smallBody]), 32, connections},
+		"long reply unread": {rawGet("/long"), 20, func(r *limiterRig) *budget { return &r.requests }},
+		"reply never read":  {rawGet("/endless"), 20, func(r *limiterRig) *budget { return &r.requests }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := newGateRig(t, 32, 20)
+			r := newLimiterRig(t, 32, 20)
 			for range c.clients {
 				r.send(c.text)
 			}
 			r.await(c.fills(r), c.fills(r).limit)
-			testdb.Eventually(t, "the clients have been slow", func() bool { return len(r.slowest()) > 0 })
+			testdb.Eventually(t, "the clients have been slow", func() bool { return len(r.slowest(c.fills(r))) > 0 })
 			if got := r.send(rawPost("/api/echo", len(large), large)).reply(); got.text != large {
 				t.Errorf("an honest client got %d", got.status)
 			}
@@ -201,9 +223,9 @@ func TestGateEvictsSlowClients(t *testing.T) {
 	}
 }
 
-func TestGateAnswersWhatNoHandlerCan(t *testing.T) {
+func TestLimiterAnswersWhatNoHandlerCan(t *testing.T) {
 	t.Parallel()
-	r := newGateRig(t, 100, 100)
+	r := newLimiterRig(t, 100, 100)
 	for path, length := range map[string]int{"/api/echo": api.MaxBody + 1, "/page": 1 << 40} {
 		if got := r.send(rawPost(path, length, "")).reply(); !got.closes {
 			t.Errorf("%d bytes for %s, announced and not sent, got %d", length, path, got.status)
@@ -214,9 +236,9 @@ func TestGateAnswersWhatNoHandlerCan(t *testing.T) {
 	}
 }
 
-func TestGateDrains(t *testing.T) {
+func TestLimiterDrains(t *testing.T) {
 	t.Parallel()
-	r := newGateRig(t, 100, 100)
+	r := newLimiterRig(t, 100, 100)
 	idle, working, reading := r.send(""), r.send(rawGet("/api/wait")), r.send(rawGet("/long"))
 	r.await(&r.requests, 2)
 	r.stop()
@@ -233,5 +255,25 @@ func TestGateDrains(t *testing.T) {
 	_, _ = io.WriteString(working, rawGet("/api/wait"))
 	if got := working.reply(); got.status != http.StatusOK || !got.closes {
 		t.Errorf("the next request on its connection got %+v, want an answer and a close", got)
+	}
+}
+
+func TestABodyCutShortGetsAProblem(t *testing.T) {
+	t.Parallel()
+	client := newLimiterRig(t, 100, 100).send(rawPost("/api/echo", 100, "x"))
+	_ = client.CloseWrite()
+	if got := client.reply(); got.header.Get("Content-Type") != "application/problem+json" || !strings.Contains(got.text, "did not arrive whole") {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestHangingUpEndsTheContext(t *testing.T) {
+	t.Parallel()
+	r := newLimiterRig(t, 100, 100)
+	for _, text := range []string{rawGet("/api/abandoned"), rawPost("/api/abandoned", 2, "{}")} {
+		client := r.send(text)
+		r.await(&r.requests, 1)
+		_ = client.Close()
+		r.await(&r.requests, 0)
 	}
 }
