@@ -12,6 +12,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 
 	"github.com/shop/shop/internal/app"
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/settings"
 	"github.com/shop/shop/internal/sheet"
 	"github.com/shop/shop/internal/stock"
@@ -44,7 +45,7 @@ func (c *importCommand) Run(ctx context.Context, out console) error {
 		if err != nil {
 			return err
 		}
-		summary, err := c.take(ctx, sheet.Importer{DB: db, Inventory: stock.New(db, announce)}, plan, out.Err)
+		summary, err := c.take(ctx, sheet.Importer{DB: db, Catalog: catalog.New(db, stock.New(db, announce))}, plan, out.Err)
 		if err == nil || summary.Done > 0 {
 			err = errors.Join(err, printSummary(out.Out, summary))
 		}

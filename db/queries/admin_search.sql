@@ -7,7 +7,7 @@ SELECT sku FROM product FORCE INDEX (PRIMARY) WHERE sku > sqlc.arg(after) ORDER 
 -- name: ProductSearchWindow :many
 SELECT sku FROM product FORCE INDEX (PRIMARY)
 WHERE sku > sqlc.arg(after) AND sku <= sqlc.arg(last)
-  AND CASE sqlc.arg(shelf)
+  AND CASE sqlc.arg(filter)
         WHEN 'shown' THEN hidden = FALSE
         WHEN 'hidden' THEN hidden = TRUE
         WHEN 'low' THEN hidden = FALSE AND stock <= low_stock

@@ -2,7 +2,7 @@
 SELECT name, version, holds FROM buyer WHERE name IN (sqlc.slice(names));
 
 -- name: BuyerCompareAndSet :exec
-INSERT INTO buyer (name, version, holds, updated_at) VALUES (?, sqlc.arg(next_version), ?, NOW(6))
+INSERT INTO buyer (name, version, holds, updated_at) VALUES /*repeat*/ (?, sqlc.arg(next_version), ?, NOW(6)) /*end*/
 ON DUPLICATE KEY UPDATE
     holds      = IF(version + 1 = VALUES(version), VALUES(holds), holds),
     updated_at = IF(version + 1 = VALUES(version), VALUES(updated_at), updated_at),

@@ -1,6 +1,6 @@
 -- name: GuardInsert :exec
 INSERT INTO lock_guard (place, name, owner, expires_at)
-VALUES (sqlc.arg(place), sqlc.arg(name), sqlc.arg(owner), NOW(6) + INTERVAL CAST(sqlc.arg(life_micros) AS SIGNED) MICROSECOND);
+VALUES /*repeat*/ (sqlc.arg(place), sqlc.arg(name), sqlc.arg(owner), NOW(6) + INTERVAL CAST(sqlc.arg(life_micros) AS SIGNED) MICROSECOND) /*end*/;
 
 -- name: GuardRenew :exec
 UPDATE lock_guard FORCE INDEX (PRIMARY)

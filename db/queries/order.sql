@@ -1,6 +1,6 @@
 -- name: OrderInsert :exec
 INSERT INTO orders (id, request_key, fingerprint, customer, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+VALUES /*repeat*/ (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) /*end*/;
 
 -- name: OrdersByKey :many
 SELECT * FROM orders FORCE INDEX (orders_once) WHERE request_key IN (sqlc.slice(request_keys));
@@ -26,7 +26,7 @@ SELECT id FROM orders FORCE INDEX (PRIMARY) WHERE id IN (sqlc.slice(ids)) AND st
 
 -- name: OrdersTowardsLimits :many
 SELECT customer, line_items FROM orders FORCE INDEX (orders_once)
-WHERE status IN ('pending', 'paid', 'shipped') AND ((request_key >= sqlc.arg(first_key) AND request_key <= sqlc.arg(last_key)));
+WHERE status IN ('pending', 'paid', 'shipped') AND (/*repeat*/ request_key >= sqlc.arg(first_key) AND request_key <= sqlc.arg(last_key) /*end*/);
 
 -- name: OrdersDue :many
 SELECT id, expires_at FROM orders FORCE INDEX (orders_by_status)
@@ -63,7 +63,7 @@ SELECT orders.* FROM refund_due JOIN orders ON orders.id = refund_due.order_id
 WHERE refund_due.order_id < sqlc.arg(before_id) ORDER BY refund_due.order_id DESC LIMIT ?;
 
 -- name: RefundDueInsert :exec
-INSERT INTO refund_due (order_id) VALUES (?);
+INSERT INTO refund_due (order_id) VALUES /*repeat*/ (?) /*end*/;
 
 -- name: RefundDueDelete :exec
 DELETE FROM refund_due WHERE order_id IN (sqlc.slice(ids));

@@ -1,6 +1,6 @@
 -- name: OutboxInsert :exec
 INSERT INTO outbox (id, channel, kind, recipient, life, body, created_at, due_at)
-VALUES (?, ?, ?, ?, ?, ?, NOW(6), NOW(6));
+VALUES /*repeat*/ (?, ?, ?, ?, ?, ?, NOW(6), NOW(6)) /*end*/;
 
 -- name: OutboxGetFront :one
 SELECT due_at, CAST(TIMESTAMPDIFF(MICROSECOND, due_at, NOW(6)) AS SIGNED) AS lag_micros

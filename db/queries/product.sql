@@ -15,19 +15,19 @@ FROM product FORCE INDEX (PRIMARY) WHERE sku IN (sqlc.slice(skus)) ORDER BY sku 
 -- name: ProductsSkipLocked :many
 SELECT sku FROM product FORCE INDEX (PRIMARY) WHERE sku IN (sqlc.slice(skus)) FOR UPDATE SKIP LOCKED;
 
--- The next two never insert, since products are never deleted. An upsert is
--- simply the one statement that gives many rows different values. Assignments
+-- The next two never insert, since products are never deleted. They are upserts
+-- because no other statement gives many rows different values. Assignments
 -- run left to right, so the column that the condition reads comes last.
 
 -- name: ProductCompareAndSet :exec
-INSERT INTO product (sku, stock, committed, version) VALUES (?, ?, ?, ?)
+INSERT INTO product (sku, stock, committed, version) VALUES /*repeat*/ (?, ?, ?, ?) /*end*/
 ON DUPLICATE KEY UPDATE
     stock     = IF(version = VALUES(version), VALUES(stock), stock),
     committed = IF(version = VALUES(version), VALUES(committed), committed),
     version   = IF(version = VALUES(version), version + 1, version);
 
 -- name: ProductTakeIfEnough :exec
-INSERT INTO product (sku, committed, revision) VALUES (?, sqlc.arg(units), ?)
+INSERT INTO product (sku, committed, revision) VALUES /*repeat*/ (?, sqlc.arg(units), ?) /*end*/
 ON DUPLICATE KEY UPDATE
     version   = IF(stock >= VALUES(committed) AND revision = VALUES(revision), version + 1, version),
     committed = IF(stock >= VALUES(committed) AND revision = VALUES(revision), committed + VALUES(committed), committed),
@@ -48,7 +48,7 @@ SELECT sku, group_name, limit_per_customer, sale_starts_at FROM product FORCE IN
 
 -- name: ProductSave :exec
 INSERT INTO product (sku, price, name, variant, position, hidden, low_stock, group_name, limit_per_customer, sale_starts_at)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+VALUES /*repeat*/ (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) /*end*/
 ON DUPLICATE KEY UPDATE
     price = VALUES(price), name = VALUES(name), variant = VALUES(variant), position = VALUES(position),
     hidden = VALUES(hidden), low_stock = VALUES(low_stock), group_name = VALUES(group_name),
@@ -56,13 +56,13 @@ ON DUPLICATE KEY UPDATE
     version = version + 1, revision = revision + 1;
 
 -- name: ProductSetRules :exec
-INSERT INTO product (sku, limit_per_customer, sale_starts_at) VALUES (?, ?, ?)
+INSERT INTO product (sku, limit_per_customer, sale_starts_at) VALUES /*repeat*/ (?, ?, ?) /*end*/
 ON DUPLICATE KEY UPDATE
     limit_per_customer = VALUES(limit_per_customer), sale_starts_at = VALUES(sale_starts_at),
     version = version + 1, revision = revision + 1;
 
 -- name: ProductPageSave :exec
-INSERT INTO product_page (sku, description, picture) VALUES (?, ?, ?)
+INSERT INTO product_page (sku, description, picture) VALUES /*repeat*/ (?, ?, ?) /*end*/
 ON DUPLICATE KEY UPDATE description = VALUES(description), picture = VALUES(picture);
 
 -- name: CatalogLock :exec

@@ -11,6 +11,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/shop/shop/internal/auth"
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/outbox"
@@ -36,17 +37,18 @@ type Admin struct {
 	Merchants auth.Merchants
 	Tokens    *auth.Tokens
 	Settings  *settings.Keeper
+	Catalog   *catalog.Catalog
 	Inventory *stock.Inventory
-	Pictures  *stock.Pictures
-	Orders    *order.Book
+	Pictures  *catalog.Pictures
+	Orders    *order.Service
 	Uploads   Uploads
 	Outbox    *outbox.Outbox
 	Texter    *sms.Texter
 	FixedHold time.Duration // unless 0, it overrides the setting
 	Demo      bool
 
-	pulse *order.Pulse
-	low   *stock.LowWatch
+	rate *order.Rate
+	low  *catalog.LowWatch
 }
 
 var pages = sync.OnceValue(func() *page.Set {
@@ -62,7 +64,7 @@ const maxFileForm = sheet.MaxBytes + page.MaxForm
 
 // Mount adds the pages to a router.
 func (a *Admin) Mount(router gin.IRouter) {
-	a.pulse, a.low = &order.Pulse{Book: a.Orders}, &stock.LowWatch{Inventory: a.Inventory, Most: panelRows}
+	a.rate, a.low = &order.Rate{Orders: a.Orders}, &catalog.LowWatch{Catalog: a.Catalog, Most: panelRows}
 
 	door := router.Group("/admin", page.Protect(page.MaxForm, a.refuse))
 	door.Match([]string{http.MethodGet, http.MethodHead}, "/sign-in", a.handle(a.showSignIn))
@@ -126,7 +128,7 @@ func (a *Admin) handle(h handler) gin.HandlerFunc {
 
 func (a *Admin) refuse(c *gin.Context, err error) {
 	if fault.CodeOf(err) == fault.TooLarge {
-		err = fault.New(fault.TooLarge, "that was too large: a file of products may have %d MiB, and a picture %d MiB", sheet.MaxBytes>>20, stock.MaxPictureBytes>>20)
+		err = fault.New(fault.TooLarge, "that was too large: a file of products may have %d MiB, and a picture %d MiB", sheet.MaxBytes>>20, catalog.MaxPictureBytes>>20)
 	}
 	v := a.newVisit(c)
 	v.explain(err)

@@ -14,10 +14,10 @@ import (
 	"github.com/shop/shop/internal/admin"
 	"github.com/shop/shop/internal/api"
 	"github.com/shop/shop/internal/app"
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/outbox"
 	"github.com/shop/shop/internal/settings"
-	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/test/browsertest"
 	"github.com/shop/shop/internal/test/shoptest"
 	"github.com/shop/shop/internal/test/testdb"
@@ -138,7 +138,7 @@ func TestAPhotoLosesItsPlaceAndStaysUpright(t *testing.T) {
 		t.Error("the public picture says where it was taken")
 	}
 	for end := range len(photo()) - len("HOME") {
-		if _, err := stock.NewPictures(node.DB).Add(t.Context(), strings.NewReader(photo()[:end])); err == nil {
+		if _, err := catalog.NewPictures(node.DB).Add(t.Context(), strings.NewReader(photo()[:end])); err == nil {
 			t.Fatalf("a photo that breaks off after %d bytes was taken", end)
 		}
 	}

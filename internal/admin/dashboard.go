@@ -3,10 +3,10 @@ package admin
 import (
 	"slices"
 
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/outbox"
 	"github.com/shop/shop/internal/sms"
-	"github.com/shop/shop/internal/stock"
 )
 
 const (
@@ -20,8 +20,8 @@ type dashboard struct {
 	Workload    order.Workload
 	Latest      []orderRow
 	RefundDue   []order.Order
-	Selling     []stock.Product
-	Low         []stock.Product
+	Selling     []catalog.Product
+	Low         []catalog.Product
 	LowComplete bool
 	Failed      []outbox.Entry
 	Usage       sms.Usage
@@ -38,7 +38,7 @@ func (dashboard) Count(n int64) string {
 
 func (a *Admin) showDashboard(v *visit) error {
 	var d dashboard
-	for _, read := range []func(*visit, *dashboard) error{a.readPulse, a.readSales, a.readTrouble} {
+	for _, read := range []func(*visit, *dashboard) error{a.readRate, a.readSales, a.readTrouble} {
 		if err := read(v, &d); err != nil {
 			return err
 		}
@@ -47,12 +47,12 @@ func (a *Admin) showDashboard(v *visit) error {
 	return nil
 }
 
-func (a *Admin) readPulse(v *visit, d *dashboard) error {
+func (a *Admin) readRate(v *visit, d *dashboard) error {
 	now, err := a.DB.ServerNow(v.ctx())
 	if err != nil {
 		return err
 	}
-	series, err := a.pulse.Read(v.ctx(), now)
+	series, err := a.rate.Read(v.ctx(), now)
 	if err != nil {
 		return err
 	}
@@ -70,13 +70,13 @@ func (a *Admin) readSales(v *visit, d *dashboard) error {
 		return err
 	}
 	selling := order.BestSellers(recent.Items, panelRows)
-	if d.Selling, err = a.Inventory.InOrder(v.ctx(), selling); err != nil {
+	if d.Selling, err = a.Catalog.InOrder(v.ctx(), selling); err != nil {
 		return err
 	}
 	if d.Low, d.LowComplete, err = a.low.Lowest(v.ctx(), selling); err != nil {
 		return err
 	}
-	first, err := a.Inventory.List(v.ctx(), "", 1)
+	first, err := a.Catalog.List(v.ctx(), "", 1)
 	d.HasProducts = len(first.Items) > 0
 	return err
 }
@@ -105,12 +105,12 @@ type chart struct {
 type bar struct{ X, Y, Height int64 }
 
 func newChart(newestFirst []int64) chart {
-	const step, height = 600 / order.PulseSeconds, 100
+	const step, height = 600 / order.RateSeconds, 100
 	c := chart{Now: newestFirst[0], Peak: slices.Max(newestFirst), Seconds: len(newestFirst)}
 	for age, orders := range newestFirst {
 		c.Total += orders
 		tall := 1 + orders*(height-1)/max(c.Peak, 4) // a lone order does not fill the box
-		c.Bars = append(c.Bars, bar{X: int64(order.PulseSeconds-1-age) * step, Y: height - tall, Height: tall})
+		c.Bars = append(c.Bars, bar{X: int64(order.RateSeconds-1-age) * step, Y: height - tall, Height: tall})
 	}
 	return c
 }

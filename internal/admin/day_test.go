@@ -117,7 +117,7 @@ func (d day) scheduleDrop() {
 	d.b.See(fmt.Sprintf("1 Mar %d, 18:00 Asia/Kolkata (UTC+05:30)", year))
 	check(d.b, "products")
 
-	p, err := d.node.Inventory.Get("JACKET-M")
+	p, err := d.node.Catalog.Get(d.Context(), "JACKET-M")
 	if want := time.Date(year, 3, 1, 12, 30, 0, 0, time.UTC); err != nil || p.Hidden || !p.SaleStartsAt.Equal(want) {
 		d.Fatalf("got %+v (%v), want it shown and starting at %v", p, err, want)
 	}
@@ -148,7 +148,7 @@ func (d day) watchItSell() {
 		place(d.T, d.node, order)
 	}
 	d.b.WaitFor(`document.querySelector("#selling").innerText.includes("Sold out") && document.querySelector("#low").innerText.includes("Wool cap")`)
-	d.b.WaitFor(`document.querySelector("#workload b").innerText == "24" && document.querySelector("#pulse strong").innerText != "0"`)
+	d.b.WaitFor(`document.querySelector("#workload b").innerText == "24" && document.querySelector("#rate strong").innerText != "0"`)
 	check(d.b, "dashboard")
 }
 

@@ -36,7 +36,7 @@ func (a *Admin) orderRows(v *visit, orders []order.Order, mostLines int) ([]orde
 			skus = append(skus, line.SKU)
 		}
 	}
-	labels, err := a.Inventory.Labels(v.ctx(), skus)
+	labels, err := a.Catalog.Labels(v.ctx(), skus)
 	rows := make([]orderRow, len(orders))
 	for i, o := range orders {
 		rows[i] = orderRow{Order: o, More: max(0, len(o.Lines)-mostLines)}
@@ -83,7 +83,7 @@ func (a *Admin) exactMatch(v *visit, search string) (string, error) {
 		return "", nil
 	}
 	if id := strings.ToUpper(search); order.IsID(id) {
-		if _, err := a.Orders.Get(id); err == nil {
+		if _, err := a.Orders.Get(v.ctx(), id); err == nil {
 			return ordersPath + "/" + id, nil
 		}
 	}
@@ -117,7 +117,7 @@ func (p orderPage) TakesPayment() bool {
 }
 
 func (a *Admin) showOrder(v *visit) error {
-	o, err := a.Orders.Get(v.c.Param("id"))
+	o, err := a.Orders.Get(v.ctx(), v.c.Param("id"))
 	if err != nil {
 		return err
 	}

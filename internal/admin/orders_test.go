@@ -111,7 +111,7 @@ func TestSearchingOrders(t *testing.T) {
 	}
 }
 
-func TestPulseCountsEachSecondAndSpreadsARush(t *testing.T) {
+func TestRateCountsEachSecondAndSpreadsARush(t *testing.T) {
 	t.Parallel()
 	at := time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
 	node := start(t)
@@ -119,18 +119,18 @@ func TestPulseCountsEachSecondAndSpreadsARush(t *testing.T) {
 	seedOrdersAt(t, node, at.Add(-5*time.Second), 22_000, 7)
 	seedOrdersAt(t, node, at.Add(-61*time.Second), 22_007, 3)
 	seedOrdersAt(t, node, at, 22_010, 1)
-	pulse := order.Pulse{Book: node.Orders}
+	rate := order.Rate{Orders: node.Orders}
 	expect := func(now time.Time, start []int64, length int) {
 		t.Helper()
 		want := slices.Concat(start, make([]int64, length-len(start)))
-		if got, err := pulse.Read(t.Context(), now); err != nil || !slices.Equal(got, want) {
+		if got, err := rate.Read(t.Context(), now); err != nil || !slices.Equal(got, want) {
 			t.Fatalf("got %v (%v), want %v", got, err, want)
 		}
 	}
 	expect(at, []int64{0, 0, 22_000}, 3)
-	expect(at, []int64{0, 0, 22_000, 0, 7}, order.PulseSeconds)
+	expect(at, []int64{0, 0, 22_000, 0, 7}, order.RateSeconds)
 	seedOrdersAt(t, node, at.Add(-time.Second), 22_011, 2) // a batch that was slow to commit
-	expect(at.Add(time.Second), []int64{1, 2, 0, 22_000, 0, 7}, order.PulseSeconds)
+	expect(at.Add(time.Second), []int64{1, 2, 0, 22_000, 0, 7}, order.RateSeconds)
 }
 
 func TestSettings(t *testing.T) {
@@ -162,7 +162,7 @@ func TestBadAddressesGetAnAnswer(t *testing.T) {
 	node.AddProduct("hat", 1)
 	c := signedIn(t, node)
 	for _, path := range []string{
-		"/orders?q=", "/orders?status=", "/orders?cursor=", "/orders?customer=", "/orders/", "/orders/review?step=pay&id=", "/products?q=", "/products?shelf=",
+		"/orders?q=", "/orders?status=", "/orders?cursor=", "/orders?customer=", "/orders/", "/orders/review?step=pay&id=", "/products?q=", "/products?filter=",
 		"/products?cursor=", "/product?sku=", "/product?sku=hat&cursor=", "/files/", "/export/", "/messages?cursor=",
 	} {
 		for _, bad := range []string{"%ff", "%00", strings.Repeat("x", 5000)} {

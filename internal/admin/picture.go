@@ -7,14 +7,14 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/page"
-	"github.com/shop/shop/internal/stock"
 )
 
 const picturesPath = "/pictures/"
 
 // MountPictures serves the uploaded pictures to everyone.
-func MountPictures(router gin.IRoutes, pictures *stock.Pictures) {
+func MountPictures(router gin.IRoutes, pictures *catalog.Pictures) {
 	router.Match([]string{http.MethodGet, http.MethodHead}, picturesPath+":name", func(c *gin.Context) {
 		page.SetHeaders(c)
 		content, err := pictures.Get(c.Request.Context(), c.Param("name"))

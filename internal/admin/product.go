@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strconv"
 
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/stock"
 )
@@ -14,30 +15,30 @@ import (
 const mostSiblings = 30
 
 type productPage struct {
-	stock.Product        // zero while it is new
+	catalog.Product      // zero while it is new
 	Form, Receive, Count form
 	Key                  string // makes sending the form that receives stock twice harmless
-	Siblings             []stock.Product
+	Siblings             []catalog.Product
 	Movements            []stock.Record
 	Pager                pager
 }
 
 // MaxPicture is the size limit, in bytes and in MiB.
 func (productPage) MaxPicture() [2]int {
-	return [2]int{stock.MaxPictureBytes, stock.MaxPictureBytes >> 20}
+	return [2]int{catalog.MaxPictureBytes, catalog.MaxPictureBytes >> 20}
 }
 
 func (*Admin) showNewProduct(v *visit) error {
-	v.render("new-product", productPage{Form: form{Values: url.Values{"low_stock": {strconv.Itoa(stock.DefaultLowStock)}}}})
+	v.render("new-product", productPage{Form: form{Values: url.Values{"low_stock": {strconv.Itoa(catalog.DefaultLowStock)}}}})
 	return nil
 }
 
 func (a *Admin) createProduct(v *visit) error {
 	d := decoder{Values: v.posted()}
-	p := stock.Product{SKU: d.line("sku"), Details: a.decodeDetails(v, &d, stock.Details{})}
+	p := catalog.Product{SKU: d.line("sku"), Details: a.decodeDetails(v, &d, catalog.Details{})}
 	p.Stock = d.wholeOrZero("stock")
 	if d.err == nil {
-		p, d.err = a.Inventory.Create(v.ctx(), p, v.Merchant.Name)
+		p, d.err = a.Catalog.Create(v.ctx(), p, v.Merchant.Name)
 	}
 	if d.err != nil {
 		v.render("new-product", productPage{Form: v.refused(d.err)})
@@ -51,7 +52,7 @@ func (a *Admin) showProduct(v *visit) error { return a.renderProduct(v, productP
 
 // renderProduct fills in the page around the one form, if any, that was refused.
 func (a *Admin) renderProduct(v *visit, p productPage) (err error) {
-	if p.Product, err = a.Inventory.Get(v.Query("sku")); err != nil {
+	if p.Product, err = a.Catalog.Get(v.ctx(), v.Query("sku")); err != nil {
 		return err
 	}
 	if p.Form.Values == nil {
@@ -63,7 +64,7 @@ func (a *Admin) renderProduct(v *visit, p productPage) (err error) {
 	if v.Problem.Status >= http.StatusInternalServerError && p.Receive.Has("key") { // the stock may have been added
 		p.Key = p.Receive.Get("key")
 	}
-	if p.Siblings, err = a.Inventory.Siblings(v.ctx(), p.Product, mostSiblings); err != nil {
+	if p.Siblings, err = a.Catalog.Siblings(v.ctx(), p.Product, mostSiblings); err != nil {
 		return err
 	}
 	movements, err := a.Inventory.Movements(v.ctx(), p.SKU, v.Query("cursor"), pageSize)
@@ -88,14 +89,14 @@ func (v *visit) movementsPager(sku, next string) (p pager) {
 
 // saveProduct's form holds no quantity, so it cannot undo a sale.
 func (a *Admin) saveProduct(v *visit) error {
-	was, err := a.Inventory.Get(v.Query("sku"))
+	was, err := a.Catalog.Get(v.ctx(), v.Query("sku"))
 	if err != nil {
 		return err
 	}
 	d := decoder{Values: v.posted()}
 	details, revision := a.decodeDetails(v, &d, was.Details), d.whole("revision")
 	if d.err == nil {
-		_, d.err = a.Inventory.Revise(v.ctx(), was.SKU, revision, details)
+		_, d.err = a.Catalog.Revise(v.ctx(), was.SKU, revision, details)
 	}
 	if d.err != nil {
 		return a.renderProduct(v, productPage{Form: v.refused(d.err)})
@@ -104,7 +105,7 @@ func (a *Admin) saveProduct(v *visit) error {
 	return nil
 }
 
-func detailValues(v *visit, p stock.Product) url.Values {
+func detailValues(v *visit, p catalog.Product) url.Values {
 	whole := func(n int64) []string { return []string{strconv.FormatInt(n, 10)} }
 	values := url.Values{
 		"revision": whole(p.Revision), "name": {p.Name}, "variant": {p.Variant}, "group": {p.Group}, "position": whole(p.Position),
@@ -120,14 +121,14 @@ func detailValues(v *visit, p stock.Product) url.Values {
 	return values
 }
 
-func (a *Admin) decodeDetails(v *visit, d *decoder, was stock.Details) stock.Details {
+func (a *Admin) decodeDetails(v *visit, d *decoder, was catalog.Details) catalog.Details {
 	a.takePicture(v, d)
-	return stock.Details{
+	return catalog.Details{
 		Name: d.edited("name", was.Name), Variant: d.edited("variant", was.Variant), Group: d.edited("group", was.Group),
 		Description: d.edited("description", was.Description), Picture: d.edited("picture", was.Picture),
 		Price: d.number("price", v.Shop.Currency.Parse), Position: d.wholeOrZero("position"),
 		Hidden: d.ticked("hidden"), LowStock: d.wholeOrZero("low_stock"),
-		Rules: stock.Rules{LimitPerCustomer: d.wholeOrZero("limit_per_customer"), SaleStartsAt: d.moment("sale_starts_at", was.SaleStartsAt)},
+		Rules: catalog.Rules{LimitPerCustomer: d.wholeOrZero("limit_per_customer"), SaleStartsAt: d.moment("sale_starts_at", was.SaleStartsAt)},
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/shop/shop/internal/api"
-	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/test/shoptest"
 	"github.com/shop/shop/internal/test/testdb"
 )
@@ -25,9 +25,9 @@ const (
 	hatCount   = "/admin/product/count?sku=hat"
 )
 
-func product(t *testing.T, node *shoptest.Node, sku string) stock.Product {
+func product(t *testing.T, node *shoptest.Node, sku string) catalog.Product {
 	t.Helper()
-	p, err := node.Inventory.Get(sku)
+	p, err := node.Catalog.Get(t.Context(), sku)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -68,9 +68,9 @@ func TestAnUntouchedFormChangesNothing(t *testing.T) {
 	node := start(t)
 	c := signedIn(t, node)
 	for _, sku := range []string{"..", `a/b +"c"&d=#%`, "é "} {
-		was, err := node.Inventory.Create(t.Context(), stock.Product{SKU: sku, Details: stock.Details{
+		was, err := node.Catalog.Create(t.Context(), catalog.Product{SKU: sku, Details: catalog.Details{
 			Name: "Hat ", Variant: " M", Group: "hats " + sku, Position: 1200, Price: 123456, Description: "\none\r\ntwo\n", Hidden: true,
-			Rules: stock.Rules{LimitPerCustomer: 2, SaleStartsAt: time.Date(2030, 10, 27, 0, 30, 15, 0, time.UTC)}, // an hour that Berlin has twice
+			Rules: catalog.Rules{LimitPerCustomer: 2, SaleStartsAt: time.Date(2030, 10, 27, 0, 30, 15, 0, time.UTC)}, // an hour that Berlin has twice
 		}}, "")
 		if err != nil {
 			t.Fatal(err)
@@ -174,7 +174,7 @@ func TestPicturesReachEveryNode(t *testing.T) {
 	var file bytes.Buffer
 	_ = png.Encode(&file, image.NewGray(image.Rect(0, 0, 2, 2)))
 	const chunkFrame = 12
-	end, filling := file.Len()-chunkFrame, stock.MaxPictureBytes-file.Len()-chunkFrame
+	end, filling := file.Len()-chunkFrame, catalog.MaxPictureBytes-file.Len()-chunkFrame
 	zeros := string(binary.BigEndian.AppendUint32(nil, uint32(filling))) + "IDAT" + strings.Repeat("\x00", filling+4) // each of these is escaped
 	largest := file.String()[:end] + zeros + file.String()[end:]
 
@@ -196,15 +196,15 @@ func TestPicturesReachEveryNode(t *testing.T) {
 func TestSearchingProductsAcrossWindows(t *testing.T) {
 	t.Parallel()
 	node := start(t)
-	seedProducts(t, node, 2*stock.SearchWindow+10)
+	seedProducts(t, node, 2*catalog.SearchWindow+10)
 	var edges []string
-	for _, n := range []int{0, stock.SearchWindow - 1, stock.SearchWindow, 2*stock.SearchWindow + 9} {
+	for _, n := range []int{0, catalog.SearchWindow - 1, catalog.SearchWindow, 2*catalog.SearchWindow + 9} {
 		edges = append(edges, fmt.Sprintf("P%05d", n))
 		testdb.Exec(t, node.DB, "UPDATE product SET name = 'Café 100%', variant = 'Blue', stock = 1 WHERE sku = ?", edges[len(edges)-1])
 	}
 	c := signedIn(t, node)
 	for query, want := range map[string][]string{
-		"q=blue+CAFE": edges, "q=%25": edges, "shelf=low": edges, "q=p00000": edges[:1], "q=_": nil, "q=cafe&shelf=hidden": nil, "shelf=scheduled": nil,
+		"q=blue+CAFE": edges, "q=%25": edges, "filter=low": edges, "q=p00000": edges[:1], "q=_": nil, "q=cafe&filter=hidden": nil, "filter=scheduled": nil,
 	} {
 		if got, requests := c.list("/admin/products?" + query); !slices.Equal(got, want) || requests != 3 {
 			t.Errorf("%s finds %v in %d requests, want %v in 3", query, got, requests, want)
@@ -231,14 +231,14 @@ func TestSchedulingEveryPageOfAList(t *testing.T) {
 	c, path := signedIn(t, node), "/admin/products"
 	c.post(path, url.Values{"action": {"hide"}}).want(http.StatusBadRequest, "at least one")
 
-	plan := c.post(path, c.get(path+"?shelf=hidden").form(path, "all", "on", "action", "plan")).want(http.StatusOK, "Every product on the list")
+	plan := c.post(path, c.get(path+"?filter=hidden").form(path, "all", "on", "action", "plan")).want(http.StatusOK, "Every product on the list")
 	c.post(path, plan.form(path, "sale_starts_at", "2001-01-01T10:00")).want(http.StatusBadRequest, "in the past")
 	c.post(path, plan.form(path, "sale_starts_at", "2090-01-01T10:00")).want(http.StatusOK, "The sale of 590 products starts on Sun 1 Jan 2090, 10:00 Europe/Berlin (UTC+01:00)")
 	if n := testdb.Value[int](t, node.DB, "SELECT COUNT(*) FROM product WHERE NOT hidden AND limit_per_customer = 3 AND sale_starts_at = '2090-01-01 09:00'"); n != 590 {
 		t.Errorf("%d products are scheduled, want 590", n)
 	}
 	c.post(path, url.Values{"action": {"hide"}, "sku": {"shown", "P00001"}}).want(http.StatusOK, "2 products now hidden")
-	if got, _ := c.list(path + "?shelf=hidden"); !slices.Equal(got, []string{"P00001", "shown"}) {
+	if got, _ := c.list(path + "?filter=hidden"); !slices.Equal(got, []string{"P00001", "shown"}) {
 		t.Errorf("hidden: %v", got)
 	}
 }

@@ -5,36 +5,36 @@ import (
 	"strings"
 	"time"
 
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/fault"
-	"github.com/shop/shop/internal/stock"
 )
 
 const productsPath = "/admin/products"
 
 type productsPage struct {
 	Tabs  []tab
-	Exact *stock.Product // whose SKU is the search
-	Rows  []stock.Product
+	Exact *catalog.Product // whose SKU is the search
+	Rows  []catalog.Product
 	Pager pager
 }
 
-func searchFrom(values url.Values) stock.Search {
-	return stock.Search{Words: strings.TrimSpace(values.Get("q")), Shelf: stock.Shelf(values.Get("shelf"))}
+func searchFrom(values url.Values) catalog.Search {
+	return catalog.Search{Words: strings.TrimSpace(values.Get("q")), Filter: catalog.Filter(values.Get("filter"))}
 }
 
 func (a *Admin) showProducts(v *visit) error {
 	search := searchFrom(v.c.Request.URL.Query())
-	found, err := a.Inventory.Search(v.ctx(), search, v.Query("cursor"), pageSize)
+	found, err := a.Catalog.Search(v.ctx(), search, v.Query("cursor"), pageSize)
 	if err != nil {
 		return err
 	}
-	shelf := func(label string, shelf stock.Shelf) tab { return v.tab(label, "shelf", string(shelf)) }
+	tabFor := func(label string, filter catalog.Filter) tab { return v.tab(label, "filter", string(filter)) }
 	p := productsPage{Rows: found.Items, Pager: v.pager(len(found.Items), found.Next), Tabs: []tab{
-		shelf("All", stock.AnyShelf), shelf("Shown", stock.ShownShelf), shelf("Hidden", stock.HiddenShelf),
-		shelf("Scheduled", stock.ScheduledShelf), shelf("Low stock", stock.LowShelf),
+		tabFor("All", catalog.AllProducts), tabFor("Shown", catalog.ShownProducts), tabFor("Hidden", catalog.HiddenProducts),
+		tabFor("Scheduled", catalog.ScheduledProducts), tabFor("Low stock", catalog.LowProducts),
 	}}
 	if found.Next != "" && v.Query("cursor") == "" {
-		if exact, err := a.Inventory.Get(search.Words); err == nil {
+		if exact, err := a.Catalog.Get(v.ctx(), search.Words); err == nil {
 			p.Exact = &exact
 		}
 	}
@@ -50,7 +50,7 @@ func (a *Admin) changeProducts(v *visit) error {
 	}
 	switch action := d.Get("action"); action {
 	case "show", "hide":
-		changed, err := a.updateChosen(v, func(p *stock.Details) { p.Hidden = action == "hide" })
+		changed, err := a.updateChosen(v, func(p *catalog.Details) { p.Hidden = action == "hide" })
 		if err == nil {
 			v.done(v.back(productsPath), "%s now %s the storefront.", counted(changed, "product"), map[string]string{"show": "shown in", "hide": "hidden from"}[action])
 		}
@@ -64,11 +64,11 @@ func (a *Admin) changeProducts(v *visit) error {
 	return fault.New(fault.InvalidRequest, "choose what to do with the products")
 }
 
-func (a *Admin) updateChosen(v *visit, edit func(*stock.Details)) (int, error) {
+func (a *Admin) updateChosen(v *visit, edit func(*catalog.Details)) (int, error) {
 	if skus := v.posted()["sku"]; v.posted().Get("all") == "" {
-		return len(skus), a.Inventory.UpdateMany(v.ctx(), skus, edit)
+		return len(skus), a.Catalog.UpdateMany(v.ctx(), skus, edit)
 	}
-	changed, err := a.Inventory.UpdateFound(v.ctx(), searchFrom(v.posted()), edit)
+	changed, err := a.Catalog.UpdateFound(v.ctx(), searchFrom(v.posted()), edit)
 	if err != nil && changed > 0 {
 		return changed, &fault.Error{Code: fault.Stale, Cause: err, Detail: "the change stopped after " + counted(changed, "product") + "; make it again to finish it"}
 	}
@@ -77,12 +77,12 @@ func (a *Admin) updateChosen(v *visit, edit func(*stock.Details)) (int, error) {
 
 type dropPage struct {
 	Form   form
-	Chosen []stock.Product
+	Chosen []catalog.Product
 }
 
 func (a *Admin) renderDrop(v *visit, f form) error {
 	skus := f.Values["sku"]
-	chosen, err := a.Inventory.InOrder(v.ctx(), skus[:min(len(skus), 2*pageSize)])
+	chosen, err := a.Catalog.InOrder(v.ctx(), skus[:min(len(skus), 2*pageSize)])
 	if err == nil {
 		v.render("drop", dropPage{f, chosen})
 	}
@@ -97,7 +97,7 @@ func (a *Admin) scheduleDrop(v *visit) error {
 	}
 	changed, err := 0, d.err
 	if err == nil {
-		changed, err = a.updateChosen(v, func(p *stock.Details) {
+		changed, err = a.updateChosen(v, func(p *catalog.Details) {
 			p.SaleStartsAt, p.Hidden = start, p.Hidden && !d.ticked("show")
 			if d.line("limit_per_customer") != "" {
 				p.LimitPerCustomer = limit
@@ -110,7 +110,7 @@ func (a *Admin) scheduleDrop(v *visit) error {
 	case start.IsZero():
 		v.done(productsPath, "The sale of %s has started.%s", counted(changed, "product"), v.limitWarning(limit))
 	default:
-		v.done(productsPath+"?shelf=scheduled", "The sale of %s starts on %s.%s", counted(changed, "product"), v.Moment(start), v.limitWarning(limit))
+		v.done(productsPath+"?filter=scheduled", "The sale of %s starts on %s.%s", counted(changed, "product"), v.Moment(start), v.limitWarning(limit))
 	}
 	return nil
 }

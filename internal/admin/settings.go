@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"context"
 	"net/url"
 	"strconv"
 	"time"
@@ -69,7 +70,7 @@ func (a *Admin) saveSettings(v *visit) error {
 		d.fail(fault.Invalid("currency", "must be a three-letter code such as USD or EUR"))
 	}
 	if d.err == nil {
-		d.fail(a.Orders.CheckCurrency(v.ctx(), v.Shop.Currency, currency, d.ticked("same_prices")))
+		d.fail(a.checkCurrency(v.ctx(), v.Shop.Currency, currency, d.ticked("same_prices")))
 	}
 	if d.err == nil {
 		d.fail(a.Settings.Update(v.ctx(), func(s *settings.Settings) {
@@ -105,4 +106,27 @@ func (a *Admin) saveZone(v *visit) error {
 	}
 	v.done(settingsPath, "Times are now shown in %s. No sale has moved.", d.line("time_zone"))
 	return nil
+}
+
+// checkCurrency says whether the shop may go from one currency to another.
+// Amounts are stored without theirs, so the change would rewrite every total,
+// which is refused, and every price, which the merchant must have accepted.
+func (a *Admin) checkCurrency(ctx context.Context, from, to money.Currency, accepted bool) error {
+	if from == to {
+		return nil
+	}
+	if sold, err := a.Orders.HasOrders(ctx); err != nil {
+		return err
+	} else if sold {
+		return fault.Invalid("currency", "cannot change any more, because there are orders in %s", from)
+	}
+	products, err := a.Catalog.List(ctx, "", 1)
+	if err != nil || len(products.Items) == 0 || accepted {
+		return err
+	}
+	price := products.Items[0].Price
+	return &fault.Error{
+		Code: fault.InvalidRequest, Field: "same_prices",
+		Detail: "prices are not converted: " + from.Format(price) + " would become " + to.Format(price) + ". Tick the box to change the currency all the same",
+	}
 }

@@ -26,9 +26,9 @@ func (a *Admin) receiveStock(v *visit) error {
 func (a *Admin) countStock(v *visit) error {
 	d := decoder{Values: v.posted()}
 	r := stock.CountRequest{SKU: v.Query("sku"), OnHand: d.whole("on_hand"), Expected: d.whole("expected"), Reason: d.line("reason"), Actor: v.Merchant.Name}
-	var p stock.Product
+	var p stock.Quantities
 	if d.err == nil {
-		p, d.err = a.Inventory.CountShelf(v.ctx(), r)
+		p, d.err = a.Inventory.Count(v.ctx(), r)
 	}
 	if d.err != nil {
 		return a.renderProduct(v, productPage{Count: v.refused(d.err)})

@@ -12,6 +12,7 @@ import (
 	"github.com/swaggest/swgui/v5emb"
 
 	"github.com/shop/shop/internal/auth"
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/stock"
@@ -34,8 +35,9 @@ var Spec []byte
 // A Server answers the API's calls.
 type Server struct {
 	Tokens    *auth.Tokens
+	Catalog   *catalog.Catalog
 	Inventory *stock.Inventory
-	Orders    *order.Book
+	Orders    *order.Service
 	SMS       SMS
 }
 
@@ -66,7 +68,7 @@ func (s *Server) caller(c *gin.Context) *auth.Token {
 	if !strings.EqualFold(scheme, "Bearer") {
 		secret = ""
 	}
-	token, err := s.Tokens.Verify(strings.TrimSpace(secret))
+	token, err := s.Tokens.Verify(c.Request.Context(), strings.TrimSpace(secret))
 	if err != nil {
 		Refuse(c, err)
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/oapi-codegen/nullable"
 	"github.com/oapi-codegen/runtime"
 	"github.com/shop/shop/internal/fault"
-	"github.com/shop/shop/internal/order"
 )
 
 // Defines values for EventKind.
@@ -236,7 +235,12 @@ type EventList struct {
 }
 
 // Line defines model for Line.
-type Line = order.Line
+type Line struct {
+	// Price Of one unit, at the moment of sale.
+	Price    int64  `json:"price"`
+	Quantity int64  `json:"quantity"`
+	SKU      string `json:"sku"`
+}
 
 // Message defines model for Message.
 type Message struct {

@@ -591,8 +591,6 @@ components:
     Line:
       type: object
       required: [sku, quantity, price]
-      x-go-type: order.Line
-      x-go-type-import: { path: github.com/shop/shop/internal/order }
       properties:
         sku: { type: string }
         quantity: { type: integer, format: int64 }

@@ -29,7 +29,7 @@ func (s *Server) PlaceOrder(c *gin.Context, params PlaceOrderParams) {
 	}
 	placed, err := placer.Place(c.Request.Context(), request)
 	markReplayed(c, placed.Replayed)
-	reply(c, http.StatusCreated, RenderOrder(placed.Order), err)
+	reply(c, http.StatusCreated, renderOrder(placed.Order), err)
 }
 
 func (body *NewOrder) request(key string) (order.Request, error) {
@@ -48,8 +48,8 @@ func (body *NewOrder) request(key string) (order.Request, error) {
 }
 
 func (s *Server) GetOrder(c *gin.Context, id OrderID) {
-	o, err := s.Orders.Get(id)
-	reply(c, http.StatusOK, RenderOrder(o), err)
+	o, err := s.Orders.Get(c.Request.Context(), id)
+	reply(c, http.StatusOK, renderOrder(o), err)
 }
 
 func (s *Server) ListOrders(c *gin.Context, params ListOrdersParams) {
@@ -57,14 +57,14 @@ func (s *Server) ListOrders(c *gin.Context, params ListOrdersParams) {
 	defer cancel()
 	filter := order.Filter{Customer: params.Customer, Status: order.Status(params.Status), RefundDue: params.RefundDue}
 	page, err := s.Orders.List(ctx, filter, params.Cursor, pageSize(params.Limit))
-	replyPage(c, page, err, RenderOrder)
+	replyPage(c, page, err, renderOrder)
 }
 
 func (s *Server) ListOrderEvents(c *gin.Context, id OrderID) {
 	ctx, cancel := bounded(c)
 	defer cancel()
 	var history store.Page[order.Event]
-	o, err := s.Orders.Get(id)
+	o, err := s.Orders.Get(c.Request.Context(), id)
 	if err == nil {
 		history.Items, err = s.Orders.History(ctx, o)
 	}
@@ -107,23 +107,26 @@ func (s *Server) plainStep(c *gin.Context, strategy, id string, step order.Step)
 }
 
 func (s *Server) step(c *gin.Context, strategy string, change order.Change) {
-	stepper, err := s.Orders.Stepper(strategy)
+	changer, err := s.Orders.Changer(strategy)
 	if err != nil {
 		Refuse(c, err)
 		return
 	}
-	markStrategy(c, stepper.Strategy())
+	markStrategy(c, changer.Strategy())
 	if token := s.caller(c); token != nil {
 		change.Actor = actor(token)
-		o, err := stepper.Apply(c.Request.Context(), change)
-		reply(c, http.StatusOK, RenderOrder(o), err)
+		o, err := changer.Apply(c.Request.Context(), change)
+		reply(c, http.StatusOK, renderOrder(o), err)
 	}
 }
 
-// RenderOrder gives an order as the API shows it.
-func RenderOrder(o order.Order) Order {
+func renderOrder(o order.Order) Order {
+	lines := make([]Line, len(o.Lines))
+	for i, line := range o.Lines {
+		lines[i] = Line{SKU: line.SKU, Quantity: line.Quantity, Price: line.Price}
+	}
 	return Order{
-		ID: o.ID, Status: Status(o.Status), Customer: o.Customer, Lines: o.Lines, Total: o.Total,
+		ID: o.ID, Status: Status(o.Status), Customer: o.Customer, Lines: lines, Total: o.Total,
 		Phone: o.Phone, Email: o.Email, ShipTo: ShipTo{Name: o.ShipName, Address: o.ShipAddress}, Reference: o.Reference,
 		CreatedAt: o.CreatedAt, ExpiresAt: orNull(o.ExpiresAt), NeedsRefund: o.NeedsRefund, DoublePayment: o.DoublePayment,
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/gin-gonic/gin"
 	"github.com/oapi-codegen/nullable"
 
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/stock"
 )
@@ -14,13 +15,13 @@ import (
 func (s *Server) ListProducts(c *gin.Context, params ListProductsParams) {
 	ctx, cancel := bounded(c)
 	defer cancel()
-	page, err := s.Inventory.List(ctx, params.Cursor, pageSize(params.Limit))
-	replyPage(c, page, err, RenderProduct)
+	page, err := s.Catalog.List(ctx, params.Cursor, pageSize(params.Limit))
+	replyPage(c, page, err, renderProduct)
 }
 
 func (s *Server) GetProduct(c *gin.Context, sku SKU) {
-	product, err := s.Inventory.Get(sku)
-	reply(c, http.StatusOK, RenderProduct(product), err)
+	product, err := s.Catalog.Get(c.Request.Context(), sku)
+	reply(c, http.StatusOK, renderProduct(product), err)
 }
 
 func (s *Server) CreateProduct(c *gin.Context) {
@@ -33,9 +34,9 @@ func (s *Server) CreateProduct(c *gin.Context) {
 		Refuse(c, err)
 		return
 	}
-	product := stock.Product{SKU: body.SKU, Quantities: stock.Quantities{Stock: *body.Stock}, Details: stock.Details{
+	product := catalog.Product{SKU: body.SKU, Quantities: stock.Quantities{Stock: *body.Stock}, Details: catalog.Details{
 		Name: body.Name, Variant: body.Variant, Group: body.Group, Position: body.Position, Price: *body.Price,
-		Description: body.Description, Picture: body.Picture, Hidden: body.Hidden, LowStock: stock.DefaultLowStock,
+		Description: body.Description, Picture: body.Picture, Hidden: body.Hidden, LowStock: catalog.DefaultLowStock,
 	}}
 	assign(&product.LowStock, body.LowStock)
 	assign(&product.LimitPerCustomer, body.LimitPerCustomer)
@@ -43,8 +44,8 @@ func (s *Server) CreateProduct(c *gin.Context) {
 
 	ctx, cancel := bounded(c)
 	defer cancel()
-	product, err := s.Inventory.Create(ctx, product, actor(token))
-	reply(c, http.StatusCreated, RenderProduct(product), err)
+	product, err := s.Catalog.Create(ctx, product, actor(token))
+	reply(c, http.StatusCreated, renderProduct(product), err)
 }
 
 func (s *Server) UpdateProduct(c *gin.Context, sku SKU) {
@@ -66,7 +67,7 @@ func (s *Server) UpdateProduct(c *gin.Context, sku SKU) {
 
 	ctx, cancel := bounded(c)
 	defer cancel()
-	product, err := s.Inventory.Update(ctx, sku, revision, func(d *stock.Details) {
+	product, err := s.Catalog.Update(ctx, sku, revision, func(d *catalog.Details) {
 		assign(&d.Name, body.Name)
 		assign(&d.Variant, body.Variant)
 		assign(&d.Group, body.Group)
@@ -79,7 +80,7 @@ func (s *Server) UpdateProduct(c *gin.Context, sku SKU) {
 		assign(&d.LimitPerCustomer, limit)
 		assign(&d.SaleStartsAt, nullAsZero(body.SaleStartsAt))
 	})
-	reply(c, http.StatusOK, RenderProduct(product), err)
+	reply(c, http.StatusOK, renderProduct(product), err)
 }
 
 func (s *Server) AdjustProduct(c *gin.Context, sku SKU, params AdjustProductParams) {
@@ -112,8 +113,7 @@ func (s *Server) ListMovements(c *gin.Context, sku SKU, params ListMovementsPara
 	})
 }
 
-// RenderProduct gives a product as the API shows it.
-func RenderProduct(p stock.Product) Product {
+func renderProduct(p catalog.Product) Product {
 	return Product{
 		SKU: p.SKU, Name: p.Name, Variant: p.Variant, Group: p.Group, Position: p.Position, Price: p.Price,
 		Description: p.Description, Picture: p.Picture, Hidden: p.Hidden, LowStock: p.LowStock,

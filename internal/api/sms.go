@@ -6,6 +6,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/shop/shop/internal/lock"
 	"github.com/shop/shop/internal/outbox"
 	"github.com/shop/shop/internal/phone"
 	"github.com/shop/shop/internal/sms"
@@ -14,7 +15,7 @@ import (
 // SMS is what the SMS calls need.
 type SMS struct {
 	Texter     *sms.Texter
-	Strategies sms.Strategies
+	Strategies lock.ByStrategy[sms.Strategy]
 }
 
 func (s *Server) SendCode(c *gin.Context, params SendCodeParams) {

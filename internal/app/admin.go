@@ -7,23 +7,23 @@ import (
 
 	"github.com/shop/shop/internal/admin"
 	"github.com/shop/shop/internal/auth"
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/job"
 	"github.com/shop/shop/internal/sheet"
-	"github.com/shop/shop/internal/stock"
 )
 
 func (a *App) mountAdmin(context.Context) error {
 	// The API names uploaded pictures by their path, so a node without pages serves them too.
-	pictures := stock.NewPictures(a.DB)
+	pictures := catalog.NewPictures(a.DB)
 	admin.MountPictures(a.Router, pictures)
 	if a.Config.NoStorefront {
 		return nil
 	}
 	merchants := auth.Merchants{DB: a.DB}
-	uploads := admin.Uploads{Importer: sheet.Importer{DB: a.DB, Inventory: a.Inventory}, Settings: a.Settings}
+	uploads := admin.Uploads{Importer: sheet.Importer{DB: a.DB, Catalog: a.Catalog}, Settings: a.Settings}
 	(&admin.Admin{
 		DB: a.DB, Merchants: merchants, Tokens: a.Tokens, Settings: a.Settings,
-		Inventory: a.Inventory, Pictures: pictures, Orders: a.Orders, Uploads: uploads,
+		Catalog: a.Catalog, Inventory: a.Inventory, Pictures: pictures, Orders: a.Orders, Uploads: uploads,
 		Outbox: a.Messaging.Outbox, Texter: a.Messaging.Texter, FixedHold: a.Config.Hold, Demo: a.Config.Demo,
 	}).Mount(a.Router)
 	a.jobs = append(a.jobs,

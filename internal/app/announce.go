@@ -3,7 +3,6 @@ package app
 import (
 	"context"
 
-	"github.com/shop/shop/internal/api"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/outbox"
 	"github.com/shop/shop/internal/sms"
@@ -28,14 +27,7 @@ func (a *App) orderAnnouncer() func(context.Context, *store.Tx, []order.Announce
 		if err := m.Texter.Notify(ctx, tx, notices); err != nil || !m.webhooks {
 			return err
 		}
-		return queueWebhooks(ctx, tx, m.Outbox, news, orderEvent)
-	}
-}
-
-func orderEvent(a order.Announcement) webhook.Event[api.Order] {
-	return webhook.Event[api.Order]{
-		Type: "order." + string(a.Event.Kind), Timestamp: a.Event.At, Version: a.Event.Version,
-		PaymentReference: a.Event.Reference, Data: api.RenderOrder(a.Order),
+		return queueWebhooks(ctx, tx, m.Outbox, news, webhook.OrderEvent)
 	}
 }
 
@@ -57,21 +49,7 @@ func CommandAnnouncer(ctx context.Context, db *store.DB) (stock.Announce, error)
 
 func alertsTo(box *outbox.Outbox) stock.Announce {
 	return func(ctx context.Context, tx *store.Tx, alerts []stock.Alert) error {
-		return queueWebhooks(ctx, tx, box, alerts, stockEvent)
-	}
-}
-
-// stockLevel has the API's names for a product's quantities.
-type stockLevel struct {
-	SKU       string `json:"sku"`
-	Stock     int64  `json:"stock"`
-	Committed int64  `json:"committed"`
-	OnHand    int64  `json:"on_hand"`
-}
-
-func stockEvent(a stock.Alert) webhook.Event[stockLevel] {
-	return webhook.Event[stockLevel]{
-		Type: "product." + string(a.Kind), Timestamp: a.At, Version: a.Version, Data: stockLevel{a.SKU, a.Stock, a.Committed, a.OnHand()},
+		return queueWebhooks(ctx, tx, box, alerts, webhook.StockEvent)
 	}
 }
 

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/settings"
-	"github.com/shop/shop/internal/stock"
 )
 
 // demoCountdown is long enough to be seen, and short enough to be waited for.
@@ -30,7 +30,7 @@ func (a *App) openDemo(ctx context.Context) error {
 // markDemo reads the products before the mark, and the mark is written before
 // any product. So products without the mark are never another demo node's.
 func (a *App) markDemo(ctx context.Context) error {
-	products, err := a.Inventory.List(ctx, "", 1)
+	products, err := a.Catalog.List(ctx, "", 1)
 	if err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func (a *App) fillDemo(ctx context.Context) error {
 	for i, p := range products {
 		skus[i] = p.SKU
 	}
-	_, err = a.Inventory.Save(ctx, skus, stock.Cause{Actor: "demo"}, func(i int, p *stock.Product, exists bool) error {
+	_, err = a.Catalog.Save(ctx, skus, catalog.Cause{Actor: "demo"}, func(i int, p *catalog.Product, exists bool) error {
 		if !exists {
 			p.Details, p.Stock = products[i].Details, products[i].Stock
 		}

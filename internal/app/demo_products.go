@@ -3,6 +3,7 @@ package app
 import (
 	"strings"
 
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/stock"
 )
 
@@ -71,12 +72,12 @@ var demoWares = []struct {
 	},
 }
 
-func demoProducts() (products []stock.Product) {
+func demoProducts() (products []catalog.Product) {
 	for _, ware := range demoWares {
 		for i, units := range ware.stock {
-			p := stock.Product{SKU: ware.sku, Quantities: stock.Quantities{Stock: units}, Details: stock.Details{
-				Name: ware.name, Price: ware.price, Description: ware.description, LowStock: stock.DefaultLowStock,
-				Picture: "/static/demo/" + strings.ToLower(ware.sku) + ".svg", Rules: stock.Rules{LimitPerCustomer: ware.limit},
+			p := catalog.Product{SKU: ware.sku, Quantities: stock.Quantities{Stock: units}, Details: catalog.Details{
+				Name: ware.name, Price: ware.price, Description: ware.description, LowStock: catalog.DefaultLowStock,
+				Picture: "/static/demo/" + strings.ToLower(ware.sku) + ".svg", Rules: catalog.Rules{LimitPerCustomer: ware.limit},
 			}}
 			if ware.sizes != nil {
 				p.SKU += "-" + strings.TrimPrefix(ware.sizes[i], "EU ")

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/shop/shop/internal/api"
 	"github.com/shop/shop/internal/job"
+	"github.com/shop/shop/internal/lock"
 	"github.com/shop/shop/internal/outbox"
 	"github.com/shop/shop/internal/phone"
 	"github.com/shop/shop/internal/sms"
@@ -39,12 +39,11 @@ type MessagingFlags struct {
 
 // Messaging is a node's SMS and webhooks.
 type Messaging struct {
-	Outbox      *outbox.Outbox
-	Texter      *sms.Texter
-	SMSStrategy sms.Strategy // the default one
+	Outbox        *outbox.Outbox
+	Texter        *sms.Texter
+	SMSStrategies lock.ByStrategy[sms.Strategy]
 
-	strategies sms.Strategies
-	webhooks   bool
+	webhooks bool
 }
 
 func (a *App) openMessaging(ctx context.Context) error {
@@ -117,18 +116,14 @@ func (a *App) chooseSMSStrategy() (err error) {
 	m := &a.Messaging
 	offered := sms.SafeStrategies(a.Locker, a.DB)
 	if a.recipes.SMS != nil {
-		offered = sms.Strategies{*a.recipes.SMS}
+		offered = []sms.Strategy{*a.recipes.SMS}
 	}
-	if m.SMSStrategy, err = offered.Pick(a.Config.Strategy[sms.Endpoint]); err != nil {
-		return err
-	}
-	others := slices.DeleteFunc(offered, func(s sms.Strategy) bool { return s.Name == m.SMSStrategy.Name })
-	m.strategies = append(sms.Strategies{m.SMSStrategy}, others...)
-	return nil
+	m.SMSStrategies, err = lock.NewByStrategy(sms.Endpoint, a.Config.Strategy[sms.Endpoint], offered, func(s sms.Strategy) string { return s.Name })
+	return err
 }
 
 func (a *App) smsAPI() api.SMS {
-	return api.SMS{Texter: a.Messaging.Texter, Strategies: a.Messaging.strategies}
+	return api.SMS{Texter: a.Messaging.Texter, Strategies: a.Messaging.SMSStrategies}
 }
 
 func (a *App) openWebhooks(ctx context.Context) error {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/shop/shop/internal/auth"
 	"github.com/shop/shop/internal/job"
-	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/storefront"
 )
 
@@ -31,8 +30,8 @@ func (a *App) mountStorefront(context.Context) error {
 		return nil
 	}
 	front := &storefront.Storefront{
-		Inventory: a.Inventory, Showcase: stock.NewShowcase(a.DB), Orders: a.Orders, Sessions: sessions,
-		Texter: a.Messaging.Texter, SMSStrategy: a.Messaging.SMSStrategy,
+		Catalog: a.Catalog, Orders: a.Orders, Sessions: sessions,
+		Texter: a.Messaging.Texter, SMSStrategy: a.Messaging.SMSStrategies.Default(),
 		Settings: a.Settings, Hold: a.Hold, Caps: caps, Demo: a.Config.Demo,
 	}
 	front.Mount(a.Router)

@@ -53,8 +53,8 @@ func (s *Sessions) Start(ctx context.Context, phone, formerGuest string) (string
 }
 
 // Phone gives who is signed in with a token, or "". Concurrent calls share a query.
-func (s *Sessions) Phone(token string) (string, error) {
-	phone, _, err := s.phones.Load(sha256.Sum256([]byte(token)))
+func (s *Sessions) Phone(ctx context.Context, token string) (string, error) {
+	phone, _, err := s.phones.Load(ctx, sha256.Sum256([]byte(token)))
 	return phone, err
 }
 

@@ -72,7 +72,7 @@ func NewTokens(db *store.DB, master string) *Tokens {
 }
 
 // Verify gives the token that secret belongs to. Digests are compared, so timing tells nothing of a secret.
-func (t *Tokens) Verify(secret string) (*Token, error) {
+func (t *Tokens) Verify(ctx context.Context, secret string) (*Token, error) {
 	if secret == "" {
 		return nil, errToken
 	}
@@ -83,7 +83,7 @@ func (t *Tokens) Verify(secret string) (*Token, error) {
 	if cache := t.cache.Load(); cache.tokens[sum] != nil && time.Since(cache.read) < tokenCacheLife {
 		return cache.tokens[sum], nil
 	}
-	token, found, err := t.reload.Load(sum)
+	token, found, err := t.reload.Load(ctx, sum)
 	if err == nil && !found {
 		err = errToken
 	}

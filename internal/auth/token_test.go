@@ -28,7 +28,7 @@ func TestTokensAreCheckedWhileOtherWorkHasEveryConnection(t *testing.T) {
 		}
 		defer tx.Rollback()
 	}
-	if token, err := tokens.Verify(secret); err != nil || token.Name != "till" || busy.Err() != nil {
+	if token, err := tokens.Verify(t.Context(), secret); err != nil || token.Name != "till" || busy.Err() != nil {
 		t.Errorf("got %v, %v; the other work had ended: %t", token, err, busy.Err() != nil)
 	}
 }

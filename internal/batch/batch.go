@@ -6,6 +6,7 @@
 package batch
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"runtime/debug"
@@ -53,14 +54,19 @@ func New[T any](limits Limits, run func([]T)) *Queue[T] {
 
 // Do returns when a batch that holds item has run. That batch starts after Do was called.
 // If it panics, its callers get an error, and later batches run as usual.
-func (q *Queue[T]) Do(item T, weight int) error {
+// If ctx ends first, Do returns at once, and the batch still runs with item.
+func (q *Queue[T]) Do(ctx context.Context, item T, weight int) error {
 	b, err := q.add(item, weight)
 	if err != nil {
 		return err
 	}
-	<-b.done
-	b.wakeOne()
-	return b.err
+	select {
+	case <-b.done:
+		b.wakeOne()
+		return b.err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // Waiting is the number of items whose batch has not begun.

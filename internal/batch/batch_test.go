@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"go.uber.org/goleak"
@@ -35,7 +36,7 @@ func TestBatchesAreWhatArrivedMeanwhileWithinLimits(t *testing.T) {
 	var callers sync.WaitGroup
 	do := func(weight int) {
 		callers.Go(func() {
-			if err := q.Do(weight, weight); err != nil {
+			if err := q.Do(t.Context(), weight, weight); err != nil {
 				t.Error(err)
 			}
 		})
@@ -46,7 +47,7 @@ func TestBatchesAreWhatArrivedMeanwhileWithinLimits(t *testing.T) {
 		do(weight)
 		awaitWaiting(q, i+1)
 	}
-	if err := q.Do(1, 1); !errors.Is(err, ErrFull) {
+	if err := q.Do(t.Context(), 1, 1); !errors.Is(err, ErrFull) {
 		t.Errorf("a full queue answered %v", err)
 	}
 	close(proceed)
@@ -62,12 +63,12 @@ func TestOnlyACrowdBehindAnotherNodePauses(t *testing.T) {
 		q.Blocked(blocked)
 		return q.pauseAfter(size)
 	}
-	got := []time.Duration{pauseAfter(crowd, 0), pauseAfter(1, time.Second), pauseAfter(crowd, time.Second)}
-	got = append(got, pauseAfter(crowd, 0))
+	got := []time.Duration{pauseAfter(minPacedBatch, 0), pauseAfter(1, time.Second), pauseAfter(minPacedBatch, time.Second)}
+	got = append(got, pauseAfter(minPacedBatch, 0))
 	for range 6 {
-		pauseAfter(crowd, 0)
+		pauseAfter(minPacedBatch, 0)
 	}
-	got = append(got, pauseAfter(crowd, 0))
+	got = append(got, pauseAfter(minPacedBatch, 0))
 	if want := []time.Duration{0, 0, maxPause, maxPause * 3 / 4, 0}; !slices.Equal(got, want) {
 		t.Errorf("paused for %v, want %v", got, want)
 	}
@@ -79,10 +80,10 @@ func TestAPanicReachesItsCallersAndSparesTheQueue(t *testing.T) {
 			panic("boom")
 		}
 	})
-	if err := q.Do("bad", 1); err == nil || !strings.Contains(err.Error(), "boom") {
+	if err := q.Do(t.Context(), "bad", 1); err == nil || !strings.Contains(err.Error(), "boom") {
 		t.Errorf("got %v", err)
 	}
-	if err := q.Do("good", 1); err != nil {
+	if err := q.Do(t.Context(), "good", 1); err != nil {
 		t.Error(err)
 	}
 }
@@ -103,7 +104,7 @@ func TestLoaderSharesReadsButNeverAnOlderOne(t *testing.T) {
 	var readers sync.WaitGroup
 	expect := func(key string, want int64) {
 		readers.Go(func() {
-			if got, found, err := loader.Load(key); got != want || found != (want > 0) || err != nil {
+			if got, found, err := loader.Load(t.Context(), key); got != want || found != (want > 0) || err != nil {
 				t.Errorf("%s: got %d, %t, %v; want %d", key, got, found, err, want)
 			}
 		})
@@ -117,4 +118,34 @@ func TestLoaderSharesReadsButNeverAnOlderOne(t *testing.T) {
 	awaitWaiting(loader.queue, 21)
 	close(proceed)
 	readers.Wait()
+}
+
+func TestLoaderReadsNothingForACallerWhoLeft(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var read []string
+		proceed := make(chan struct{})
+		loader := NewLoader(func(_ context.Context, keys []string) (map[string]bool, error) {
+			<-proceed
+			read = append(read, keys...)
+			return nil, nil
+		})
+		load := func(ctx context.Context, key string, want error) {
+			go func() {
+				if _, _, err := loader.Load(ctx, key); !errors.Is(err, want) {
+					t.Errorf("%s got %v, want %v", key, err, want)
+				}
+			}()
+			synctest.Wait()
+		}
+		leaving, leave := context.WithCancel(t.Context())
+		load(t.Context(), "first", nil)
+		load(leaving, "left", context.Canceled)
+		load(t.Context(), "stayed", nil)
+		leave()
+		synctest.Wait()
+		close(proceed)
+		if synctest.Wait(); !slices.Equal(read, []string{"first", "stayed"}) {
+			t.Errorf("read %q", read)
+		}
+	})
 }

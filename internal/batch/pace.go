@@ -3,8 +3,8 @@ package batch
 import "time"
 
 const (
-	crowd    = 16 // a smaller batch is never held back
-	maxPause = 5 * time.Millisecond
+	minPacedBatch = 16 // a smaller batch is never held back
+	maxPause      = 5 * time.Millisecond
 )
 
 // Blocked is told by run how long its batch waited for another node's locks.
@@ -22,7 +22,7 @@ func (q *Queue[T]) pauseAfter(size int) time.Duration {
 	defer q.mu.Unlock()
 	// This settles at three quarters of the whole wait, and dies away when nothing blocks.
 	q.pause, q.blocked = min((q.pause+q.blocked)*3/4, maxPause), 0
-	if size < crowd || q.pause < maxPause/4 || q.waiting >= q.limits.Items {
+	if size < minPacedBatch || q.pause < maxPause/4 || q.waiting >= q.limits.Items {
 		return 0
 	}
 	return q.pause

@@ -174,21 +174,21 @@ ORDER BY sku LIMIT ?
 `
 
 type ProductSearchWindowParams struct {
-	After string
-	Last  string
-	Shelf interface{}
-	Word1 string
-	Word2 string
-	Word3 string
-	Word4 string
-	Limit int32
+	After  string
+	Last   string
+	Filter interface{}
+	Word1  string
+	Word2  string
+	Word3  string
+	Word4  string
+	Limit  int32
 }
 
 func (q *Queries) ProductSearchWindow(ctx context.Context, arg ProductSearchWindowParams) ([]string, error) {
 	rows, err := q.db.QueryContext(ctx, productSearchWindow,
 		arg.After,
 		arg.Last,
-		arg.Shelf,
+		arg.Filter,
 		arg.Word1,
 		arg.Word1,
 		arg.Word2,

@@ -11,7 +11,7 @@ import (
 )
 
 const buyerCompareAndSet = `-- name: BuyerCompareAndSet :exec
-INSERT INTO buyer (name, version, holds, updated_at) VALUES (?, ?, ?, NOW(6))
+INSERT INTO buyer (name, version, holds, updated_at) VALUES /*repeat*/ (?, ?, ?, NOW(6)) /*end*/
 ON DUPLICATE KEY UPDATE
     holds      = IF(version + 1 = VALUES(version), VALUES(holds), holds),
     updated_at = IF(version + 1 = VALUES(version), VALUES(updated_at), updated_at),

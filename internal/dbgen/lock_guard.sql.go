@@ -60,7 +60,7 @@ func (q *Queries) GuardDeleteEnded(ctx context.Context, names []string) error {
 
 const guardInsert = `-- name: GuardInsert :exec
 INSERT INTO lock_guard (place, name, owner, expires_at)
-VALUES (?, ?, ?, NOW(6) + INTERVAL CAST(? AS SIGNED) MICROSECOND)
+VALUES /*repeat*/ (?, ?, ?, NOW(6) + INTERVAL CAST(? AS SIGNED) MICROSECOND) /*end*/
 `
 
 type GuardInsertParams struct {

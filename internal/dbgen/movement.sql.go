@@ -11,7 +11,7 @@ import (
 )
 
 const movementInsert = `-- name: MovementInsert :exec
-INSERT INTO movement (sku, version, delta, stock_after, created_at, entries) VALUES (?, ?, ?, ?, ?, ?)
+INSERT INTO movement (sku, version, delta, stock_after, created_at, entries) VALUES /*repeat*/ (?, ?, ?, ?, ?, ?) /*end*/
 `
 
 type MovementInsertParams struct {

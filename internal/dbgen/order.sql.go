@@ -257,7 +257,7 @@ func (q *Queries) OrderIDsByCustomerAndStatus(ctx context.Context, arg OrderIDsB
 
 const orderInsert = `-- name: OrderInsert :exec
 INSERT INTO orders (id, request_key, fingerprint, customer, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+VALUES /*repeat*/ (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) /*end*/
 `
 
 type OrderInsertParams struct {
@@ -685,7 +685,7 @@ func (q *Queries) OrdersStillPending(ctx context.Context, ids []string) ([]strin
 
 const ordersTowardsLimits = `-- name: OrdersTowardsLimits :many
 SELECT customer, line_items FROM orders FORCE INDEX (orders_once)
-WHERE status IN ('pending', 'paid', 'shipped') AND ((request_key >= ? AND request_key <= ?))
+WHERE status IN ('pending', 'paid', 'shipped') AND (/*repeat*/ request_key >= ? AND request_key <= ? /*end*/)
 `
 
 type OrdersTowardsLimitsParams struct {
@@ -741,7 +741,7 @@ func (q *Queries) RefundDueDelete(ctx context.Context, ids []string) error {
 }
 
 const refundDueInsert = `-- name: RefundDueInsert :exec
-INSERT INTO refund_due (order_id) VALUES (?)
+INSERT INTO refund_due (order_id) VALUES /*repeat*/ (?) /*end*/
 `
 
 func (q *Queries) RefundDueInsert(ctx context.Context, orderID string) error {

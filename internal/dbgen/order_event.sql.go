@@ -12,7 +12,7 @@ import (
 )
 
 const orderEventInsert = `-- name: OrderEventInsert :exec
-INSERT INTO order_event (order_id, version, kind, reference, actor, created_at) VALUES (?, ?, ?, ?, ?, ?)
+INSERT INTO order_event (order_id, version, kind, reference, actor, created_at) VALUES /*repeat*/ (?, ?, ?, ?, ?, ?) /*end*/
 `
 
 type OrderEventInsertParams struct {

@@ -118,7 +118,7 @@ func (q *Queries) OutboxGetFront(ctx context.Context, arg OutboxGetFrontParams) 
 
 const outboxInsert = `-- name: OutboxInsert :exec
 INSERT INTO outbox (id, channel, kind, recipient, life, body, created_at, due_at)
-VALUES (?, ?, ?, ?, ?, ?, NOW(6), NOW(6))
+VALUES /*repeat*/ (?, ?, ?, ?, ?, ?, NOW(6), NOW(6)) /*end*/
 `
 
 type OutboxInsertParams struct {

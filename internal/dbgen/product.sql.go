@@ -23,7 +23,7 @@ func (q *Queries) CatalogLock(ctx context.Context) error {
 
 const productCompareAndSet = `-- name: ProductCompareAndSet :exec
 
-INSERT INTO product (sku, stock, committed, version) VALUES (?, ?, ?, ?)
+INSERT INTO product (sku, stock, committed, version) VALUES /*repeat*/ (?, ?, ?, ?) /*end*/
 ON DUPLICATE KEY UPDATE
     stock     = IF(version = VALUES(version), VALUES(stock), stock),
     committed = IF(version = VALUES(version), VALUES(committed), committed),
@@ -37,8 +37,8 @@ type ProductCompareAndSetParams struct {
 	Version   int64
 }
 
-// The next two never insert, since products are never deleted. An upsert is
-// simply the one statement that gives many rows different values. Assignments
+// The next two never insert, since products are never deleted. They are upserts
+// because no other statement gives many rows different values. Assignments
 // run left to right, so the column that the condition reads comes last.
 func (q *Queries) ProductCompareAndSet(ctx context.Context, arg ProductCompareAndSetParams) error {
 	_, err := q.db.ExecContext(ctx, productCompareAndSet,
@@ -308,7 +308,7 @@ func (q *Queries) ProductList(ctx context.Context, arg ProductListParams) ([]Pro
 }
 
 const productPageSave = `-- name: ProductPageSave :exec
-INSERT INTO product_page (sku, description, picture) VALUES (?, ?, ?)
+INSERT INTO product_page (sku, description, picture) VALUES /*repeat*/ (?, ?, ?) /*end*/
 ON DUPLICATE KEY UPDATE description = VALUES(description), picture = VALUES(picture)
 `
 
@@ -325,7 +325,7 @@ func (q *Queries) ProductPageSave(ctx context.Context, arg ProductPageSaveParams
 
 const productSave = `-- name: ProductSave :exec
 INSERT INTO product (sku, price, name, variant, position, hidden, low_stock, group_name, limit_per_customer, sale_starts_at)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+VALUES /*repeat*/ (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) /*end*/
 ON DUPLICATE KEY UPDATE
     price = VALUES(price), name = VALUES(name), variant = VALUES(variant), position = VALUES(position),
     hidden = VALUES(hidden), low_stock = VALUES(low_stock), group_name = VALUES(group_name),
@@ -363,7 +363,7 @@ func (q *Queries) ProductSave(ctx context.Context, arg ProductSaveParams) error 
 }
 
 const productSetRules = `-- name: ProductSetRules :exec
-INSERT INTO product (sku, limit_per_customer, sale_starts_at) VALUES (?, ?, ?)
+INSERT INTO product (sku, limit_per_customer, sale_starts_at) VALUES /*repeat*/ (?, ?, ?) /*end*/
 ON DUPLICATE KEY UPDATE
     limit_per_customer = VALUES(limit_per_customer), sale_starts_at = VALUES(sale_starts_at),
     version = version + 1, revision = revision + 1
@@ -381,7 +381,7 @@ func (q *Queries) ProductSetRules(ctx context.Context, arg ProductSetRulesParams
 }
 
 const productTakeIfEnough = `-- name: ProductTakeIfEnough :exec
-INSERT INTO product (sku, committed, revision) VALUES (?, ?, ?)
+INSERT INTO product (sku, committed, revision) VALUES /*repeat*/ (?, ?, ?) /*end*/
 ON DUPLICATE KEY UPDATE
     version   = IF(stock >= VALUES(committed) AND revision = VALUES(revision), version + 1, version),
     committed = IF(stock >= VALUES(committed) AND revision = VALUES(revision), committed + VALUES(committed), committed),

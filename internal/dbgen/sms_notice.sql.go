@@ -11,7 +11,7 @@ import (
 )
 
 const sMSNoticeInsert = `-- name: SMSNoticeInsert :exec
-INSERT INTO sms_notice (order_id, event, message_id) VALUES (?, ?, ?)
+INSERT INTO sms_notice (order_id, event, message_id) VALUES /*repeat*/ (?, ?, ?) /*end*/
 ON DUPLICATE KEY UPDATE order_id = order_id
 `
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/lab/labdb"
-	"github.com/shop/shop/internal/stock"
 )
 
 // A shelf is one heat's products. Its orders all have one customer, by which the judge finds them.
@@ -22,7 +22,7 @@ func (l *Lab) newShelf(ctx context.Context, k Knobs) (shelf, error) {
 	for i := 1; i < k.SKUs; i++ {
 		s.skus = append(s.skus, fmt.Sprintf("%s.%d", s.skus[0], i))
 	}
-	_, err := l.keeper.Inventory.Save(ctx, s.skus, stock.Cause{Actor: "lab"}, func(_ int, p *stock.Product, _ bool) error {
+	_, err := l.keeper.Catalog.Save(ctx, s.skus, catalog.Cause{Actor: "lab"}, func(_ int, p *catalog.Product, _ bool) error {
 		p.Name, p.Price, p.Stock = "Lamp", 4900, k.Stock
 		return nil
 	})

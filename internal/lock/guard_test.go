@@ -51,10 +51,10 @@ func shelf(t *testing.T, count int) []*node {
 	return nodes
 }
 
-func (n *node) guard() Guard { return n.Guard(UniqueIndex, n.db) }
+func (n *node) guard() *Guard { return n.Guard(UniqueIndex, n.db) }
 
 // persist calls again after "busy", as the order pipeline does.
-func persist(ctx context.Context, g Guard, names []string, fn func(*store.Tx, bool) error) error {
+func persist(ctx context.Context, g *Guard, names []string, fn func(*store.Tx, bool) error) error {
 	for {
 		if err := g.Do(ctx, names, fn); !errors.Is(err, ErrHeld) && !store.IsLockTimeout(err) {
 			return err

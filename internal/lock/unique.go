@@ -18,17 +18,17 @@ const (
 	guardBeat = guardLife / 6
 )
 
-// unique is the unique-index guard: it inserts a row for each name, runs the
+// uniqueGuard is the unique-index guard: it inserts a row for each name, runs the
 // transaction, and deletes the rows. It draws no token, because the versions
 // that the transaction checks are its fence.
-type unique struct {
+type uniqueGuard struct {
 	locker *Locker
-	inner  Guard // for conflicts with writers that take no names
+	db     *store.DB
 }
 
-func (g *unique) Do(ctx context.Context, names []string, fn func(*store.Tx, bool) error) error {
+func (g uniqueGuard) try(ctx context.Context, names []string, fn func(*store.Tx) error) error {
 	if len(names) == 0 {
-		return g.inner.Do(ctx, names, fn)
+		return g.db.Try(ctx, fn)
 	}
 	// Sorted, so that the inserts of two nodes do not deadlock.
 	names = slices.Compact(slices.Sorted(slices.Values(names)))
@@ -50,7 +50,7 @@ func (g *unique) Do(ctx context.Context, names []string, fn func(*store.Tx, bool
 	}
 	c.ticket.unmark()
 	defer c.keep(steady)()
-	return g.inner.Do(ctx, names, fn)
+	return g.db.Try(ctx, fn)
 }
 
 // A guardCall is one call's hold on its names, or its wait for them.

@@ -79,8 +79,8 @@ func (s *Set) Placed(replayed bool, err error) {
 	}
 }
 
-// Stepped counts a request to change an order's status.
-func (s *Set) Stepped(step order.Step, err error) {
+// Changed counts a request to change an order's status.
+func (s *Set) Changed(step order.Step, err error) {
 	done, known := s.done[step]
 	switch {
 	case !known: // a caller's own words must not become a label

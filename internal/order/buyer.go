@@ -2,7 +2,6 @@ package order
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -58,10 +57,10 @@ func (b *buyers) row(name string) *buyer {
 // want notes what load must read for an order.
 func (b *buyers) want(ledger *stock.Ledger, customer string, lines []Line, caps []HoldCap) {
 	for _, line := range lines {
-		if account := ledger.Account(line.SKU); account != nil && account.LimitPerCustomer > 0 {
+		if terms, _ := ledger.Terms(line.SKU); terms.Limit > 0 {
 			b.row(customerPrefix + customer)
-			if account.Group != "" {
-				b.groups = append(b.groups, account.Group)
+			if terms.Group != "" {
+				b.groups = append(b.groups, terms.Group)
 			}
 		}
 	}
@@ -89,14 +88,14 @@ func (b *buyers) load(ctx context.Context, tx *store.Tx, ledger *stock.Ledger) e
 	return b.loadPurchases(ctx, tx, ledger)
 }
 
-// forgetEndedHolds checks a holder's orders only when the cap is in sight, so
+// forgetEndedHolds checks a holder's orders only when the batch could reach the cap, so
 // that paying and cancelling need not touch this table.
 func (b *buyers) forgetEndedHolds(ctx context.Context, tx *store.Tx) error {
-	var crowded []*buyer
+	var nearCap []*buyer
 	var ids []string
 	for _, row := range b.rows {
 		if len(row.holds)+row.wanted > row.maxHolds {
-			crowded, ids = append(crowded, row), append(ids, row.holds...)
+			nearCap, ids = append(nearCap, row), append(ids, row.holds...)
 		}
 	}
 	if len(ids) == 0 {
@@ -104,7 +103,7 @@ func (b *buyers) forgetEndedHolds(ctx context.Context, tx *store.Tx) error {
 	}
 	pending, err := tx.OrdersStillPending(ctx, distinct(ids))
 	slices.Sort(pending)
-	for _, row := range crowded {
+	for _, row := range nearCap {
 		row.holds = slices.DeleteFunc(row.holds, func(id string) bool {
 			_, isPending := slices.BinarySearch(pending, id)
 			return !isPending
@@ -141,23 +140,6 @@ func (b *buyers) loadPurchases(ctx context.Context, tx *store.Tx, ledger *stock.
 	return nil
 }
 
-func (b *buyers) checkLimits(ledger *stock.Ledger, customer string, lines []Line) error {
-	if b.rows == nil {
-		return nil
-	}
-	asked := map[purchase]int64{}
-	for _, line := range lines {
-		if account := ledger.Account(line.SKU); account.LimitPerCustomer > 0 {
-			p := purchaseOf(customer, account.Group, line.SKU)
-			if asked[p] += line.Quantity; b.bought[p]+asked[p] > account.LimitPerCustomer {
-				return &fault.Error{Code: fault.LimitExceeded, Field: "lines", Detail: fmt.Sprintf(
-					"%q is limited to %d per customer, and this customer has %d already; order fewer", line.SKU, account.LimitPerCustomer, b.bought[p])}
-			}
-		}
-	}
-	return nil
-}
-
 func (b *buyers) checkHolds(caps []HoldCap) error {
 	for _, c := range caps {
 		if len(b.rows[holderPrefix+c.Holder].holds) >= c.Max {
@@ -173,8 +155,8 @@ func (b *buyers) add(ledger *stock.Ledger, o *Order, caps []HoldCap) {
 		return
 	}
 	for _, line := range o.Lines {
-		if account := ledger.Account(line.SKU); account.LimitPerCustomer > 0 {
-			b.bought[purchaseOf(o.Customer, account.Group, line.SKU)] += line.Quantity
+		if terms, _ := ledger.Terms(line.SKU); terms.Limit > 0 {
+			b.bought[purchaseOf(o.Customer, terms.Group, line.SKU)] += line.Quantity
 			b.rows[customerPrefix+o.Customer].changed = true
 		}
 	}
@@ -191,7 +173,7 @@ func (b *buyers) save(ctx context.Context, tx *store.Tx) error {
 			rows = append(rows, dbgen.BuyerCompareAndSetParams{Name: name, NextVersion: row.version + 1, Holds: strings.Join(row.holds, " ")})
 		}
 	}
-	return store.SwapLater(ctx, tx, (*dbgen.Queries).BuyerCompareAndSet, rows, func(row dbgen.BuyerCompareAndSetParams) int64 {
+	return store.CompareAndSetRows(ctx, tx, (*dbgen.Queries).BuyerCompareAndSet, rows, func(row dbgen.BuyerCompareAndSetParams) int64 {
 		if row.NextVersion == 1 {
 			return store.Inserted
 		}
@@ -200,14 +182,14 @@ func (b *buyers) save(ctx context.Context, tx *store.Tx) error {
 }
 
 // Sweep forgets the holders that have placed nothing for longer than any hold lasts.
-func (b *Book) Sweep(ctx context.Context) error {
+func (s *Service) Sweep(ctx context.Context) error {
 	const step = 1000
 	for after := ""; ; {
-		names, err := b.db.BuyerListIdle(ctx, dbgen.BuyerListIdleParams{After: after, Limit: step})
+		names, err := s.db.BuyerListIdle(ctx, dbgen.BuyerListIdleParams{After: after, Limit: step})
 		if err != nil || len(names) == 0 {
 			return err
 		}
-		if err := b.db.BuyerDeleteIdle(ctx, names); err != nil {
+		if err := s.db.BuyerDeleteIdle(ctx, names); err != nil {
 			return err
 		}
 		after = names[len(names)-1]

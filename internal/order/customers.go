@@ -9,18 +9,18 @@ import (
 )
 
 // ListOf pages through the orders of several customers as one list, newest first.
-func (b *Book) ListOf(ctx context.Context, customers []string, cursor string, limit int) (store.Page[Order], error) {
+func (s *Service) ListOf(ctx context.Context, customers []string, cursor string, limit int) (store.Page[Order], error) {
 	return listPage(cursor, limit, func(before Order, count int32) ([]dbgen.Order, error) {
-		return b.customersRows(ctx, customers, "", before.ID, count)
+		return s.customersRows(ctx, customers, "", before.ID, count)
 	})
 }
 
 // customersRows sorts all the customers' ids, and fetches only the orders that it
 // keeps. Without a status, the index alone gives those ids.
-func (b *Book) customersRows(ctx context.Context, customers []string, status Status, beforeID string, count int32) ([]dbgen.Order, error) {
+func (s *Service) customersRows(ctx context.Context, customers []string, status Status, beforeID string, count int32) ([]dbgen.Order, error) {
 	var ids []string
 	for _, customer := range customers {
-		newest, err := b.customerIDs(ctx, customer, status, beforeID, count)
+		newest, err := s.customerIDs(ctx, customer, status, beforeID, count)
 		if err != nil {
 			return nil, err
 		}
@@ -29,7 +29,7 @@ func (b *Book) customersRows(ctx context.Context, customers []string, status Sta
 	if ids = distinct(ids); len(ids) == 0 {
 		return nil, nil
 	}
-	found, err := b.db.OrderGetMany(ctx, ids[max(0, len(ids)-int(count)):])
+	found, err := s.db.OrderGetMany(ctx, ids[max(0, len(ids)-int(count)):])
 	var rows []dbgen.Order
 	for _, row := range slices.Backward(found) {
 		if slices.Contains(customers, row.Order.Customer) { // two customers could share a digest
@@ -39,12 +39,12 @@ func (b *Book) customersRows(ctx context.Context, customers []string, status Sta
 	return rows, err
 }
 
-func (b *Book) customerIDs(ctx context.Context, customer string, status Status, beforeID string, count int32) ([]string, error) {
+func (s *Service) customerIDs(ctx context.Context, customer string, status Status, beforeID string, count int32) ([]string, error) {
 	first, last := keysOf(customer)
 	if status == "" {
-		return b.db.OrderIDsByCustomer(ctx, dbgen.OrderIDsByCustomerParams{FirstKey: first, LastKey: last, BeforeID: beforeID, Limit: count})
+		return s.db.OrderIDsByCustomer(ctx, dbgen.OrderIDsByCustomerParams{FirstKey: first, LastKey: last, BeforeID: beforeID, Limit: count})
 	}
-	return b.db.OrderIDsByCustomerAndStatus(ctx, dbgen.OrderIDsByCustomerAndStatusParams{
+	return s.db.OrderIDsByCustomerAndStatus(ctx, dbgen.OrderIDsByCustomerAndStatusParams{
 		FirstKey: first, LastKey: last, BeforeID: beforeID, Status: string(status), Limit: count,
 	})
 }

@@ -1,4 +1,4 @@
-// Package order places orders and takes them through their life.
+// Package order places orders and changes their status.
 //
 //	               pay          ship
 //	pending ─────────────▶ paid ─────▶ shipped
@@ -12,4 +12,7 @@
 // another. Whatever queued during one commit shares the next transaction, so a
 // contended product's row is taken once for hundreds of orders. Nobody is
 // answered before the commit, refusals included.
+//
+// To follow an order, read Placer.Place, pipeline.run, Placer.commit and
+// placeBatch.decide. retryPolicy says what happens when two nodes race.
 package order

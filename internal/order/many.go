@@ -21,12 +21,12 @@ func chosenIDs(ids []string) ([]string, error) {
 }
 
 // GetSeveral reads the orders that exist among ids, oldest first.
-func (b *Book) GetSeveral(ctx context.Context, ids []string) ([]Order, error) {
+func (s *Service) GetSeveral(ctx context.Context, ids []string) ([]Order, error) {
 	ids, err := chosenIDs(ids)
 	if err != nil {
 		return nil, err
 	}
-	found, err := b.getMany(ctx, ids)
+	found, err := s.getMany(ctx, ids)
 	var orders []Order
 	for _, id := range ids {
 		if o, ok := found[id]; ok {
@@ -43,7 +43,7 @@ type Outcome struct {
 }
 
 // ApplyMany takes c's step on each order, and all at once, so that they share a batch. One refusal stops no other.
-func (b *Book) ApplyMany(ctx context.Context, ids []string, c Change) ([]Outcome, error) {
+func (s *Service) ApplyMany(ctx context.Context, ids []string, c Change) ([]Outcome, error) {
 	ids, err := chosenIDs(ids)
 	outcomes := make([]Outcome, len(ids))
 	var all sync.WaitGroup
@@ -51,7 +51,7 @@ func (b *Book) ApplyMany(ctx context.Context, ids []string, c Change) ([]Outcome
 		all.Go(func() {
 			one := c
 			one.ID = id
-			_, refusal := b.Apply(ctx, one)
+			_, refusal := s.Apply(ctx, one)
 			outcomes[i] = Outcome{id, refusal}
 		})
 	}

@@ -121,8 +121,8 @@ func (m *model) step(t *rapid.T) {
 	}
 	c := order.Change{ID: o.id, Step: rapid.SampledFrom([]order.Step{order.Pay, order.Cancel, order.Ship, order.Refund}).Draw(t, "step"), Restock: rapid.Bool().Draw(t, "restock")}
 	want := m.take(o, c)
-	stepper, _ := m.shop.Stepper(rapid.SampledFrom(statusStrategies).Draw(t, "strategy"))
-	if _, err := stepper.Apply(t.Context(), c); fault.CodeOf(err) != want {
+	changer, _ := m.shop.Changer(rapid.SampledFrom(statusStrategies).Draw(t, "strategy"))
+	if _, err := changer.Apply(t.Context(), c); fault.CodeOf(err) != want {
 		t.Fatalf("%s gave %v, want %q", c.Step, err, want)
 	}
 	if got := m.shop.get(o.id); got.NeedsRefund != (o.status == "owed") || !got.NeedsRefund && string(got.Status) != o.status {
@@ -192,7 +192,7 @@ func (m *model) adjust(t *rapid.T) {
 
 func (m *model) check(t *rapid.T) {
 	for sku, want := range m.stock {
-		if p, err := m.shop.inventory.Get(sku); err != nil || p.Stock != want || p.Committed != m.committed[sku] {
+		if p, err := m.shop.catalog.Get(t.Context(), sku); err != nil || p.Stock != want || p.Committed != m.committed[sku] {
 			t.Fatalf("%s has %+v (%v), want %d and %d", sku, p.Quantities, err, want, m.committed[sku])
 		}
 	}

@@ -1,7 +1,6 @@
 package order
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/shop/shop/internal/fault"
@@ -10,50 +9,51 @@ import (
 const needsRefundAdvice = "; the payment is recorded: return it, then call refund"
 
 // pay takes in a payment. One of the right amount leaves a trace, even if it is refused.
-func (d *docket) pay(f *file, c Change) error {
-	if c.Amount != nil && *c.Amount != f.Total {
-		refusal := fault.New(fault.WrongAmount, "amount is %d, but the order's total is %d", *c.Amount, f.Total)
+func (b *statusBatch) pay(o *orderState, c Change) error {
+	if c.Amount != nil && *c.Amount != o.Total {
+		refusal := fault.New(fault.WrongAmount, "amount is %d, but the order's total is %d", *c.Amount, o.Total)
 		refusal.Field = "amount"
 		return refusal
 	}
-	if slices.ContainsFunc(f.history, Event.isPayment) {
-		return d.payAgain(f, c)
+	if slices.ContainsFunc(o.history, Event.isPayment) {
+		return b.payAgain(o, c)
 	}
-	if !f.Allows(Pay) {
-		d.flagRefund(f, c)
-		return f.errInvalid(Pay)
+	if !o.Allows(Pay) {
+		b.flagRefund(o, c)
+		return o.errInvalid(Pay)
 	}
-	if life[f.Status][Pay].effect == take {
-		if refusal, ok := errors.AsType[*fault.Error](checkAvailable(d.ledger, &d.buyers, f.Customer, f.Lines)); ok {
-			d.flagRefund(f, c)
+	if transitions[o.Status][Pay].effect == take {
+		// The order has its prices, and was on sale when it was placed.
+		if _, refusal := checkSale(b.ledger, o.Lines, Buyer{customer: o.Customer, bought: b.buyers.bought}, OverLimit|NotEnoughStock); refusal != nil {
+			b.flagRefund(o, c)
 			refusal.NeedsRefund, refusal.Detail = true, "the hold has ended and the order can no longer be filled"+needsRefundAdvice
 			return refusal
 		}
-		d.buyers.add(d.ledger, &f.Order, nil)
+		b.buyers.add(b.ledger, &o.Order, nil)
 	}
-	d.advance(f, c)
+	b.advance(o, c)
 	return nil
 }
 
-func (d *docket) flagRefund(f *file, c Change) {
-	f.NeedsRefund = true
-	d.record(f, EventNeedsRefund, c)
+func (b *statusBatch) flagRefund(o *orderState, c Change) {
+	o.NeedsRefund = true
+	b.record(o, EventNeedsRefund, c)
 }
 
 // payAgain tells a repeated confirmation from a second payment by its reference.
-func (d *docket) payAgain(f *file, c Change) error {
-	named := slices.ContainsFunc(f.history, func(e Event) bool { return e.isPayment() && e.Reference != "" })
-	known := slices.ContainsFunc(f.history, func(e Event) bool { return e.isPayment() && e.Reference == c.Reference })
+func (b *statusBatch) payAgain(o *orderState, c Change) error {
+	named := slices.ContainsFunc(o.history, func(e Event) bool { return e.isPayment() && e.Reference != "" })
+	known := slices.ContainsFunc(o.history, func(e Event) bool { return e.isPayment() && e.Reference == c.Reference })
 	switch {
 	case c.Reference == "" || known:
-	case named || f.Status == Refunded: // after a refund, unknown money must be looked at
-		f.DoublePayment = true
-		d.record(f, EventDoublePayment, c)
+	case named || o.Status == Refunded: // after a refund, unknown money must be looked at
+		o.DoublePayment = true
+		b.record(o, EventDoublePayment, c)
 	default: // marked paid by hand, and now the provider confirms it
-		d.record(f, EventPaymentNamed, c)
+		b.record(o, EventPaymentNamed, c)
 	}
-	if f.hasTaken(Pay) {
+	if o.hasTaken(Pay) {
 		return nil
 	}
-	return f.errInvalid(Pay)
+	return o.errInvalid(Pay)
 }

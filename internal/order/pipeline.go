@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	patience       = 3 * time.Second // from a request's arrival to "busy", unless its batch has begun
+	maxWait        = 3 * time.Second // from a request's arrival to "busy", unless its batch has begun
 	maxBatchLines  = 4096
 	maxWaiting     = 4096
 	unbatchedSlots = 16
@@ -25,39 +25,40 @@ var (
 	errOverweight = errors.New("too many lines for one transaction")
 )
 
-// A ticket is one request's progress through a pipeline.
-type ticket struct {
+// A taskState is one request's progress through a pipeline.
+type taskState struct {
 	deadline time.Time
-	parked   <-chan struct{} // closed when the held row that stopped it comes free
+	unlocked <-chan struct{} // closed when the locked row that it waits for is free
 	err      error
 }
 
-func (t *ticket) progress() *ticket { return t }
+func (t *taskState) state() *taskState { return t }
 
 type task interface {
-	progress() *ticket
+	state() *taskState
 	weight() int // in lines, as far as they are known
 }
 
-// A claim names the rows of one table that a task would lock.
-type claim[T task] struct {
-	held *heldRows
-	keys func(T, []string) []string // appends
+// A table is one in which tasks lock rows.
+type table[T task] struct {
+	locked     *lockedRows
+	appendKeys func(T, []string) []string // of the rows that a task would lock
 }
 
-// A pipeline brings tasks to commit in batches, and keeps one task's trouble from its neighbours.
+// A pipeline commits tasks in batches. It decides which tasks share a transaction,
+// so that one that meets a locked row or is rejected by the server fails no other.
 type pipeline[T task] struct {
 	// commit runs one transaction and leaves each task's outcome in the task.
 	commit  func(context.Context, []T) error
-	claims  []claim[T]
+	tables  []table[T]
 	observe func(size int, took time.Duration)
 
 	queue *batch.Queue[T]
 	slots chan struct{} // in place of the queue, when batching is off
 }
 
-func newPipeline[T task](config Config, endpoint, strategy string, commit func(context.Context, []T) error, claims ...claim[T]) *pipeline[T] {
-	p := &pipeline[T]{commit: commit, claims: claims, observe: func(size int, took time.Duration) {
+func newPipeline[T task](config Config, endpoint, strategy string, commit func(context.Context, []T) error, tables ...table[T]) *pipeline[T] {
+	p := &pipeline[T]{commit: commit, tables: tables, observe: func(size int, took time.Duration) {
 		if config.Observe != nil {
 			config.Observe(BatchReport{endpoint, strategy, size, took})
 		}
@@ -71,21 +72,21 @@ func newPipeline[T task](config Config, endpoint, strategy string, commit func(c
 }
 
 // submit returns t's outcome. Once t is in a batch, ctx no longer matters: a
-// caller that hangs up must not cancel its neighbours.
+// caller that hangs up must not cancel the others.
 func (p *pipeline[T]) submit(ctx context.Context, t T) error {
-	ticket := t.progress()
-	ticket.deadline = time.Now().Add(patience)
+	state := t.state()
+	state.deadline = time.Now().Add(maxWait)
 	for {
-		ticket.parked = nil
+		state.unlocked = nil
 		if err := p.enter(t); err != nil {
 			return err
 		}
-		if ticket.parked == nil {
-			return ticket.err
+		if state.unlocked == nil {
+			return state.err
 		}
 		select {
-		case <-ticket.parked:
-		case <-time.After(time.Until(ticket.deadline)):
+		case <-state.unlocked:
+		case <-time.After(time.Until(state.deadline)):
 			return errBusy
 		case <-ctx.Done():
 			return ctx.Err()
@@ -95,11 +96,11 @@ func (p *pipeline[T]) submit(ctx context.Context, t T) error {
 
 func (p *pipeline[T]) enter(t T) error {
 	if p.queue != nil {
-		return p.queue.Do(t, t.weight())
+		return p.queue.Do(context.Background(), t, t.weight())
 	}
 	select {
 	case p.slots <- struct{}{}:
-	case <-time.After(time.Until(t.progress().deadline)):
+	case <-time.After(time.Until(t.state().deadline)):
 		return errBusy
 	}
 	defer func() { <-p.slots }()
@@ -114,26 +115,23 @@ func (p *pipeline[T]) waiting() int {
 	return p.queue.Waiting()
 }
 
-// lockedIn notes how long a locking read took. What so many rows do not explain was spent waiting.
-func (p *pipeline[T]) lockedIn(took time.Duration, rows int) {
+// recordLockWait takes the time of a locking read, less what reading so many rows costs, as time spent waiting for another node.
+func (p *pipeline[T]) recordLockWait(took time.Duration, rows int) {
 	if p.queue != nil {
 		p.queue.Blocked(took - time.Millisecond - time.Duration(rows)*10*time.Microsecond)
 	}
 }
 
-// run settles or parks every task. The store's timeouts bound it, so it needs no context.
+// run gives every task an outcome, or a locked row to wait for. The store's timeouts bound it, so it needs no context.
 func (p *pipeline[T]) run(tasks []T) {
 	ctx := context.Background()
 	for tasks = p.ready(tasks); len(tasks) > 0; tasks = p.ready(tasks) {
 		start := time.Now()
 		err := p.commit(ctx, tasks)
 		p.observe(len(tasks), time.Since(start))
-		if errors.Is(err, errParks) {
-			continue
-		}
-		if store.IsLockTimeout(err) || errors.Is(err, lock.ErrHeld) {
-			if err = p.findHeld(ctx, tasks); err == nil {
-				continue
+		if store.IsLockTimeout(err) || errors.Is(err, errRowLocked) || errors.Is(err, lock.ErrHeld) {
+			if err = p.findLocked(ctx, tasks); err == nil {
+				continue // ready sets aside the tasks that need those rows
 			}
 		}
 		if errors.Is(err, errOverweight) {
@@ -156,31 +154,31 @@ func (p *pipeline[T]) runInParts(tasks []T) {
 	p.run(tasks[from:])
 }
 
-// ready drops the tasks that are out of time, and parks those that would wait for a held row.
+// ready drops the tasks that are out of time, and sets aside those that need a locked row.
 func (p *pipeline[T]) ready(tasks []T) []T {
 	now := time.Now()
 	return slices.DeleteFunc(tasks, func(t T) bool {
-		ticket := t.progress()
-		ticket.err = errBusy // until a commit says otherwise
-		if now.After(ticket.deadline) {
+		state := t.state()
+		state.err = errBusy // until a commit says otherwise
+		if now.After(state.deadline) {
 			return true
 		}
-		for _, c := range p.claims {
-			if ticket.parked == nil && c.held.some() {
-				ticket.parked = c.held.freed(c.keys(t, nil))
+		for _, table := range p.tables {
+			if state.unlocked == nil && table.locked.some() {
+				state.unlocked = table.locked.freed(table.appendKeys(t, nil))
 			}
 		}
-		return ticket.parked != nil
+		return state.unlocked != nil
 	})
 }
 
-func (p *pipeline[T]) findHeld(ctx context.Context, tasks []T) error {
-	for _, c := range p.claims {
+func (p *pipeline[T]) findLocked(ctx context.Context, tasks []T) error {
+	for _, table := range p.tables {
 		var keys []string
 		for _, t := range tasks {
-			keys = c.keys(t, keys)
+			keys = table.appendKeys(t, keys)
 		}
-		if err := c.held.find(ctx, keys); err != nil {
+		if err := table.locked.find(ctx, keys); err != nil {
 			return err
 		}
 	}
@@ -195,7 +193,7 @@ func (p *pipeline[T]) fail(tasks []T, err error) {
 		return
 	}
 	for _, t := range tasks {
-		t.progress().err = err
+		t.state().err = err
 	}
 }
 

@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/schema"
-	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/store"
 	"github.com/shop/shop/internal/test/shoptest"
 	"github.com/shop/shop/internal/test/testdb"
@@ -260,7 +260,7 @@ func TestThePriceIsThatOfTheMomentOfSale(t *testing.T) {
 			var once sync.Once
 			other := newShop(t)
 			s := other.peer(placing(strategy), beforeWrite(func() {
-				once.Do(func() { other.edit("a", func(d *stock.Details) { d.Price = 250 }) })
+				once.Do(func() { other.edit("a", func(d *catalog.Details) { d.Price = 250 }) })
 			}))
 			other.add("a", 5)
 			if o := s.get(s.buy("c", "a", "a")); o.Total != 500 || len(o.Lines) != 1 || o.Lines[0] != (order.Line{SKU: "a", Quantity: 2, Price: 250}) {

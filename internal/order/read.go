@@ -14,19 +14,19 @@ import (
 )
 
 // Get reads one order as it is now. Concurrent calls share a query.
-func (b *Book) Get(id string) (Order, error) {
+func (s *Service) Get(ctx context.Context, id string) (Order, error) {
 	if !IsID(id) {
 		return Order{}, errNotFound(id)
 	}
-	order, found, err := b.reader.Load(id)
+	order, found, err := s.reader.Load(ctx, id)
 	if err == nil && !found {
 		err = errNotFound(id)
 	}
 	return order, err
 }
 
-func (b *Book) getMany(ctx context.Context, ids []string) (map[string]Order, error) {
-	rows, err := b.db.OrderGetMany(ctx, ids)
+func (s *Service) getMany(ctx context.Context, ids []string) (map[string]Order, error) {
+	rows, err := s.db.OrderGetMany(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
@@ -43,8 +43,8 @@ func (b *Book) getMany(ctx context.Context, ids []string) (map[string]Order, err
 }
 
 // History lists all that has happened to an order, oldest first.
-func (b *Book) History(ctx context.Context, o Order) ([]Event, error) {
-	rows, err := b.db.OrderEventList(ctx, []string{o.ID})
+func (s *Service) History(ctx context.Context, o Order) ([]Event, error) {
+	rows, err := s.db.OrderEventList(ctx, []string{o.ID})
 	history := []Event{o.placedEvent()}
 	for _, row := range rows {
 		history = append(history, eventFrom(row))
@@ -74,11 +74,11 @@ func (f Filter) check() error {
 }
 
 // List pages through orders, newest first. All pending orders are listed by the end of their hold, latest first.
-func (b *Book) List(ctx context.Context, filter Filter, cursor string, limit int) (store.Page[Order], error) {
+func (s *Service) List(ctx context.Context, filter Filter, cursor string, limit int) (store.Page[Order], error) {
 	if err := filter.check(); err != nil {
 		return store.Page[Order]{}, err
 	}
-	return listPage(cursor, limit, func(before Order, count int32) ([]dbgen.Order, error) { return b.listRows(ctx, filter, before, count) })
+	return listPage(cursor, limit, func(before Order, count int32) ([]dbgen.Order, error) { return s.listRows(ctx, filter, before, count) })
 }
 
 func listPage(cursor string, limit int, read func(before Order, count int32) ([]dbgen.Order, error)) (store.Page[Order], error) {
@@ -104,18 +104,18 @@ func pageOf(rows []dbgen.Order, limit int) (_ store.Page[Order], err error) {
 	return store.PageOf(orders, limit, cursorAfter), nil
 }
 
-func (b *Book) listRows(ctx context.Context, f Filter, before Order, count int32) ([]dbgen.Order, error) {
+func (s *Service) listRows(ctx context.Context, f Filter, before Order, count int32) ([]dbgen.Order, error) {
 	switch {
 	case f.RefundDue:
-		return b.db.OrderListRefundDue(ctx, dbgen.OrderListRefundDueParams{BeforeID: before.ID, Limit: count})
+		return s.db.OrderListRefundDue(ctx, dbgen.OrderListRefundDueParams{BeforeID: before.ID, Limit: count})
 	case f.Customer != "":
-		return b.customersRows(ctx, []string{f.Customer}, f.Status, before.ID, count)
+		return s.customersRows(ctx, []string{f.Customer}, f.Status, before.ID, count)
 	case f.Status == Pending:
-		return b.db.OrderListPending(ctx, dbgen.OrderListPendingParams{BeforeTime: store.NullTime(before.ExpiresAt), BeforeID: before.ID, Limit: count})
+		return s.db.OrderListPending(ctx, dbgen.OrderListPendingParams{BeforeTime: store.NullTime(before.ExpiresAt), BeforeID: before.ID, Limit: count})
 	case f.Status != "":
-		return b.db.OrderListByStatus(ctx, dbgen.OrderListByStatusParams{Status: string(f.Status), BeforeID: before.ID, Limit: count})
+		return s.db.OrderListByStatus(ctx, dbgen.OrderListByStatusParams{Status: string(f.Status), BeforeID: before.ID, Limit: count})
 	default:
-		return b.db.OrderList(ctx, dbgen.OrderListParams{BeforeID: before.ID, Limit: count})
+		return s.db.OrderList(ctx, dbgen.OrderListParams{BeforeID: before.ID, Limit: count})
 	}
 }
 
@@ -140,4 +140,10 @@ func parseCursor(cursor string) (Order, error) {
 		before.ExpiresAt = time.UnixMicro(int64(micros))
 	}
 	return before, nil
+}
+
+// HasOrders reports whether an order was ever placed.
+func (s *Service) HasOrders(ctx context.Context) (bool, error) {
+	id, err := s.idBefore(ctx, afterEveryID, 1)
+	return id != "", err
 }

@@ -10,24 +10,19 @@ import (
 var errMismatch = fault.New(fault.IdempotencyMismatch, "this customer's Idempotency-Key made a different order; use a new key")
 
 // usedKeys knows the orders that keys have made, earlier or in this very batch.
-type usedKeys struct {
-	made   map[requestKey]usedKey
-	stored bool // one was found in the database
-}
+type usedKeys map[requestKey]usedKey
 
 type usedKey struct {
 	fingerprint int64
 	order       *Order
 }
 
-func newUsedKeys(size int) usedKeys { return usedKeys{made: make(map[requestKey]usedKey, size)} }
-
-func (u *usedKeys) load(ctx context.Context, tx *store.Tx, batch []*placement) error {
+func (u usedKeys) load(ctx context.Context, tx *store.Tx, batch []*placeTask) error {
 	keys := make([][]byte, len(batch))
 	for i, one := range batch {
 		keys[i] = one.key[:]
 	}
-	rows, err := tx.Peek.OrdersByKey(ctx, keys)
+	rows, err := tx.NoTx.OrdersByKey(ctx, keys)
 	if err != nil {
 		return err
 	}
@@ -36,18 +31,18 @@ func (u *usedKeys) load(ctx context.Context, tx *store.Tx, batch []*placement) e
 		if err != nil {
 			return err
 		}
-		u.made[requestKey(rows[i].RequestKey)], u.stored = usedKey{rows[i].Fingerprint, &order}, true
+		u[requestKey(rows[i].RequestKey)] = usedKey{rows[i].Fingerprint, &order}
 	}
 	return nil
 }
 
-func (u *usedKeys) add(one *placement) {
-	u.made[one.key] = usedKey{one.fingerprint, &one.result.Order}
+func (u usedKeys) add(one *placeTask) {
+	u[one.key] = usedKey{one.fingerprint, &one.result.Order}
 }
 
 // answer settles a placement whose key is used, and reports whether it was.
-func (u *usedKeys) answer(one *placement) bool {
-	used, ok := u.made[one.key]
+func (u usedKeys) answer(one *placeTask) bool {
+	used, ok := u[one.key]
 	switch {
 	case !ok:
 	case used.fingerprint != one.fingerprint:
@@ -56,4 +51,14 @@ func (u *usedKeys) answer(one *placement) bool {
 		one.result, one.err = Placed{*used.order, true}, nil
 	}
 	return ok
+}
+
+// answerRetries finds the retries among refused requests. They write nothing, so the unique index cannot.
+func answerRetries(ctx context.Context, tx *store.Tx, refused []*placeTask) error {
+	earlier := usedKeys{}
+	err := earlier.load(ctx, tx, refused)
+	for _, one := range refused {
+		earlier.answer(one)
+	}
+	return err
 }

@@ -5,15 +5,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/order"
-	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/test/shoptest"
 	"github.com/shop/shop/internal/test/testdb"
 )
 
-func inGroup(name string, limit int64) func(*stock.Details) {
-	return func(d *stock.Details) { d.Group, d.LimitPerCustomer = name, limit }
+func inGroup(name string, limit int64) func(*catalog.Details) {
+	return func(d *catalog.Details) { d.Group, d.LimitPerCustomer = name, limit }
 }
 
 func (s *shop) expectOutcome(want fault.Code, r order.Request) {
@@ -83,8 +83,8 @@ func TestALimitSetMidwayIsInForce(t *testing.T) {
 
 func TestWhatIsNotForSale(t *testing.T) {
 	s := newShop(t)
-	s.add("drop", 5, func(d *stock.Details) { d.SaleStartsAt = time.Now().Add(time.Hour) })
-	s.add("hidden", 5, func(d *stock.Details) { d.Hidden = true })
+	s.add("drop", 5, func(d *catalog.Details) { d.SaleStartsAt = time.Now().Add(time.Hour) })
+	s.add("hidden", 5, func(d *catalog.Details) { d.Hidden = true })
 	s.add("limited", 5, inGroup("", 1))
 	shopper := func(sku string) order.Request {
 		r := cart("c", sku)
@@ -94,7 +94,7 @@ func TestWhatIsNotForSale(t *testing.T) {
 	s.expectOutcome(fault.NotOnSale, cart("c", "hidden", "drop"))
 	s.expectOutcome(fault.UnknownSKU, shopper("hidden"))
 	s.expectOutcome(fault.Unauthorized, shopper("limited"))
-	s.edit("drop", func(d *stock.Details) { d.SaleStartsAt = time.Now().Add(-time.Hour) })
+	s.edit("drop", func(d *catalog.Details) { d.SaleStartsAt = time.Now().Add(-time.Hour) })
 	s.expectOutcome("", cart("c", "hidden", "drop"))
 	if rows := testdb.Value[int](t, s.db, "SELECT COUNT(*) FROM buyer"); rows != 0 {
 		t.Errorf("an order under no limit wrote %d buyer rows", rows)

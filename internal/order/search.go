@@ -10,7 +10,6 @@ import (
 
 	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/fault"
-	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/store"
 )
 
@@ -25,20 +24,20 @@ var (
 // Search pages through the orders that have text in their name, email, phone,
 // reference, customer or id, newest first. It reads one window of orders a
 // call, so a page may be short or empty and still have a Next.
-func (b *Book) Search(ctx context.Context, text string, status Status, cursor string, limit int) (store.Page[Order], error) {
+func (s *Service) Search(ctx context.Context, text string, status Status, cursor string, limit int) (store.Page[Order], error) {
 	var none store.Page[Order]
 	count, badLimit := store.RowsFor(limit)
 	before, badCursor := parseCursor(cursor)
 	if err := cmp.Or(fault.CheckName("search", text, MaxText), Filter{Status: status}.check(), badLimit, badCursor); err != nil {
 		return none, err
 	}
-	last, err := b.idBefore(ctx, before.ID, SearchWindow)
+	last, err := s.idBefore(ctx, before.ID, SearchWindow)
 	if err != nil {
 		return none, err
 	}
-	rows, err := b.db.OrderSearchWindow(ctx, dbgen.OrderSearchWindowParams{
+	rows, err := s.db.OrderSearchWindow(ctx, dbgen.OrderSearchWindowParams{
 		BeforeID: before.ID, LastID: last, StatusPattern: cmp.Or(string(status), "%"),
-		TextPattern: stock.Containing(text), PhonePattern: phonePattern(text), Limit: count,
+		TextPattern: store.Containing(text), PhonePattern: phonePattern(text), Limit: count,
 	})
 	if err != nil {
 		return none, err
@@ -49,8 +48,8 @@ func (b *Book) Search(ctx context.Context, text string, status Status, cursor st
 }
 
 // idBefore gives the id that is so many orders older than id, or "" if there are fewer.
-func (b *Book) idBefore(ctx context.Context, id string, orders int32) (string, error) {
-	older, err := b.db.OrderWindowEnd(ctx, dbgen.OrderWindowEndParams{BeforeID: id, Offset: orders - 1})
+func (s *Service) idBefore(ctx context.Context, id string, orders int32) (string, error) {
+	older, err := s.db.OrderWindowEnd(ctx, dbgen.OrderWindowEndParams{BeforeID: id, Offset: orders - 1})
 	if errors.Is(err, sql.ErrNoRows) {
 		return "", nil
 	}
@@ -63,5 +62,5 @@ func phonePattern(text string) string {
 	if !phoneLike.MatchString(text) || len(digits) < 4 {
 		return "none"
 	}
-	return stock.Containing(digits)
+	return store.Containing(digits)
 }

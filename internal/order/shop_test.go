@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"testing"
 
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/lock"
 	"github.com/shop/shop/internal/order"
@@ -19,14 +20,15 @@ var (
 	statusStrategies = []string{"for-update", "cas", "unique-index"}
 )
 
-// A shop is one node's book, with no jobs running: holds end only when a test says so.
+// A shop is one node's service, with no jobs running: holds end only when a test says so.
 type shop struct {
-	*order.Book
+	*order.Service
 	t         *testing.T
 	dsn       string
 	db        *store.DB
 	locker    *lock.Locker
 	inventory *stock.Inventory
+	catalog   *catalog.Catalog
 }
 
 type option func(*shop, *order.Config)
@@ -35,7 +37,7 @@ func unbatched(_ *shop, c *order.Config) { c.MaxBatch = 1 }
 
 func placing(name string) option { return func(_ *shop, c *order.Config) { c.PlaceStrategy = name } }
 
-func stepping(name string) option { return func(_ *shop, c *order.Config) { c.StatusStrategy = name } }
+func changing(name string) option { return func(_ *shop, c *order.Config) { c.StatusStrategy = name } }
 
 func newShop(t *testing.T, options ...option) *shop { return openShop(t, testdb.DSN(t), options...) }
 
@@ -49,12 +51,13 @@ func openShop(t *testing.T, dsn string, options ...option) *shop {
 func shopOn(t *testing.T, dsn string, db *store.DB, options ...option) *shop {
 	s := &shop{t: t, dsn: dsn, db: db}
 	s.locker, s.inventory = lock.New(s.db), stock.New(s.db, nil)
+	s.catalog = catalog.New(s.db, s.inventory)
 	var config order.Config
 	for _, apply := range options {
 		apply(s, &config)
 	}
 	var err error
-	s.Book, err = order.New(s.db, s.locker, s.inventory, config)
+	s.Service, err = order.New(s.db, s.locker, s.inventory, config)
 	s.check(err)
 	return s
 }
@@ -66,25 +69,25 @@ func (s *shop) check(err error) {
 	}
 }
 
-func (s *shop) add(sku string, units int64, edits ...func(*stock.Details)) {
+func (s *shop) add(sku string, units int64, edits ...func(*catalog.Details)) {
 	s.t.Helper()
-	p := stock.Product{SKU: sku, Details: stock.Details{Name: sku, Price: 100}, Quantities: stock.Quantities{Stock: units}}
+	p := catalog.Product{SKU: sku, Details: catalog.Details{Name: sku, Price: 100}, Quantities: stock.Quantities{Stock: units}}
 	for _, edit := range edits {
 		edit(&p.Details)
 	}
-	_, err := s.inventory.Create(s.t.Context(), p, "test")
+	_, err := s.catalog.Create(s.t.Context(), p, "test")
 	s.check(err)
 }
 
-func (s *shop) edit(sku string, edit func(*stock.Details)) {
+func (s *shop) edit(sku string, edit func(*catalog.Details)) {
 	s.t.Helper()
-	_, err := s.inventory.Update(s.t.Context(), sku, 0, edit)
+	_, err := s.catalog.Update(s.t.Context(), sku, 0, edit)
 	s.check(err)
 }
 
 func (s *shop) expect(sku string, stock, committed int64) {
 	s.t.Helper()
-	p, err := s.inventory.Get(sku)
+	p, err := s.catalog.Get(s.t.Context(), sku)
 	if err != nil || p.Stock != stock || p.Committed != committed {
 		s.t.Errorf("%s has stock %d and committed %d (%v), want %d and %d", sku, p.Stock, p.Committed, err, stock, committed)
 	}
@@ -139,7 +142,7 @@ func (s *shop) step(id string, steps ...order.Step) {
 
 func (s *shop) get(id string) order.Order {
 	s.t.Helper()
-	o, err := s.Get(id)
+	o, err := s.Get(s.t.Context(), id)
 	s.check(err)
 	return o
 }

@@ -29,85 +29,85 @@ func (c Change) check() error {
 	return cmp.Or(fault.CheckLine("reference", c.Reference, MaxText), fault.CheckLine("actor", c.Actor, MaxText))
 }
 
-// A Stepper changes the status of orders under one strategy.
-type Stepper struct {
-	book     *Book
+// A Changer changes the status of orders under one strategy.
+type Changer struct {
+	service  *Service
 	strategy StatusStrategy
-	pipeline *pipeline[*stepping]
-	held     *heldRows // products
+	pipeline *pipeline[*changeTask]
+	locked   *lockedRows // products
 }
 
-// A stepping is a change on its way to a result.
-type stepping struct {
-	ticket
+// A changeTask is a change on its way to a result.
+type changeTask struct {
+	taskState
 	Change
 	moves  []Line // whose stock the step may move; known once the order has been read
 	result Order
 }
 
-func (s *stepping) weight() int { return len(s.moves) }
+func (t *changeTask) weight() int { return len(t.moves) }
 
-func newStepper(b *Book, strategy StatusStrategy, heldOrders, heldProducts *heldRows) *Stepper {
-	s := &Stepper{book: b, strategy: strategy, held: heldProducts}
-	s.pipeline = newPipeline(b.config, StatusEndpoint, strategy.Name, s.commit,
-		claim[*stepping]{heldOrders, func(s *stepping, ids []string) []string { return append(ids, s.ID) }},
-		claim[*stepping]{heldProducts, func(s *stepping, skus []string) []string { return appendSKUs(skus, s.moves) }})
-	return s
+func newChanger(s *Service, strategy StatusStrategy, lockedOrders, lockedProducts *lockedRows) *Changer {
+	c := &Changer{service: s, strategy: strategy, locked: lockedProducts}
+	c.pipeline = newPipeline(s.config, StatusEndpoint, strategy.Name, c.commit,
+		table[*changeTask]{lockedOrders, func(one *changeTask, ids []string) []string { return append(ids, one.ID) }},
+		table[*changeTask]{lockedProducts, func(one *changeTask, skus []string) []string { return appendSKUs(skus, one.moves) }})
+	return c
 }
 
-// Strategy is the name of the stepper's strategy.
-func (s *Stepper) Strategy() string { return s.strategy.Name }
+// Strategy is the name of the changer's strategy.
+func (c *Changer) Strategy() string { return c.strategy.Name }
 
 // Apply takes a step and returns the order after it. Repeating a step changes nothing.
-func (s *Stepper) Apply(ctx context.Context, c Change) (_ Order, err error) {
-	if tell := s.book.config.Stepped; tell != nil {
-		defer func() { tell(c.Step, err) }()
+func (c *Changer) Apply(ctx context.Context, change Change) (_ Order, err error) {
+	if tell := c.service.config.Changed; tell != nil {
+		defer func() { tell(change.Step, err) }()
 	}
-	if err := c.check(); err != nil {
+	if err := change.check(); err != nil {
 		return Order{}, err
 	}
-	one := &stepping{Change: c}
-	if err := s.pipeline.submit(ctx, one); err != nil {
+	one := &changeTask{Change: change}
+	if err := c.pipeline.submit(ctx, one); err != nil {
 		return Order{}, err
 	}
 	return one.result, nil
 }
 
 // commit locks orders before products, as every writer does.
-func (s *Stepper) commit(ctx context.Context, batch []*stepping) error {
-	ids := make([]string, len(batch))
-	for i, one := range batch {
+func (c *Changer) commit(ctx context.Context, tasks []*changeTask) error {
+	ids := make([]string, len(tasks))
+	for i, one := range tasks {
 		ids[i] = one.ID
 	}
 	ids = distinct(ids)
-	return s.strategy.Guard.Do(ctx, prefixed("order:", ids), func(tx *store.Tx, forUpdate bool) error {
-		d, err := openDocket(ctx, tx, ids, forUpdate)
+	return c.strategy.Guard.Do(ctx, prefixed("order:", ids), func(tx *store.Tx, forUpdate bool) error {
+		b, err := readStatusBatch(ctx, tx, ids, forUpdate)
 		if err != nil {
 			return err
 		}
-		if err := d.readStock(ctx, tx, s.book.inventory, s.held, batch, forUpdate); err != nil {
+		if err := b.readStock(ctx, tx, c.service.inventory, c.locked, tasks, forUpdate); err != nil {
 			return err
 		}
-		for _, one := range batch {
-			one.err = d.decide(one)
+		for _, one := range tasks {
+			one.err = b.decide(one)
 		}
-		return s.write(ctx, tx, d)
+		return c.write(ctx, tx, b)
 	})
 }
 
-func (s *Stepper) write(ctx context.Context, tx *store.Tx, d *docket) error {
-	updates := d.updates()
+func (c *Changer) write(ctx context.Context, tx *store.Tx, b *statusBatch) error {
+	updates := b.updates()
 	if len(updates) == 0 {
 		return nil
 	}
-	if err := s.strategy.WriteOrders(ctx, tx, updates); err != nil {
+	if err := c.strategy.WriteOrders(ctx, tx, updates); err != nil {
 		return err
 	}
-	if err := d.ledger.Save(ctx, s.strategy.Write); err != nil {
+	if err := b.ledger.Save(ctx, c.strategy.Write); err != nil {
 		return err
 	}
-	if err := d.buyers.save(ctx, tx); err != nil || s.book.config.Announce == nil {
+	if err := b.buyers.save(ctx, tx); err != nil || c.service.config.Announce == nil {
 		return err
 	}
-	return s.book.config.Announce(ctx, tx, d.news)
+	return c.service.config.Announce(ctx, tx, b.news)
 }

@@ -36,7 +36,7 @@ func StatusStrategies(locker *lock.Locker, db *store.DB) []StatusStrategy {
 // CompareAndSet saves orders that still have the version that was read, and their history.
 func CompareAndSet(ctx context.Context, tx *store.Tx, updates []Update) error {
 	for _, alike := range groupAlike(updates) {
-		if err := tx.Later.OrderCompareAndSet(ctx, *alike); err != nil {
+		if err := tx.Buffered.OrderCompareAndSet(ctx, *alike); err != nil {
 			return err
 		}
 		if err := tx.Expect(ctx, int64(len(alike.IDs))); err != nil {
@@ -51,7 +51,7 @@ func CompareAndSet(ctx context.Context, tx *store.Tx, updates []Update) error {
 			})
 		}
 	}
-	if err := store.WriteLater(ctx, tx, (*dbgen.Queries).OrderEventInsert, events); err != nil {
+	if err := store.BufferRows(ctx, tx, (*dbgen.Queries).OrderEventInsert, events); err != nil {
 		return err
 	}
 	return saveRefundsDue(ctx, tx, updates)
@@ -89,8 +89,8 @@ func saveRefundsDue(ctx context.Context, tx *store.Tx, updates []Update) error {
 			settled = append(settled, u.After.ID)
 		}
 	}
-	if err := store.WriteLater(ctx, tx, (*dbgen.Queries).RefundDueInsert, due); err != nil || len(settled) == 0 {
+	if err := store.BufferRows(ctx, tx, (*dbgen.Queries).RefundDueInsert, due); err != nil || len(settled) == 0 {
 		return err
 	}
-	return tx.Later.RefundDueDelete(ctx, settled)
+	return tx.Buffered.RefundDueDelete(ctx, settled)
 }

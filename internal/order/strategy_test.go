@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/lock"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/store"
@@ -29,15 +30,9 @@ func beforeWrite(hook func()) option {
 	}
 }
 
-type noGuard struct{ db *store.DB }
-
-func (g noGuard) Do(ctx context.Context, _ []string, fn func(*store.Tx, bool) error) error {
-	return g.db.Transact(ctx, func(tx *store.Tx) error { return fn(tx, false) })
-}
-
 func unguarded(s *shop, c *order.Config) {
 	for i := range c.PlaceStrategies {
-		c.PlaceStrategies[i].Guard = noGuard{s.db}
+		c.PlaceStrategies[i].Guard = lock.NewGuard(s.db, lock.Never)
 	}
 }
 
@@ -114,7 +109,7 @@ func TestAllStrategiesAtOnceEndWithExactStock(t *testing.T) {
 	first.add("a", 150)
 	var nodes []*shop
 	for i, strategy := range placeStrategies {
-		status := stepping(statusStrategies[i%len(statusStrategies)])
+		status := changing(statusStrategies[i%len(statusStrategies)])
 		nodes = append(nodes, first.peer(placing(strategy), status), first.peer(placing(strategy), status, unbatched))
 	}
 	var held, added atomic.Int64

@@ -65,10 +65,10 @@ func (o *Outbox) Add(ctx context.Context, tx *store.Tx, channel Channel, message
 			ID: m.ID, Channel: channel, Kind: m.Kind, Recipient: m.Recipient, Body: m.Body, Life: int64(m.Life / time.Second),
 		}
 	}
-	if err := store.WriteLater(ctx, tx, (*dbgen.Queries).OutboxInsert, rows); err != nil {
+	if err := store.BufferRows(ctx, tx, (*dbgen.Queries).OutboxInsert, rows); err != nil {
 		return fmt.Errorf("queue messages: %w", err)
 	}
-	o.nudge(channel)
+	tx.OnCommit(func() { o.nudge(channel) })
 	return nil
 }
 
@@ -77,7 +77,7 @@ func (o *Outbox) Withdraw(ctx context.Context, tx *store.Tx, id string) error {
 	return tx.OutboxWithdraw(ctx, id)
 }
 
-// nudge tells this node's dispatcher that a commit is coming, so that it looks often for a while.
+// nudge tells this node's dispatcher that there are new messages.
 func (o *Outbox) nudge(channel Channel) {
 	select {
 	case o.nudges[channel] <- struct{}{}:

@@ -3,19 +3,19 @@ package sheet
 import (
 	"cmp"
 
-	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/catalog"
 )
 
 // check asks the shop's own rules about the details that are given.
 func (e *entry) check() error {
-	p := stock.Product{SKU: cmp.Or(e.sku, e.madeSKU(), "-"), Details: e.Details}
+	p := catalog.Product{SKU: cmp.Or(e.sku, e.madeSKU(), "-"), Details: e.Details}
 	p.Name = cmp.Or(p.Name, "-")
 	return p.Check()
 }
 
 // dropUnusablePicture keeps another program's http:// link from stopping the whole import.
 func (e *entry) dropUnusablePicture() {
-	onlyPicture := entry{Details: stock.Details{Picture: e.Picture}}
+	onlyPicture := entry{Details: catalog.Details{Picture: e.Picture}}
 	if err := onlyPicture.check(); err != nil {
 		e.note("its picture is left out: the %v", err)
 		e.Picture = ""
@@ -42,8 +42,8 @@ func checkEntries(entries []*entry, problems *notes) {
 			g = &group{}
 			groups[e.Group] = g
 		}
-		if g.size++; g.size == stock.MaxGroupSize+1 {
-			problems.add(e.row, e.sku, "the group %.40q has more than %d products", e.Group, stock.MaxGroupSize)
+		if g.size++; g.size == catalog.MaxGroupSize+1 {
+			problems.add(e.row, e.sku, "the group %.40q has more than %d products", e.Group, catalog.MaxGroupSize)
 		}
 		g.limit = checkShared(e, g.limit, fieldLimit, colLimit, problems)
 		g.start = checkShared(e, g.start, fieldStart, colStart, problems)

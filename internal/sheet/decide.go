@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/money"
 	"github.com/shop/shop/internal/stock"
 )
@@ -19,8 +20,8 @@ type decider struct {
 	summary Summary
 }
 
-// decide is a stock.Edit. It returns stock.ErrSkip for a row that it refuses.
-func (d *decider) decide(e *entry, p *stock.Product, exists bool) error {
+// decide is a catalog.Edit. It returns catalog.ErrSkip for a row that it refuses.
+func (d *decider) decide(e *entry, p *catalog.Product, exists bool) error {
 	d.summary.Done++
 	edit := d.create
 	if exists {
@@ -28,7 +29,7 @@ func (d *decider) decide(e *entry, p *stock.Product, exists bool) error {
 	}
 	if err := edit(e, p); err != nil {
 		d.summary.Refused = append(d.summary.Refused, Note{e.row, p.SKU, err.Error()})
-		return stock.ErrSkip
+		return catalog.ErrSkip
 	}
 	switch {
 	case d.keptSKU[e]:
@@ -44,11 +45,11 @@ func (d *decider) decide(e *entry, p *stock.Product, exists bool) error {
 	return nil
 }
 
-func (d *decider) note(e *entry, p *stock.Product, format string, args ...any) {
+func (d *decider) note(e *entry, p *catalog.Product, format string, args ...any) {
 	(*notes)(&d.summary.Notes).add(e.row, p.SKU, format, args...)
 }
 
-func (d *decider) create(e *entry, p *stock.Product) error {
+func (d *decider) create(e *entry, p *catalog.Product) error {
 	switch {
 	case !e.has(fieldName):
 		return errors.New("no product has this SKU, and the row gives no name for a new one")
@@ -78,7 +79,7 @@ func (d *decider) create(e *entry, p *stock.Product) error {
 	return nil
 }
 
-func (d *decider) update(e *entry, p *stock.Product) error {
+func (d *decider) update(e *entry, p *catalog.Product) error {
 	before := *p
 	if e.hasQuantity {
 		if err := d.restock(e, p); err != nil {
@@ -101,7 +102,7 @@ func (d *decider) update(e *entry, p *stock.Product) error {
 	return nil
 }
 
-func (d *decider) restock(e *entry, p *stock.Product) error {
+func (d *decider) restock(e *entry, p *catalog.Product) error {
 	units := max(e.quantity, 0)
 	switch {
 	case d.Stock == Keep:
@@ -125,7 +126,7 @@ func (d *decider) restock(e *entry, p *stock.Product) error {
 	return nil
 }
 
-func describe(before, after *stock.Product, changed field, currency money.Currency) string {
+func describe(before, after *catalog.Product, changed field, currency money.Currency) string {
 	var parts []string
 	if before.Stock != after.Stock {
 		parts = append(parts, fmt.Sprintf("on hand %d → %d", before.OnHand(), after.OnHand()))

@@ -3,6 +3,7 @@ package sheet
 import (
 	"fmt"
 
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/stock"
 )
 
@@ -15,7 +16,7 @@ type entry struct {
 	repeated bool
 	handle   string // what a SKU can be made from
 
-	stock.Details
+	catalog.Details
 	given field // the other Details are not in the file
 
 	quantity, committed int64
@@ -48,22 +49,22 @@ var fields = []struct {
 	field
 	column
 	// take copies the field, and reports whether that changed it.
-	take func(to, from *stock.Details) bool
+	take func(to, from *catalog.Details) bool
 }{
-	{fieldName, colName, func(to, from *stock.Details) bool { return take(&to.Name, from.Name) }},
-	{fieldVariant, colVariant, func(to, from *stock.Details) bool { return take(&to.Variant, from.Variant) }},
-	{fieldGroup, colGroup, func(to, from *stock.Details) bool { return take(&to.Group, from.Group) }},
-	{fieldPosition, colPosition, func(to, from *stock.Details) bool { return take(&to.Position, from.Position) }},
-	{fieldPrice, colPrice, func(to, from *stock.Details) bool { return take(&to.Price, from.Price) }},
-	{fieldDescription, colDescription, func(to, from *stock.Details) bool {
+	{fieldName, colName, func(to, from *catalog.Details) bool { return take(&to.Name, from.Name) }},
+	{fieldVariant, colVariant, func(to, from *catalog.Details) bool { return take(&to.Variant, from.Variant) }},
+	{fieldGroup, colGroup, func(to, from *catalog.Details) bool { return take(&to.Group, from.Group) }},
+	{fieldPosition, colPosition, func(to, from *catalog.Details) bool { return take(&to.Position, from.Position) }},
+	{fieldPrice, colPrice, func(to, from *catalog.Details) bool { return take(&to.Price, from.Price) }},
+	{fieldDescription, colDescription, func(to, from *catalog.Details) bool {
 		// A file cannot keep the kind of line end that a form sent.
 		return unixLines(to.Description) != from.Description && take(&to.Description, from.Description)
 	}},
-	{fieldPicture, colPicture, func(to, from *stock.Details) bool { return take(&to.Picture, from.Picture) }},
-	{fieldHidden, colHidden, func(to, from *stock.Details) bool { return take(&to.Hidden, from.Hidden) }},
-	{fieldLowStock, colLowStock, func(to, from *stock.Details) bool { return take(&to.LowStock, from.LowStock) }},
-	{fieldLimit, colLimit, func(to, from *stock.Details) bool { return take(&to.LimitPerCustomer, from.LimitPerCustomer) }},
-	{fieldStart, colStart, func(to, from *stock.Details) bool {
+	{fieldPicture, colPicture, func(to, from *catalog.Details) bool { return take(&to.Picture, from.Picture) }},
+	{fieldHidden, colHidden, func(to, from *catalog.Details) bool { return take(&to.Hidden, from.Hidden) }},
+	{fieldLowStock, colLowStock, func(to, from *catalog.Details) bool { return take(&to.LowStock, from.LowStock) }},
+	{fieldLimit, colLimit, func(to, from *catalog.Details) bool { return take(&to.LimitPerCustomer, from.LimitPerCustomer) }},
+	{fieldStart, colStart, func(to, from *catalog.Details) bool {
 		return !to.SaleStartsAt.Equal(from.SaleStartsAt) && take(&to.SaleStartsAt, from.SaleStartsAt)
 	}},
 }
@@ -74,7 +75,7 @@ func take[T comparable](to *T, value T) (changed bool) {
 }
 
 // copyFields copies the fields in which, and gives those that it changed.
-func copyFields(to, from *stock.Details, which field) (changed field) {
+func copyFields(to, from *catalog.Details, which field) (changed field) {
 	for _, f := range fields {
 		if which&f.field != 0 && f.take(to, from) {
 			changed |= f.field

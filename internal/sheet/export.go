@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/money"
-	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/store"
 )
 
@@ -49,7 +49,7 @@ func ExportProducts(ctx context.Context, w io.Writer, db *store.DB, currency mon
 	}
 	after := ""
 	return export(ctx, w, db, header, func(q *dbgen.Queries, out *csv.Writer) (int, error) {
-		products, err := stock.ProductsAfter(ctx, q, after, pageRows)
+		products, err := catalog.ProductsAfter(ctx, q, after, pageRows)
 		for _, p := range products {
 			for i, c := range productColumns {
 				if record[i] = productCell(&p, c, currency); textColumns[c] {
@@ -65,7 +65,7 @@ func ExportProducts(ctx context.Context, w io.Writer, db *store.DB, currency mon
 
 var textColumns = map[column]bool{colSKU: true, colName: true, colVariant: true, colGroup: true, colPicture: true, colDescription: true}
 
-func productCell(p *stock.Product, c column, currency money.Currency) string {
+func productCell(p *catalog.Product, c column, currency money.Currency) string {
 	switch c {
 	case colSKU:
 		return p.SKU

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/sheet"
 	"github.com/shop/shop/internal/stock"
 )
@@ -29,12 +30,12 @@ func (s shop) stockAwkwardly() []string {
 			skus = append(skus, sku)
 		}
 	}
-	must(s.Inventory.Save(s.t.Context(), skus, stock.Cause{}, func(i int, p *stock.Product, _ bool) error {
-		p.Details = stock.Details{Name: pick(), Variant: pick(), Description: pick() + "\n\t" + pick(), Hidden: i%2 == 0}
+	must(s.Catalog.Save(s.t.Context(), skus, catalog.Cause{}, func(i int, p *catalog.Product, _ bool) error {
+		p.Details = catalog.Details{Name: pick(), Variant: pick(), Description: pick() + "\n\t" + pick(), Hidden: i%2 == 0}
 		p.Price, p.Position, p.LowStock, p.Stock = random.Int64N(1e9), random.Int64N(3), random.Int64N(3), random.Int64N(2000)
 		if i%3 == 0 {
 			p.Group, p.Picture = pick(), "/p.png"
-			p.Rules = stock.Rules{LimitPerCustomer: 2, SaleStartsAt: time.Date(2030, 1, 2, 3, 4, 5, 6000, time.UTC)}
+			p.Rules = catalog.Rules{LimitPerCustomer: 2, SaleStartsAt: time.Date(2030, 1, 2, 3, 4, 5, 6000, time.UTC)}
 		}
 		return nil
 	}))
@@ -53,7 +54,7 @@ func TestExportThenImportIsTheIdentity(t *testing.T) {
 	}
 	to := newShop(t)
 	to.load(file, keep)
-	want, got := must(from.Inventory.GetMany(t.Context(), skus)), must(to.Inventory.GetMany(t.Context(), skus))
+	want, got := must(from.Catalog.GetMany(t.Context(), skus)), must(to.Catalog.GetMany(t.Context(), skus))
 	for _, sku := range skus {
 		if got[sku] != want[sku] {
 			t.Errorf("got %+v, want %+v", got[sku], want[sku])
@@ -84,7 +85,7 @@ func TestExportedTextStaysTextInASpreadsheet(t *testing.T) {
 func TestAFormsLineEndsAreNoChange(t *testing.T) {
 	t.Parallel()
 	s := newShop(t)
-	must(s.Inventory.Create(t.Context(), stock.Product{SKU: "A", Details: stock.Details{Name: "a", Description: "one\r\ntwo"}}, ""))
+	must(s.Catalog.Create(t.Context(), catalog.Product{SKU: "A", Details: catalog.Details{Name: "a", Description: "one\r\ntwo"}}, ""))
 	wantNotes(t, s.load(s.export(), keep).Changes)
 }
 

@@ -4,25 +4,25 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/sheet"
-	"github.com/shop/shop/internal/stock"
 )
 
 type wanted struct {
 	stock int64
-	stock.Details
+	catalog.Details
 }
 
 func (s shop) wantProducts(want map[string]wanted) {
 	s.t.Helper()
-	all := must(s.Inventory.List(s.t.Context(), "", 100)).Items
+	all := must(s.Catalog.List(s.t.Context(), "", 100)).Items
 	if len(all) != len(want) {
 		s.t.Errorf("got %d products, want %d", len(all), len(want))
 	}
 	for _, p := range all {
 		w := want[p.SKU]
 		if w.LowStock == 0 {
-			w.LowStock = stock.DefaultLowStock
+			w.LowStock = catalog.DefaultLowStock
 		}
 		if got := (wanted{p.Stock, p.Details}); got != w {
 			s.t.Errorf("%q:\n got %+v\nwant %+v", p.SKU, got, w)
@@ -36,8 +36,8 @@ func TestShopify(t *testing.T) {
 			t.Parallel()
 			s := newShop(t)
 			summary := s.load(fixture(name), sheet.Options{})
-			tee := func(variant string, position, price int64, picture string) stock.Details {
-				return stock.Details{
+			tee := func(variant string, position, price int64, picture string) catalog.Details {
+				return catalog.Details{
 					Name: "Café Tee", Group: "tee", Variant: variant, Position: position, Price: price,
 					Description: "Soft & warm.\n\n• Cotton", Picture: "https://img.example/" + picture,
 				}
@@ -46,7 +46,7 @@ func TestShopify(t *testing.T) {
 				"0042":       {3, tee("S / Blue", 1, 1950, "tee.jpg")},
 				"TEE M/5'":   {0, tee("M / Blue", 2, 1950, "m.jpg")},
 				"tee/L/Blue": {1200, tee("L / Blue", 3, 102100, "tee.jpg")},
-				"mug":        {0, stock.Details{Name: "Mug", Group: "mug", Position: 1, Price: 800, Hidden: true}},
+				"mug":        {0, catalog.Details{Name: "Mug", Group: "mug", Position: 1, Price: 800, Hidden: true}},
 			})
 			wantNotes(t, summary.Notes,
 				`row 3, SKU "TEE M/5'": its quantity is -2, so it starts at 0`,
@@ -63,8 +63,8 @@ func TestWooCommerce(t *testing.T) {
 	t.Parallel()
 	s := newShop(t)
 	summary := s.load(fixture("woocommerce.csv"), sheet.Options{})
-	woolCap := func(variant string, position, price int64, hidden bool) stock.Details {
-		return stock.Details{
+	woolCap := func(variant string, position, price int64, hidden bool) catalog.Details {
+		return catalog.Details{
 			Name: "Cap", Group: "CAP", Variant: variant, Position: position, Price: price, Hidden: hidden,
 			Description: "Wool.\n\nOne\nTwo", Picture: "https://img.example/cap.jpg", LowStock: 2,
 		}
@@ -72,8 +72,8 @@ func TestWooCommerce(t *testing.T) {
 	s.wantProducts(map[string]wanted{
 		"CAP-S":   {4, woolCap("S", 1, 1250, false)},
 		"CAP/M":   {0, woolCap("M", 2, 1000, true)},
-		"SCARF-1": {0, stock.Details{Name: "Scarf", Group: "id:20", Variant: "1,5 m", Position: 1, Price: 3000, Hidden: true}},
-		"id:30":   {0, stock.Details{Name: "Café Album", Price: 900, Hidden: true}},
+		"SCARF-1": {0, catalog.Details{Name: "Scarf", Group: "id:20", Variant: "1,5 m", Position: 1, Price: 3000, Hidden: true}},
+		"id:30":   {0, catalog.Details{Name: "Café Album", Price: 900, Hidden: true}},
 	})
 	wantNotes(t, summary.Notes, "no quantity", "no SKU", "parent's stock", "is -3", "no quantity", "no SKU", "sale price has dates",
 		`row 8, SKU "SET": left out`, `row 9, SKU "FLAG": left out`)
@@ -83,11 +83,11 @@ func TestOwnColumns(t *testing.T) {
 	t.Parallel()
 	s := newShop(t)
 	s.load(fixture("own.csv"), sheet.Options{})
-	rules := stock.Rules{LimitPerCustomer: 2, SaleStartsAt: time.Date(2030, 3, 4, 10, 0, 0, 0, time.UTC)}
+	rules := catalog.Rules{LimitPerCustomer: 2, SaleStartsAt: time.Date(2030, 3, 4, 10, 0, 0, 0, time.UTC)}
 	s.wantProducts(map[string]wanted{
-		"007":  {1200, stock.Details{Name: "Café Boot", Variant: "42", Group: "boot", Price: 123450, Rules: rules}},
-		"B-43": {3, stock.Details{Name: "Café Boot", Variant: "43", Group: "boot", Price: 9990, Rules: rules}},
-		"LACE": {40, stock.Details{Name: `Laces, 48" long`, Price: 325, Hidden: true}},
+		"007":  {1200, catalog.Details{Name: "Café Boot", Variant: "42", Group: "boot", Price: 123450, Rules: rules}},
+		"B-43": {3, catalog.Details{Name: "Café Boot", Variant: "43", Group: "boot", Price: 9990, Rules: rules}},
+		"LACE": {40, catalog.Details{Name: `Laces, 48" long`, Price: 325, Hidden: true}},
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/sheet"
 	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/store"
@@ -22,12 +23,14 @@ func TestMain(m *testing.M) { testdb.Main(m) }
 // A shop is an importer on a database of its own.
 type shop struct {
 	sheet.Importer
-	t *testing.T
+	Inventory *stock.Inventory
+	t         *testing.T
 }
 
 func newShop(t *testing.T) shop {
 	db := testdb.New(t)
-	return shop{sheet.Importer{DB: db, Inventory: stock.New(db, nil)}, t}
+	inventory := stock.New(db, nil)
+	return shop{sheet.Importer{DB: db, Catalog: catalog.New(db, inventory)}, inventory, t}
 }
 
 func must[T any](value T, err error) T {
@@ -82,7 +85,7 @@ func (s shop) export() string {
 	return out.String()
 }
 
-func (s shop) get(sku string) stock.Product { return must(s.Inventory.Get(sku)) }
+func (s shop) get(sku string) catalog.Product { return must(s.Catalog.Get(s.t.Context(), sku)) }
 
 func (s shop) move(sku string, movements ...stock.Movement) {
 	s.t.Helper()

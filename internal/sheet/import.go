@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/stock"
@@ -32,8 +33,8 @@ type Options struct {
 
 // An Importer takes plans into a shop.
 type Importer struct {
-	DB        *store.DB
-	Inventory *stock.Inventory
+	DB      *store.DB
+	Catalog *catalog.Catalog
 }
 
 // Orders for a product wait while a chunk holds its row, so chunks are small.
@@ -159,7 +160,7 @@ func (r *run) resume(ctx context.Context) error {
 }
 
 func (r *run) previewChunk(ctx context.Context, entries []*entry, skus []string) (Summary, error) {
-	products, err := r.Inventory.GetMany(ctx, skus)
+	products, err := r.Catalog.GetMany(ctx, skus)
 	if err != nil {
 		return Summary{}, err
 	}
@@ -173,21 +174,22 @@ func (r *run) previewChunk(ctx context.Context, entries []*entry, skus []string)
 }
 
 func (r *run) applyChunk(ctx context.Context, entries []*entry, skus []string) (Summary, error) {
-	cause := stock.Cause{Kind: stock.Adjustment, Reason: "import", Actor: r.Actor}
+	cause := catalog.Cause{Kind: stock.Adjustment, Reason: "import", Actor: r.Actor}
 	if r.Stock == Count {
 		cause.Kind = stock.Count
 	}
 	var d decider
-	err := r.DB.Transact(ctx, func(tx *store.Tx) error {
+	apply := func(tx *store.Tx) error {
 		d = decider{Options: r.Options, plan: r.plan, keptSKU: r.keptSKU}
-		tx.RetryIf(store.IsLockTimeout) // one slow neighbour need not end a long import
 		if err := r.advance(ctx, tx, len(entries)); err != nil {
 			return err
 		}
-		return r.Inventory.SaveIn(ctx, tx, skus, cause, func(i int, p *stock.Product, exists bool) error {
+		return r.Catalog.SaveIn(ctx, tx, skus, cause, func(i int, p *catalog.Product, exists bool) error {
 			return d.decide(entries[i], p, exists)
 		})
-	})
+	}
+	// A lock timeout is retried too, so that one slow transaction does not end a long import.
+	err := r.DB.Retry(func() error { return r.DB.Try(ctx, apply) }, func(err error) bool { return store.IsLostRace(err) || store.IsLockTimeout(err) })
 	return d.summary, err
 }
 

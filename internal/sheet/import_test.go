@@ -281,7 +281,7 @@ func TestAnImportOutlastsOneLockTimeout(t *testing.T) {
 				return s.DB.Stats.LockTimeouts.Load() > 0
 			})
 			tx.Rollback()
-			if err := <-done; err != nil || must(s.Inventory.Get("A")).Description != "two" {
+			if err := <-done; err != nil || must(s.Catalog.Get(t.Context(), "A")).Description != "two" {
 				t.Errorf("got %v", err)
 			}
 		})

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/lock"
 	"github.com/shop/shop/internal/outbox"
 	"github.com/shop/shop/internal/store"
 	"github.com/shop/shop/internal/test/testdb"
@@ -53,7 +54,7 @@ func TestOnlyTheUniqueSequenceStopsAnUnguardedRace(t *testing.T) {
 		n := newNode(t, testdb.DSN(t), Config{})
 		var bothRead sync.WaitGroup
 		bothRead.Add(2)
-		strategy := Strategy{Guard: unguarded(n.db), Insert: func(ctx context.Context, tx *store.Tx, code Code) error {
+		strategy := Strategy{Guard: lock.NewGuard(n.db, lock.Never), Insert: func(ctx context.Context, tx *store.Tx, code Code) error {
 			bothRead.Done()
 			bothRead.Wait()
 			return insert(ctx, tx, code)
@@ -74,7 +75,7 @@ func TestPruningBetweenTheReadAndTheInsertDoublesNothing(t *testing.T) {
 		must(t, n.Prune(t.Context()))
 		n.newCode(testPhone)
 	})
-	_, err := n.SendCode(t.Context(), Strategy{Guard: unguarded(n.db), Insert: func(ctx context.Context, tx *store.Tx, code Code) error {
+	_, err := n.SendCode(t.Context(), Strategy{Guard: lock.NewGuard(n.db, lock.Never), Insert: func(ctx context.Context, tx *store.Tx, code Code) error {
 		overtake()
 		return InsertNext(ctx, tx, code)
 	}}, testPhone, "")

@@ -39,7 +39,7 @@ func wantCode(t testing.TB, err error, want fault.Code) {
 type node struct {
 	*Texter
 	t          testing.TB
-	strategies Strategies
+	strategies lock.ByStrategy[Strategy]
 }
 
 var strategyNames = []string{"unique-index", "cas", "for-update"}
@@ -55,13 +55,15 @@ func newNode(t testing.TB, dsn string, config Config) node {
 	}
 	texter, err := New(db, outbox.New(db), config)
 	must(t, err)
-	return node{texter, t, SafeStrategies(lock.New(db), db)}
+	strategies, err := lock.NewByStrategy(Endpoint, "", SafeStrategies(lock.New(db), db), func(s Strategy) string { return s.Name })
+	must(t, err)
+	return node{texter, t, strategies}
 }
 
-func (n node) send(name, testPhone, address string) error {
+func (n node) send(name, number, address string) error {
 	strategy, err := n.strategies.Pick(name)
 	if err == nil {
-		_, err = n.SendCode(n.t.Context(), strategy, testPhone, address)
+		_, err = n.SendCode(n.t.Context(), strategy, number, address)
 	}
 	return err
 }
@@ -69,9 +71,9 @@ func (n node) send(name, testPhone, address string) error {
 var sixDigits = regexp.MustCompile(`\b\d{6}\b`)
 
 // newCode sends a code and reads it from the queue, so the node must not be dispatching.
-func (n node) newCode(testPhone string) string {
+func (n node) newCode(number string) string {
 	n.t.Helper()
-	receipt, err := n.SendCode(n.t.Context(), n.strategies[0], testPhone, "")
+	receipt, err := n.SendCode(n.t.Context(), n.strategies.All[0], number, "")
 	must(n.t, err)
 	return sixDigits.FindString(testdb.Value[string](n.t, n.db, "SELECT body FROM outbox WHERE id = ?", receipt.MessageID))
 }
@@ -129,17 +131,4 @@ func atOnce(n int, call func(i int) error) map[fault.Code]int {
 		counts[code]++
 	}
 	return counts
-}
-
-// guardFunc makes a guard of a function.
-type guardFunc func(ctx context.Context, fn func(*store.Tx, bool) error) error
-
-func (g guardFunc) Do(ctx context.Context, _ []string, fn func(*store.Tx, bool) error) error {
-	return g(ctx, fn)
-}
-
-func unguarded(db *store.DB) lock.Guard {
-	return guardFunc(func(ctx context.Context, fn func(*store.Tx, bool) error) error {
-		return db.Transact(ctx, func(tx *store.Tx) error { return fn(tx, false) })
-	})
 }

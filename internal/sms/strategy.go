@@ -4,10 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"strings"
 
 	"github.com/shop/shop/internal/dbgen"
-	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/lock"
 	"github.com/shop/shop/internal/store"
 )
@@ -16,40 +14,20 @@ import (
 // how the winner's code is stored. The safe ones differ only in their guard.
 type Strategy struct {
 	Name   string
-	Guard  lock.Guard
+	Guard  *lock.Guard
 	Insert func(context.Context, *store.Tx, Code) error
 }
 
 // Endpoint is the name under which a strategy is chosen for codes.
 const Endpoint = "send-sms"
 
-// Guarded is the safe strategy that uses a guard.
-func Guarded(guard lock.Guard) Strategy { return Strategy{Guard: guard, Insert: InsertNext} }
-
-// Strategies are those that a caller may choose from, the default first.
-type Strategies []Strategy
-
-// SafeStrategies has one for each kind of guard.
-func SafeStrategies(locker *lock.Locker, db *store.DB) Strategies {
-	var strategies Strategies
+// SafeStrategies has one for each kind of guard, the default first.
+func SafeStrategies(locker *lock.Locker, db *store.DB) []Strategy {
+	var strategies []Strategy
 	for _, kind := range []lock.Kind{lock.UniqueIndex, lock.CAS, lock.ForUpdate} {
-		strategy := Guarded(locker.Guard(kind, Pool(db)))
-		strategy.Name = string(kind)
-		strategies = append(strategies, strategy)
+		strategies = append(strategies, Strategy{string(kind), locker.Guard(kind, Pool(db)), InsertNext})
 	}
 	return strategies
-}
-
-// Pick finds a strategy by its name; "" is the default one.
-func (s Strategies) Pick(name string) (Strategy, error) {
-	var names []string
-	for _, strategy := range s {
-		if name == "" || name == strategy.Name {
-			return strategy, nil
-		}
-		names = append(names, strategy.Name)
-	}
-	return Strategy{}, fault.Invalid("strategy", "%.64q is not a safe strategy for %s; use one of %s", name, Endpoint, strings.Join(names, ", "))
 }
 
 // A Code is the row to insert after a phone's latest code was read and found old enough.

@@ -36,12 +36,12 @@ func (r AdjustRequest) check() error {
 		return fault.Invalid("delta", "is required, and must not be 0")
 	}
 	if CheckSKU("sku", r.SKU) != nil {
-		return errNotFound(r.SKU)
+		return NotFound(r.SKU)
 	}
 	return cmp.Or(
 		fault.CheckName("Idempotency-Key", r.Key, MaxKey),
 		fault.CheckRange("delta", r.Delta, -MaxStock, MaxStock),
-		fault.CheckName("reason", r.Reason, MaxName),
+		fault.CheckName("reason", r.Reason, MaxReason),
 	)
 }
 
@@ -65,7 +65,7 @@ func (inv *Inventory) adjust(ctx context.Context, tx *store.Tx, r AdjustRequest)
 	}
 	account := ledger.Account(r.SKU)
 	if account == nil {
-		return Adjusted{}, errNotFound(r.SKU)
+		return Adjusted{}, NotFound(r.SKU)
 	}
 	switch earlier, err := tx.AdjustmentGet(ctx, dbgen.AdjustmentGetParams{SKU: r.SKU, IdempotencyKey: r.Key}); {
 	case errors.Is(err, sql.ErrNoRows):
@@ -87,7 +87,7 @@ func (inv *Inventory) adjust(ctx context.Context, tx *store.Tx, r AdjustRequest)
 	if err := ledger.Save(ctx, CompareAndSet); err != nil {
 		return Adjusted{}, err
 	}
-	return Adjusted{StockAfter: account.Stock, At: ledger.Now}, tx.Later.AdjustmentInsert(ctx, dbgen.AdjustmentInsertParams{
+	return Adjusted{StockAfter: account.Stock, At: ledger.Now}, tx.Buffered.AdjustmentInsert(ctx, dbgen.AdjustmentInsertParams{
 		SKU: r.SKU, IdempotencyKey: r.Key, Delta: r.Delta, Reason: r.Reason, StockAfter: account.Stock, CreatedAt: ledger.Now,
 	})
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// An AlertKind is a line that a product's stock has crossed.
+// An AlertKind is a threshold that a product's stock has crossed.
 type AlertKind string
 
 // The kinds of alert.
@@ -41,7 +41,7 @@ func (l *Ledger) raiseAlerts(ctx context.Context, changes []Change) error {
 	var alerts []Alert
 	for _, c := range changes {
 		a := l.bySKU[c.SKU]
-		if kind, ok := alertFor(c.Before.Stock, c.After.Stock, a.lowStock); ok && a.movements[0].Kind != Opening {
+		if kind, ok := alertFor(c.Before.Stock, c.After.Stock, a.row.LowStock); ok && a.movements[0].Kind != Opening {
 			alerts = append(alerts, Alert{kind, c.SKU, c.After, l.Now})
 		}
 	}

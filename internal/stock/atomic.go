@@ -15,7 +15,7 @@ func TakeIfEnough(ctx context.Context, tx *store.Tx, changes []Change) error {
 	for i, c := range changes {
 		rows[i] = dbgen.ProductTakeIfEnoughParams{SKU: c.SKU, Units: c.Before.Stock - c.After.Stock, Revision: c.Revision}
 	}
-	if err := store.SwapLater(ctx, tx, (*dbgen.Queries).ProductTakeIfEnough, rows, updated); err != nil {
+	if err := store.CompareAndSetRows(ctx, tx, (*dbgen.Queries).ProductTakeIfEnough, rows, updated); err != nil {
 		return err
 	}
 	return ReadBack(ctx, tx, changes)
@@ -33,7 +33,7 @@ func ReadBack(ctx context.Context, tx *store.Tx, changes []Change) error {
 	}
 	for i, row := range rows {
 		c := &changes[i]
-		if c.Exhausted && row.Stock > c.After.Stock {
+		if c.RefusedSale && row.Stock > c.After.Stock {
 			return store.ErrConflict // stock arrived meanwhile, so the refusal would be false
 		}
 		c.Before = Quantities{row.Stock + c.Before.Stock - c.After.Stock, row.Committed + c.Before.Committed - c.After.Committed, row.Version - 1}

@@ -15,5 +15,5 @@ func CompareAndSet(ctx context.Context, tx *store.Tx, changes []Change) error {
 	for i, c := range changes {
 		rows[i] = dbgen.ProductCompareAndSetParams{SKU: c.SKU, Stock: c.After.Stock, Committed: c.After.Committed, Version: c.Before.Version}
 	}
-	return store.SwapLater(ctx, tx, (*dbgen.Queries).ProductCompareAndSet, rows, updated)
+	return store.CompareAndSetRows(ctx, tx, (*dbgen.Queries).ProductCompareAndSet, rows, updated)
 }

@@ -12,30 +12,21 @@ import (
 // one statement, takes any number of movements in memory, and writes the result
 // in two.
 type Ledger struct {
-	Now     time.Time // by the database's clock; zero if no product was found
-	Guessed bool      // some accounts come from a Memory, and may be out of date
+	Now time.Time // by the database's clock; zero if no product was found
 
 	tx       *store.Tx
 	announce Announce
-	memory   *Memory
 	accounts []Account // sorted by SKU, the order in which rows are locked
 	bySKU    map[string]*Account
 }
 
 // An Account is one product in a Ledger. Its Quantities follow the movements made so far.
 type Account struct {
-	SKU   string
-	Group string
-	Price int64
-	Rules
-	Hidden bool
 	Quantities
 
-	read      Quantities
-	revision  int64
-	lowStock  int64
-	movements []run
-	exhausted bool
+	row         *dbgen.ProductLevelsRow // as it was read
+	movements   []run
+	refusedSale bool // see Change.RefusedSale
 }
 
 // Open reads products into a ledger. SKUs may repeat, and unknown ones are left out.
@@ -49,16 +40,16 @@ func (inv *Inventory) Open(ctx context.Context, tx *store.Tx, skus []string, for
 
 func (inv *Inventory) ledgerOf(tx *store.Tx, rows []dbgen.ProductLevelsRow) *Ledger {
 	l := &Ledger{tx: tx, announce: inv.announce, accounts: make([]Account, len(rows)), bySKU: make(map[string]*Account, len(rows))}
-	for i, row := range rows {
-		read := Quantities{row.Stock, row.Committed, row.Version}
-		l.accounts[i] = Account{
-			SKU: row.SKU, Group: row.GroupName, Price: row.Price, Hidden: row.Hidden,
-			Rules:      Rules{row.LimitPerCustomer, row.SaleStartsAt.Time},
-			Quantities: read, read: read, revision: row.Revision, lowStock: row.LowStock,
-		}
+	for i := range rows {
+		row := &rows[i]
+		l.accounts[i] = Account{Quantities: quantitiesOf(row), row: row}
 		l.bySKU[row.SKU], l.Now = &l.accounts[i], row.Now
 	}
 	return l
+}
+
+func quantitiesOf(row *dbgen.ProductLevelsRow) Quantities {
+	return Quantities{row.Stock, row.Committed, row.Version}
 }
 
 func readLevels(ctx context.Context, tx *store.Tx, skus []string, forUpdate bool) ([]dbgen.ProductLevelsRow, error) {
@@ -79,15 +70,35 @@ func readLevels(ctx context.Context, tx *store.Tx, skus []string, forUpdate bool
 // Account gives a product's account, or nil if there is no such product.
 func (l *Ledger) Account(sku string) *Account { return l.bySKU[sku] }
 
-// Has reports whether units can be taken from stock.
-func (a *Account) Has(units int64) bool {
-	if units > a.Stock && units <= a.read.Stock {
-		a.exhausted = true
+// Terms gives a product's terms after the movements so far, and reports whether it exists.
+func (l *Ledger) Terms(sku string) (Terms, bool) {
+	a := l.bySKU[sku]
+	if a == nil {
+		return Terms{}, false
 	}
-	return units <= a.Stock
+	return Terms{
+		Group: a.row.GroupName, Price: a.row.Price, Stock: a.Stock, Limit: a.row.LimitPerCustomer, Hidden: a.row.Hidden,
+		SaleStart: SaleStartAt(a.row.SaleStartsAt, l.Now),
+	}, true
 }
 
-// Move applies a movement. The caller has asked Has before taking stock.
+// Members maps the SKUs of the products in groups to their group.
+func (l *Ledger) Members(ctx context.Context, groups []string) (map[string]string, error) {
+	rows, err := l.tx.ProductsInGroups(ctx, groups)
+	members := make(map[string]string, len(rows))
+	for _, row := range rows {
+		members[row.SKU] = row.GroupName
+	}
+	return members, err
+}
+
+// Has reports whether units can be taken from stock.
+func (a *Account) Has(units int64) bool { return units <= a.Stock }
+
+// RecordRefusal notes that a buyer was refused units for lack of stock.
+func (a *Account) RecordRefusal(units int64) { a.refusedSale = a.refusedSale || units <= a.row.Stock }
+
+// Move applies a movement. The caller must have checked that the stock suffices.
 func (a *Account) Move(m Movement) {
 	a.Stock += m.Delta
 	a.Committed += m.Committed
@@ -100,8 +111,8 @@ func (l *Ledger) Save(ctx context.Context, write Write) error {
 	for i := range l.accounts {
 		if a := &l.accounts[i]; len(a.movements) > 0 {
 			changes = append(changes, Change{
-				SKU: a.SKU, Revision: a.revision, Exhausted: a.exhausted,
-				Before: a.read, After: Quantities{a.Stock, a.Committed, a.read.Version + 1},
+				SKU: a.row.SKU, Revision: a.row.Revision, RefusedSale: a.refusedSale,
+				Before: quantitiesOf(a.row), After: Quantities{a.Stock, a.Committed, a.row.Version + 1},
 			})
 		}
 	}

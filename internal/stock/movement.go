@@ -1,6 +1,7 @@
 package stock
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -96,7 +97,7 @@ func (l *Ledger) saveMovements(ctx context.Context, changes []Change) error {
 			StockAfter: c.After.Stock, CreatedAt: l.Now, Entries: string(entries),
 		}
 	}
-	return store.WriteLater(ctx, l.tx, (*dbgen.Queries).MovementInsert, rows)
+	return store.BufferRows(ctx, l.tx, (*dbgen.Queries).MovementInsert, rows)
 }
 
 // Movements pages through a product's movements, newest first.
@@ -112,8 +113,11 @@ func (inv *Inventory) Movements(ctx context.Context, sku, cursor string, limit i
 			return none, store.ErrBadCursor
 		}
 	}
-	if _, err := inv.Get(sku); err != nil {
-		return none, err
+	if CheckSKU("sku", sku) != nil {
+		return none, NotFound(sku)
+	}
+	if found, err := inv.db.ProductLevels(ctx, []string{sku}); len(found) == 0 {
+		return none, cmp.Or(err, NotFound(sku))
 	}
 	var records []Record
 	// A row holds one movement or hundreds, so start with few rows and ask for more.

@@ -1,58 +1,20 @@
 package stock
 
 import (
-	"cmp"
 	"database/sql"
-	"net/url"
-	"strings"
 	"time"
 
-	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/fault"
 )
 
-// Limits on a product. Lengths are in bytes.
+// Limits. Lengths are in bytes.
 const (
-	MaxSKU         = 128
-	MaxName        = 255
-	MaxDescription = 65535
-	MaxPicture     = 2000
-	MaxGroupSize   = 2048
-	MaxStock       = 1_000_000_000_000
+	MaxSKU    = 128
+	MaxReason = 255
+	MaxStock  = 1_000_000_000_000
 	// MaxMoney bounds prices and totals to what every JSON reader holds exactly.
 	MaxMoney = 1<<53 - 1
 )
-
-// DefaultLowStock is a new product's LowStock.
-const DefaultLowStock = 5
-
-// A Product is one thing that is sold, under one SKU.
-type Product struct {
-	SKU string
-	Details
-	Quantities
-	Revision int64 // raised by edits and not by sales, so that a sale never makes a form stale
-}
-
-// Details is what an edit can change.
-type Details struct {
-	Name        string
-	Variant     string // what sets it apart in its group, such as "M / Blue"
-	Group       string
-	Position    int64 // within the group
-	Price       int64
-	Description string // plain text
-	Picture     string // an https URL, or a path on this site
-	Hidden      bool   // from the storefront
-	LowStock    int64  // stock at or below this is low
-	Rules
-}
-
-// Rules say who may buy when. The products of a group share them.
-type Rules struct {
-	LimitPerCustomer int64     // 0 is no limit
-	SaleStartsAt     time.Time // zero is always on sale
-}
 
 // Quantities is a product's count at one version.
 type Quantities struct {
@@ -67,55 +29,33 @@ func (q Quantities) OnHand() int64 { return q.Stock + q.Committed }
 // CheckSKU refuses what cannot be a SKU.
 func CheckSKU(field, sku string) error { return fault.CheckName(field, sku, MaxSKU) }
 
-// Check refuses a product that cannot be saved, naming the field.
-func (p *Product) Check() error {
-	return cmp.Or(
-		CheckSKU("sku", p.SKU),
-		fault.CheckName("name", p.Name, MaxName),
-		fault.CheckLine("variant", p.Variant, MaxName),
-		fault.CheckLine("group", p.Group, MaxName),
-		fault.CheckRange("position", p.Position, 0, MaxStock),
-		fault.CheckRange("price", p.Price, 0, MaxMoney),
-		fault.CheckText("description", p.Description, MaxDescription),
-		checkPicture(p.Picture),
-		fault.CheckRange("low_stock", p.LowStock, 0, MaxStock),
-		fault.CheckRange("limit_per_customer", p.LimitPerCustomer, 0, MaxStock),
-		checkStart(p.SaleStartsAt),
-	)
-}
-
-func checkPicture(picture string) error {
-	if err := fault.CheckLine("picture", picture, MaxPicture); err != nil || picture == "" {
-		return err
-	}
-	u, err := url.Parse(picture)
-	onThisSite := strings.HasPrefix(picture, "/") && !strings.HasPrefix(picture, "//") && !strings.Contains(picture, `\`)
-	if err != nil || !onThisSite && (u.Scheme != "https" || u.Host == "") {
-		return fault.Invalid("picture", "must be an https:// URL, or a path on this site that starts with /")
-	}
-	return nil
-}
-
-func checkStart(start time.Time) error {
-	if year := start.UTC().Year(); !start.IsZero() && (year < 1970 || year > 9999) {
-		return fault.Invalid("sale_starts_at", "must be in the years 1970 to 9999")
-	}
-	return nil
-}
-
-func errNotFound(sku string) error {
+// NotFound refuses a SKU that no product has.
+func NotFound(sku string) error {
 	return fault.New(fault.NotFound, "no product has the SKU %.128q; SKUs are compared exactly", sku)
 }
 
-func productFrom(row dbgen.Product, description, picture sql.NullString) Product {
-	return Product{
-		SKU: row.SKU,
-		Details: Details{
-			Name: row.Name, Variant: row.Variant, Group: row.GroupName, Position: row.Position, Price: row.Price,
-			Description: description.String, Picture: picture.String, Hidden: row.Hidden, LowStock: row.LowStock,
-			Rules: Rules{row.LimitPerCustomer, row.SaleStartsAt.Time},
-		},
-		Quantities: Quantities{row.Stock, row.Committed, row.Version},
-		Revision:   row.Revision,
-	}
+// Terms are all that decides whether a product can be bought at one moment.
+type Terms struct {
+	Group        string
+	Price, Stock int64
+	Limit        int64 // per customer, over the whole group; 0 is none
+	Hidden       bool
+	SaleStart
 }
+
+// A SaleStart is the start of a sale that lies ahead. It is zero once the product is on sale.
+type SaleStart struct {
+	OpensAt time.Time
+	OpensIn time.Duration
+}
+
+// SaleStartAt compares a sale's start with now, which is by the database's clock.
+func SaleStartAt(start sql.NullTime, now time.Time) SaleStart {
+	if !start.Valid || !start.Time.After(now) {
+		return SaleStart{}
+	}
+	return SaleStart{start.Time, start.Time.Sub(now)}
+}
+
+// Upcoming reports whether the sale has yet to start.
+func (o SaleStart) Upcoming() bool { return o.OpensIn > 0 }

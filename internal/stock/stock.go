@@ -1,4 +1,4 @@
-// Package stock keeps products and their quantities.
+// Package stock keeps the quantities of products.
 //
 // Stock is what can still be sold. Committed is what pending and paid orders
 // hold. On hand is their sum. All three change only through a Ledger, which
@@ -13,16 +13,14 @@ package stock
 import (
 	"context"
 
-	"github.com/shop/shop/internal/batch"
 	"github.com/shop/shop/internal/store"
 )
 
-// An Inventory is the products of one shop.
+// An Inventory is the quantities of one shop's products.
 type Inventory struct {
 	db       *store.DB
-	edits    *store.DB // a pool of their own: while they wait for a held row, reads go on
+	edits    *store.DB
 	announce Announce
-	reader   *batch.Loader[string, Product]
 }
 
 // Announce is told of alerts inside the transaction that causes them.
@@ -30,7 +28,8 @@ type Announce func(context.Context, *store.Tx, []Alert) error
 
 // New makes an inventory. announce may be nil.
 func New(db *store.DB, announce Announce) *Inventory {
-	inv := &Inventory{db: db, edits: db.Fork("edits", 8), announce: announce}
-	inv.reader = batch.NewLoader(inv.GetMany)
-	return inv
+	return &Inventory{db: db, edits: EditPool(db), announce: announce}
 }
+
+// EditPool gives the connections for changes by the merchant, so that reads go on while those wait for a locked row.
+func EditPool(db *store.DB) *store.DB { return db.Fork("edits", 8) }

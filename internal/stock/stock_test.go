@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"testing"
-	"time"
 
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/store"
@@ -17,25 +17,27 @@ import (
 
 func TestMain(m *testing.M) { testdb.Main(m) }
 
-type shelf struct {
+type fixture struct {
 	*stock.Inventory
+	*catalog.Catalog
 	t      *testing.T
 	db     *store.DB
 	alerts []stock.AlertKind
 }
 
-func newShelf(t *testing.T) *shelf {
-	s := &shelf{t: t, db: testdb.New(t)}
+func newFixture(t *testing.T) *fixture {
+	s := &fixture{t: t, db: testdb.New(t)}
 	s.Inventory = stock.New(s.db, func(_ context.Context, _ *store.Tx, alerts []stock.Alert) error {
 		for _, alert := range alerts {
 			s.alerts = append(s.alerts, alert.Kind)
 		}
 		return nil
 	})
+	s.Catalog = catalog.New(s.db, s.Inventory)
 	return s
 }
 
-func (s *shelf) must(p stock.Product, err error) stock.Product {
+func (s *fixture) must(p catalog.Product, err error) catalog.Product {
 	s.t.Helper()
 	if err != nil {
 		s.t.Fatal(err)
@@ -43,20 +45,20 @@ func (s *shelf) must(p stock.Product, err error) stock.Product {
 	return p
 }
 
-func (s *shelf) add(sku string, units int64, details stock.Details) stock.Product {
+func (s *fixture) add(sku string, units int64, details catalog.Details) catalog.Product {
 	s.t.Helper()
-	details.Name, details.LowStock = sku, stock.DefaultLowStock
-	return s.must(s.Create(s.t.Context(), stock.Product{SKU: sku, Details: details, Quantities: stock.Quantities{Stock: units}}, "test"))
+	details.Name, details.LowStock = sku, catalog.DefaultLowStock
+	return s.must(s.Create(s.t.Context(), catalog.Product{SKU: sku, Details: details, Quantities: stock.Quantities{Stock: units}}, "test"))
 }
 
-func (s *shelf) adjust(sku, key string, delta int64) (stock.Adjusted, error) {
+func (s *fixture) adjust(sku, key string, delta int64) (stock.Adjusted, error) {
 	return s.Adjust(s.t.Context(), stock.AdjustRequest{SKU: sku, Key: key, Delta: delta, Reason: "test"})
 }
 
 func TestAdjustmentsApplyOncePerKey(t *testing.T) {
-	s := newShelf(t)
-	s.add("a", 1, stock.Details{})
-	s.add("b", 1, stock.Details{})
+	s := newFixture(t)
+	s.add("a", 1, catalog.Details{})
+	s.add("b", 1, catalog.Details{})
 	fresh := 0
 	for _, made := range shoptest.AtOnce(8, func(int) stock.Adjusted {
 		made, err := s.adjust("a", "key", 4)
@@ -88,64 +90,15 @@ func TestAdjustmentsApplyOncePerKey(t *testing.T) {
 			t.Errorf("%+v: got %v", c, err)
 		}
 	}
-	if a, b := s.must(s.Get("a")), s.must(s.Get("b")); a.Stock != 0 || b.Stock != 6 {
+	if a, b := s.must(s.Get(s.t.Context(), "a")), s.must(s.Get(s.t.Context(), "b")); a.Stock != 0 || b.Stock != 6 {
 		t.Errorf("stock is %d and %d, want 0 and 6", a.Stock, b.Stock)
 	}
 	shoptest.Audit(t, s.db)
 }
 
-func TestAnEditNeitherUndoesASaleNorGoesStaleByOne(t *testing.T) {
-	s := newShelf(t)
-	opened := s.add("a", 2, stock.Details{})
-	if _, err := s.adjust("a", "key", -1); err != nil {
-		t.Fatal(err)
-	}
-	saved := s.must(s.Update(t.Context(), "a", opened.Revision, func(d *stock.Details) { d.Price = 7 }))
-	if saved.Stock != 1 || saved.Price != 7 || saved.Revision != opened.Revision+1 {
-		t.Errorf("saved %+v", saved)
-	}
-	if _, err := s.Update(t.Context(), "a", opened.Revision, func(d *stock.Details) { d.Price = 8 }); fault.CodeOf(err) != fault.Stale {
-		t.Errorf("an edit of the old revision gave %v", err)
-	}
-	if again := s.must(s.Update(t.Context(), "a", 0, func(d *stock.Details) { d.Price = 7 })); again != saved {
-		t.Errorf("an edit that changed nothing wrote %+v", again)
-	}
-}
-
-func TestAGroupSharesItsRules(t *testing.T) {
-	s := newShelf(t)
-	start := time.Date(2040, 1, 2, 3, 4, 5, 0, time.UTC)
-	expect := func(want stock.Rules, skus ...string) {
-		t.Helper()
-		for _, sku := range skus {
-			if got := s.must(s.Get(sku)).Rules; got != want {
-				t.Errorf("%s has %+v, want %+v", sku, got, want)
-			}
-		}
-	}
-	s.add("small", 1, stock.Details{Group: "shoe", Rules: stock.Rules{LimitPerCustomer: 2}})
-	s.add("large", 1, stock.Details{Group: "shoe"})
-	s.add("other", 1, stock.Details{Group: "Shoe"})
-	expect(stock.Rules{LimitPerCustomer: 2}, "small", "large")
-
-	s.must(s.Update(t.Context(), "large", 0, func(d *stock.Details) { d.SaleStartsAt = start.In(time.FixedZone("", 3600)) }))
-	expect(stock.Rules{LimitPerCustomer: 2, SaleStartsAt: start}, "small", "large")
-	expect(stock.Rules{}, "other")
-
-	s.must(s.Update(t.Context(), "other", 0, func(d *stock.Details) { d.Group = "shoe" }))
-	s.must(s.Update(t.Context(), "small", 0, func(d *stock.Details) { d.LimitPerCustomer = 0 }))
-	expect(stock.Rules{SaleStartsAt: start}, "small", "large", "other")
-
-	for sku, limit := range map[string]int64{"strict": 3, "lax": 4} {
-		s.add(sku, 1, stock.Details{Rules: stock.Rules{LimitPerCustomer: limit, SaleStartsAt: start.AddDate(-1, 0, 0)}})
-		s.must(s.Update(t.Context(), sku, 0, func(d *stock.Details) { d.Group = "shoe" }))
-	}
-	expect(stock.Rules{LimitPerCustomer: 3, SaleStartsAt: start}, "small", "strict", "lax")
-}
-
 func TestMovementsPageAcrossAndWithinRows(t *testing.T) {
-	s := newShelf(t)
-	s.add("a", 1, stock.Details{})
+	s := newFixture(t)
+	s.add("a", 1, catalog.Details{})
 	want := []int64{1}
 	for _, size := range []int{7, 1, 1, 1, 1, 1, 1, 3} {
 		s.move(slices.Repeat([]stock.Movement{{Kind: stock.Adjustment, Delta: 1}}, size)...)
@@ -172,8 +125,8 @@ func TestMovementsPageAcrossAndWithinRows(t *testing.T) {
 }
 
 func TestMovementsComeBackAsTheyWereMade(t *testing.T) {
-	s := newShelf(t)
-	s.add("a", 10, stock.Details{})
+	s := newFixture(t)
+	s.add("a", 10, catalog.Details{})
 	var made []stock.Movement
 	for i, units := range []int64{1, 1, 1, 2, 1, 1} {
 		made = append(made, stock.Movement{Kind: stock.Sale, Ref: fmt.Sprint("order ", i), Delta: -units, Committed: units})
@@ -189,7 +142,7 @@ func TestMovementsComeBackAsTheyWereMade(t *testing.T) {
 	}
 }
 
-func (s *shelf) move(movements ...stock.Movement) {
+func (s *fixture) move(movements ...stock.Movement) {
 	s.t.Helper()
 	err := s.db.Transact(s.t.Context(), func(tx *store.Tx) error {
 		ledger, err := s.Open(s.t.Context(), tx, []string{"a"}, true)
@@ -207,8 +160,8 @@ func (s *shelf) move(movements ...stock.Movement) {
 }
 
 func TestAlertsMarkEachCrossing(t *testing.T) {
-	s := newShelf(t)
-	s.add("a", 7, stock.Details{})
+	s := newFixture(t)
+	s.add("a", 7, catalog.Details{})
 	for i, delta := range []int64{-1, -1, -1, -4, 2, 10, -12} {
 		if _, err := s.adjust("a", fmt.Sprint(i), delta); err != nil {
 			t.Fatal(err)
@@ -221,16 +174,16 @@ func TestAlertsMarkEachCrossing(t *testing.T) {
 
 // Each case reads stock 5, lets another writer in, takes 3, and writes.
 func TestWritesAfterAnotherWriter(t *testing.T) {
-	adjust := func(delta int64) func(*shelf) error {
-		return func(s *shelf) error { _, err := s.adjust("a", "key", delta); return err }
+	adjust := func(delta int64) func(*fixture) error {
+		return func(s *fixture) error { _, err := s.adjust("a", "key", delta); return err }
 	}
-	reprice := func(s *shelf) error {
-		_, err := s.Update(s.t.Context(), "a", 0, func(d *stock.Details) { d.Price++ })
+	reprice := func(s *fixture) error {
+		_, err := s.Update(s.t.Context(), "a", 0, func(d *catalog.Details) { d.Price++ })
 		return err
 	}
 	for name, c := range map[string]struct {
 		write     stock.Write
-		meanwhile func(*shelf) error
+		meanwhile func(*fixture) error
 		refuse    bool  // a second buyer of 3 is turned away
 		want      int64 // the stock afterwards; -1 for a conflict
 	}{
@@ -243,8 +196,8 @@ func TestWritesAfterAnotherWriter(t *testing.T) {
 		"atomic takes back a needless refusal": {stock.TakeIfEnough, adjust(10), true, -1},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newShelf(t)
-			s.add("a", 5, stock.Details{})
+			s := newFixture(t)
+			s.add("a", 5, catalog.Details{})
 			tx, err := s.db.Begin(t.Context())
 			if err != nil {
 				t.Fatal(err)
@@ -258,6 +211,8 @@ func TestWritesAfterAnotherWriter(t *testing.T) {
 			account.Move(stock.Movement{Kind: stock.Sale, Delta: -3, Committed: 3})
 			if c.refuse && account.Has(3) {
 				t.Fatal("2 units passed for 3")
+			} else if c.refuse {
+				account.RecordRefusal(3)
 			}
 			if err = ledger.Save(t.Context(), c.write); err == nil {
 				err = tx.Commit(t.Context())
@@ -271,7 +226,7 @@ func TestWritesAfterAnotherWriter(t *testing.T) {
 				t.Fatal(err)
 			}
 			page, err := s.Movements(t.Context(), "a", "", 1)
-			if p := s.must(s.Get("a")); err != nil || p.Stock != c.want || p.Committed != 3 || page.Items[0].StockAfter != c.want {
+			if p := s.must(s.Get(s.t.Context(), "a")); err != nil || p.Stock != c.want || p.Committed != 3 || page.Items[0].StockAfter != c.want {
 				t.Errorf("got %+v and %+v, %v; want stock %d", p.Quantities, page.Items, err, c.want)
 			}
 		})

@@ -10,10 +10,10 @@ import (
 // A Strategy is a way to change products without losing an update.
 type Strategy struct {
 	Name  string
-	Guard lock.Guard // avoids conflicts
-	Write Write      // detects those that remain
-	// Guesses lets a queue of batches keep a Memory. It takes a Write that checks every version.
-	Guesses bool
+	Guard *lock.Guard // avoids conflicts
+	Write Write       // detects those that remain
+	// CacheReads lets a queue of batches use a RowCache. That is safe only if Write checks every version.
+	CacheReads bool
 }
 
 // A Write applies all of changes, which are sorted by SKU, or makes tx fail with store.ErrConflict.
@@ -25,13 +25,13 @@ type Change struct {
 	SKU           string
 	Before, After Quantities
 	Revision      int64 // of the price and rules that were read
-	Exhausted     bool  // a buyer was refused only because of this very change
+	RefusedSale   bool  // a buyer was refused units that Before had, so the refusal rests on After
 }
 
 // Strategies lists the safe strategies for selling, the default first.
 func Strategies(locker *lock.Locker, db *store.DB) []Strategy {
 	return []Strategy{
-		{Name: string(lock.CAS), Guard: locker.Guard(lock.CAS, db), Write: CompareAndSet, Guesses: true},
+		{Name: string(lock.CAS), Guard: locker.Guard(lock.CAS, db), Write: CompareAndSet, CacheReads: true},
 		{Name: string(lock.ForUpdate), Guard: locker.Guard(lock.ForUpdate, db), Write: CompareAndSet},
 		{Name: string(lock.UniqueIndex), Guard: locker.Guard(lock.UniqueIndex, db), Write: CompareAndSet},
 		{Name: "atomic", Guard: locker.Guard(lock.CAS, db), Write: TakeIfEnough},

@@ -4,9 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
-	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/shop/shop/internal/dbgen"
 )
@@ -16,7 +13,7 @@ import (
 const maxStatementBytes = 1 << 20
 
 // An Insert is a one-row INSERT of sqlc's, such as (*dbgen.Queries).OrderInsert.
-// All its parameters must stand in its VALUES tuple.
+// Its VALUES tuple is marked for expand.
 type Insert[Row any] func(*dbgen.Queries, context.Context, Row) error
 
 // WriteRows runs insert for many rows at once, by repeating its VALUES tuple, and
@@ -35,10 +32,10 @@ func WriteRows[Row any](ctx context.Context, conn dbgen.DBTX, insert Insert[Row]
 	return total, err
 }
 
-// WriteLater is WriteRows by way of tx.Later.
-func WriteLater[Row any](ctx context.Context, tx *Tx, insert Insert[Row], rows []Row) error {
+// BufferRows is WriteRows for rows whose count is not needed. They are sent with tx's next statement or its commit.
+func BufferRows[Row any](ctx context.Context, tx *Tx, insert Insert[Row], rows []Row) error {
 	return gather(ctx, insert, rows, func(statement string, args []any, _ []Row) error {
-		return tx.session.hold(ctx, statement, args)
+		return tx.session.buffer(ctx, statement, args)
 	})
 }
 
@@ -48,15 +45,15 @@ const (
 	Updated  = 2
 )
 
-// SwapLater is WriteLater for an upsert that changes a row only if a condition holds.
+// CompareAndSetRows is BufferRows for an upsert that changes a row only if a condition holds.
 // The transaction fails with ErrConflict unless each row counts as expected.
-func SwapLater[Row any](ctx context.Context, tx *Tx, upsert Insert[Row], rows []Row, expected func(Row) int64) error {
+func CompareAndSetRows[Row any](ctx context.Context, tx *Tx, upsert Insert[Row], rows []Row, expected func(Row) int64) error {
 	return gather(ctx, upsert, rows, func(statement string, args []any, rows []Row) error {
 		var affected int64
 		for _, row := range rows {
 			affected += expected(row)
 		}
-		if err := tx.session.hold(ctx, statement, args); err != nil {
+		if err := tx.session.buffer(ctx, statement, args); err != nil {
 			return err
 		}
 		return tx.Expect(ctx, affected)
@@ -74,7 +71,7 @@ func gather[Row any](ctx context.Context, insert Insert[Row], rows []Row, send f
 		if g.bytes < maxStatementBytes && i < len(rows)-1 {
 			continue
 		}
-		statement, err := repeatTuple(g.query, i+1-from)
+		statement, err := expand(g.query, ",", i+1-from)
 		if err != nil {
 			return err
 		}
@@ -115,24 +112,4 @@ func sizeOf(args []any) int {
 		}
 	}
 	return size
-}
-
-var errNoTuple = errors.New("query has no VALUES (...) tuple")
-
-func repeatTuple(query string, times int) (string, error) {
-	head, rest, _ := strings.Cut(query, "VALUES (")
-	depth := 1
-	end := strings.IndexFunc(rest, func(r rune) bool {
-		switch r {
-		case '(':
-			depth++
-		case ')':
-			depth--
-		}
-		return depth == 0
-	})
-	if end < 0 {
-		return "", fmt.Errorf("%w: %s", errNoTuple, query)
-	}
-	return head + "VALUES (" + strings.Repeat(rest[:end]+"),(", times-1) + rest, nil
 }

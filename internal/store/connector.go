@@ -17,20 +17,20 @@ const IdleTimeout = 3 * time.Second
 
 const connectTimeout = 2 * time.Second
 
-// A temper is how long a connection and its server wait for each other.
-type temper struct{ lockWait, idle, io time.Duration }
+// timeouts are how long a connection and its server wait for each other.
+type timeouts struct{ lockWait, idle, io time.Duration }
 
 var (
-	brisk   = temper{lockWait: time.Second, idle: IdleTimeout, io: 5 * time.Second}
-	patient = temper{lockWait: time.Minute, idle: 10 * time.Minute, io: 10 * time.Minute}
+	shortTimeouts = timeouts{lockWait: time.Second, idle: IdleTimeout, io: 5 * time.Second}
+	longTimeouts  = timeouts{lockWait: time.Minute, idle: 10 * time.Minute, io: 10 * time.Minute}
 	// A migration may run long but is never idle, and a frozen node must give up the migration lock.
-	migrating = temper{lockWait: time.Minute, idle: 10 * time.Second, io: time.Hour}
+	migrating = timeouts{lockWait: time.Minute, idle: 10 * time.Second, io: time.Hour}
 )
 
 // setup overrides whatever the server and the DSN say, since correctness rests on it.
 // Both servers would plan a long IN list by statistics that a sale outruns, and scan the table.
 // MariaDB would also turn a long IN list into a join, and so lock rows out of order.
-func (t temper) setup() []string {
+func (t timeouts) setup() []string {
 	return []string{
 		fmt.Sprintf("SET time_zone = '+00:00', autocommit = 1, completion_type = 'NO_CHAIN', eq_range_index_dive_limit = 0, "+
 			"sql_mode = 'STRICT_ALL_TABLES,ONLY_FULL_GROUP_BY,NO_ZERO_DATE,NO_ZERO_IN_DATE,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION', "+
@@ -43,11 +43,11 @@ func (t temper) setup() []string {
 // A primaryConnector connects to whichever of a source's hosts takes writes.
 type primaryConnector struct {
 	source
-	temper temper
+	timeouts timeouts
 }
 
-func (s source) connector(t temper) driver.Connector {
-	return &primaryConnector{source: s, temper: t}
+func (s source) connector(t timeouts) driver.Connector {
+	return &primaryConnector{source: s, timeouts: t}
 }
 
 func (*primaryConnector) Driver() driver.Driver { return mysql.MySQLDriver{} }
@@ -76,7 +76,7 @@ func (c *primaryConnector) connectTo(ctx context.Context, host string) (Conn, er
 		return nil, err
 	}
 	conn := opened.(Conn)
-	for _, statement := range c.temper.setup() {
+	for _, statement := range c.timeouts.setup() {
 		if _, err := conn.ExecContext(ctx, statement, nil); err != nil {
 			return nil, errors.Join(err, conn.Close())
 		}
@@ -96,7 +96,7 @@ func (c *primaryConnector) hostConnector(host string) (driver.Connector, error) 
 	config.RejectReadOnly = true    // a demoted primary's connections are dropped
 	config.MultiStatements = true   // a batch's writes and its commit are one packet
 	config.ColumnsWithAlias = false
-	config.ReadTimeout, config.WriteTimeout = c.temper.io, c.temper.io
+	config.ReadTimeout, config.WriteTimeout = c.timeouts.io, c.timeouts.io
 	config.Logger = driverLog{}
 	if err := config.Apply(mysql.Charset("utf8mb4", "utf8mb4_general_ci"), mysql.TinyInt1IsBool(false), mysql.TimeTruncate(time.Microsecond)); err != nil {
 		return nil, err

@@ -17,13 +17,3 @@ func TestParseDSN(t *testing.T) {
 		}
 	}
 }
-
-func TestRepeatTuple(t *testing.T) {
-	got, err := repeatTuple("INSERT INTO t (a, b) VALUES (?, NOW(6)) ON DUPLICATE KEY UPDATE a = VALUES(a)", 2)
-	if want := "INSERT INTO t (a, b) VALUES (?, NOW(6)),(?, NOW(6)) ON DUPLICATE KEY UPDATE a = VALUES(a)"; err != nil || got != want {
-		t.Errorf("got %q, %v", got, err)
-	}
-	if _, err := repeatTuple("UPDATE t SET a = ?", 2); err == nil {
-		t.Error("an UPDATE was repeated")
-	}
-}

@@ -48,7 +48,7 @@ func number(err error) uint16 {
 // IsDuplicate reports whether a unique index refused a row.
 func IsDuplicate(err error) bool { return number(err) == errDuplicateKey }
 
-// IsLockTimeout reports whether a statement gave up on a row that another transaction holds.
+// IsLockTimeout reports whether a statement gave up on a row that another transaction has locked.
 func IsLockTimeout(err error) bool {
 	n := number(err)
 	return n == errLockWaitTimeout || n == errNoWait || n == errReadTimeout
@@ -104,7 +104,7 @@ func Refusal(err error) *fault.Error {
 		return fault.Retry(fault.Busy, err.Error(), nil)
 	case IsUnavailable(err):
 		return fault.Retry(fault.Unavailable, "the database did not answer", err)
-	case IsLockTimeout(err), IsDeadlock(err), errors.Is(err, ErrConflict), errors.Is(err, ErrAgain):
+	case IsLockTimeout(err), IsLostRace(err):
 		return fault.Retry(fault.Busy, "another transaction is in the way", err)
 	default:
 		return &fault.Error{Code: fault.Internal, Detail: "the shop failed; its log has the cause", Cause: err}

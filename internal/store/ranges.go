@@ -4,20 +4,17 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/shop/shop/internal/dbgen"
 )
 
 // ReadAny runs a SELECT of sqlc's for many sets of parameters at once, and gives
 // the rows that match any. It is to ranges what sqlc.slice is to single values.
-// The query ends with a condition in double parentheses that holds all its
-// parameters, and that condition is repeated with OR.
+// The condition that is marked for expand is repeated with OR.
 func ReadAny[Params, Row any](ctx context.Context, conn dbgen.DBTX, read func(*dbgen.Queries, context.Context, Params) ([]Row, error), each []Params) (rows []Row, err error) {
 	queries := dbgen.New(&alternatives{DBTX: conn, expected: len(each)})
 	for _, params := range each {
-		rows, err = read(queries, ctx, params) // all but the last only leave their parameters
+		rows, err = read(queries, ctx, params) // every call but the last only records its parameters
 	}
 	return rows, err
 }
@@ -36,10 +33,9 @@ func (a *alternatives) QueryContext(ctx context.Context, query string, args ...a
 	if a.calls++; a.calls < a.expected {
 		return nil, errGathered
 	}
-	head, rest, _ := strings.Cut(strings.TrimSpace(query), "((")
-	condition, found := strings.CutSuffix(rest, "))")
-	if !found {
-		return nil, fmt.Errorf("query does not end with a ((condition)): %s", query)
+	query, err := expand(query, " OR ", a.calls)
+	if err != nil {
+		return nil, err
 	}
-	return a.DBTX.QueryContext(ctx, head+"(("+strings.Repeat(condition+") OR (", a.calls-1)+rest, a.args...)
+	return a.DBTX.QueryContext(ctx, query, a.args...)
 }

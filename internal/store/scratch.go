@@ -41,7 +41,7 @@ func (s *Scratch) Drop(ctx context.Context) error {
 }
 
 func (s *Scratch) exec(ctx context.Context, verb string) error {
-	pool := sql.OpenDB(s.server.connector(patient))
+	pool := sql.OpenDB(s.server.connector(longTimeouts))
 	_, err := pool.ExecContext(ctx, verb+"`"+s.Name+"`")
 	return errors.Join(err, pool.Close())
 }

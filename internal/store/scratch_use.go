@@ -41,7 +41,7 @@ func (c silentConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	statement := fmt.Sprintf("SET wait_timeout = %d", patient.idle/time.Second)
+	statement := fmt.Sprintf("SET wait_timeout = %d", longTimeouts.idle/time.Second)
 	if _, err := conn.(driver.ExecerContext).ExecContext(ctx, statement, nil); err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}

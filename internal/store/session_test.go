@@ -19,13 +19,13 @@ func due(t *testing.T, db *store.DB) string {
 	return testdb.Value[string](t, db, "SELECT COALESCE(GROUP_CONCAT(order_id ORDER BY order_id), '') FROM refund_due")
 }
 
-func TestLaterWritesAreSeenByTheirTransactionAlone(t *testing.T) {
+func TestBufferedWritesAreSeenByTheirTransactionAlone(t *testing.T) {
 	db, ctx := testdb.New(t), t.Context()
 	const text = "';\nCOMMIT;\n-- ?"
 	err := db.Transact(ctx, func(tx *store.Tx) error {
 		var inside string
-		err := errors.Join(tx.Later.RefundDueInsert(ctx, text), tx.Expect(ctx, 1),
-			tx.Conn().QueryRowContext(ctx, "SELECT order_id FROM refund_due").Scan(&inside), tx.Later.RefundDueInsert(ctx, "b"))
+		err := errors.Join(tx.Buffered.RefundDueInsert(ctx, text), tx.Expect(ctx, 1),
+			tx.Conn().QueryRowContext(ctx, "SELECT order_id FROM refund_due").Scan(&inside), tx.Buffered.RefundDueInsert(ctx, "b"))
 		if outside := due(t, db); inside != text || outside != "" {
 			t.Errorf("before the commit, the transaction saw %q and others %q", inside, outside)
 		}
@@ -38,12 +38,15 @@ func TestLaterWritesAreSeenByTheirTransactionAlone(t *testing.T) {
 
 func TestAWrongCountStopsThePacketAndIsRetried(t *testing.T) {
 	db, ctx := testdb.New(t), t.Context()
-	var reasons []error
-	err := db.Transact(ctx, func(tx *store.Tx) error {
-		reasons = append(reasons, tx.Retrying)
+	reasons := []error{nil}
+	write := func(tx *store.Tx) error {
 		attempt := fmt.Sprint(len(reasons))
 		expected := map[string]int64{"1": 0, "2": 2, "3": 1}[attempt]
-		return errors.Join(tx.Later.RefundDueInsert(ctx, attempt), tx.Expect(ctx, expected), tx.Later.RefundDueInsert(ctx, attempt+"b"))
+		return errors.Join(tx.Buffered.RefundDueInsert(ctx, attempt), tx.Expect(ctx, expected), tx.Buffered.RefundDueInsert(ctx, attempt+"b"))
+	}
+	err := db.Retry(func() error { return db.Try(ctx, write) }, func(err error) bool {
+		reasons = append(reasons, err)
+		return store.IsLostRace(err)
 	})
 	if got := due(t, db); err != nil || got != "3,3b" || fmt.Sprint(reasons) != "[<nil> version conflict version conflict]" {
 		t.Errorf("stored %q after %v: %v", got, reasons, err)
@@ -54,7 +57,9 @@ func TestAFailureThatIsIgnoredCommitsNothing(t *testing.T) {
 	db, ctx := testdb.New(t), t.Context()
 	cancelled, cancel := context.WithCancel(ctx)
 	cancel()
-	twice := func(tx *store.Tx) { _, _ = tx.Later.RefundDueInsert(ctx, "a"), tx.Later.RefundDueInsert(ctx, "a") }
+	twice := func(tx *store.Tx) {
+		_, _ = tx.Buffered.RefundDueInsert(ctx, "a"), tx.Buffered.RefundDueInsert(ctx, "a")
+	}
 	for name, fail := range map[string]func(*store.Tx){
 		"at the commit":       twice,
 		"with a write":        func(tx *store.Tx) { twice(tx); _ = tx.CatalogLock(ctx) },
@@ -73,18 +78,15 @@ func TestAFailureThatIsIgnoredCommitsNothing(t *testing.T) {
 	}
 }
 
-func TestSwapLaterChecksEachOfSeveralStatements(t *testing.T) {
+func TestCompareAndSetRowsChecksEachOfSeveralStatements(t *testing.T) {
 	db, ctx := testdb.New(t), t.Context()
 	rows := make([]dbgen.BuyerCompareAndSetParams, 200) // 20 MB, past MariaDB's largest packet
 	for i := range rows {
 		rows[i] = dbgen.BuyerCompareAndSetParams{Name: fmt.Sprint(i), NextVersion: 1, Holds: strings.Repeat("x", 100_000)}
 	}
 	swap := func() error {
-		return db.Transact(ctx, func(tx *store.Tx) error {
-			if tx.Retrying != nil {
-				return errors.New(tx.Retrying.Error())
-			}
-			return store.SwapLater(ctx, tx, (*dbgen.Queries).BuyerCompareAndSet, rows, func(dbgen.BuyerCompareAndSetParams) int64 { return store.Inserted })
+		return db.Try(ctx, func(tx *store.Tx) error {
+			return store.CompareAndSetRows(ctx, tx, (*dbgen.Queries).BuyerCompareAndSet, rows, func(dbgen.BuyerCompareAndSetParams) int64 { return store.Inserted })
 		})
 	}
 	count := func() int { return testdb.Value[int](t, db, "SELECT COUNT(*) FROM buyer") }
@@ -136,5 +138,19 @@ func TestADeadlockThatIsIgnoredCommitsNothing(t *testing.T) {
 	}
 	if bothEnded.Wait(); strings.Count(due(t, db), "end") != 1 {
 		t.Errorf("stored %q", due(t, db))
+	}
+}
+
+func TestOnCommitRunsOnlyAfterACommit(t *testing.T) {
+	db, ctx := testdb.New(t), t.Context()
+	var seen []string
+	for range 2 { // the second insert is a duplicate, and fails with the commit
+		_ = db.Try(ctx, func(tx *store.Tx) error {
+			tx.OnCommit(func() { seen = append(seen, due(t, db)) })
+			return tx.Buffered.RefundDueInsert(ctx, "a")
+		})
+	}
+	if fmt.Sprint(seen) != "[a]" {
+		t.Errorf("the hooks saw %q", seen)
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/shop/shop/internal/dbgen"
@@ -25,25 +24,17 @@ const (
 type DB struct {
 	*dbgen.Queries
 	pool *sql.DB
-	*family
+	*poolSet
 }
 
-// family is what a DB shares with the pools that were forked from it.
-type family struct {
+// poolSet is what a DB shares with the pools that were forked from it.
+type poolSet struct {
 	Stats     Stats
 	connector driver.Connector
 	snapshots *sql.DB
 
 	mu    sync.Mutex
 	pools map[string]*sql.DB
-}
-
-// Stats counts why transactions did not commit at the first attempt.
-type Stats struct {
-	Conflicts    atomic.Int64 // a version had moved
-	Deadlocks    atomic.Int64
-	LockTimeouts atomic.Int64
-	Retries      atomic.Int64
 }
 
 // Open connects to the database that dsn names. Each wrap goes around the
@@ -53,12 +44,12 @@ func Open(ctx context.Context, dsn string, wrap ...func(driver.Connector) driver
 	if err != nil {
 		return nil, err
 	}
-	f := &family{connector: source.connector(brisk), pools: map[string]*sql.DB{}}
+	p := &poolSet{connector: source.connector(shortTimeouts), pools: map[string]*sql.DB{}}
 	for _, around := range wrap {
-		f.connector = around(f.connector)
+		p.connector = around(p.connector)
 	}
-	f.snapshots = f.newPool("snapshot", source.connector(patient), snapshotPool)
-	db := f.Fork("main", poolSize)
+	p.snapshots = p.newPool("snapshot", source.connector(longTimeouts), snapshotPool)
+	db := p.Fork("main", poolSize)
 	if err := db.pool.PingContext(ctx); err != nil {
 		return nil, errors.Join(source.explain(err), db.Close())
 	}
@@ -67,42 +58,42 @@ func Open(ctx context.Context, dsn string, wrap ...func(driver.Connector) driver
 
 // Fork gives a pool of its own to work that must not wait behind other work.
 // Forks with one name share a pool, and all are closed together.
-func (f *family) Fork(name string, size int) *DB {
-	pool := f.newPool(name, f.connector, size)
-	return &DB{Queries: dbgen.New(pool), pool: pool, family: f}
+func (p *poolSet) Fork(name string, size int) *DB {
+	pool := p.newPool(name, p.connector, size)
+	return &DB{Queries: dbgen.New(pool), pool: pool, poolSet: p}
 }
 
-func (f *family) newPool(name string, connector driver.Connector, size int) *sql.DB {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	pool, ok := f.pools[name]
+func (p *poolSet) newPool(name string, connector driver.Connector, size int) *sql.DB {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	pool, ok := p.pools[name]
 	if !ok {
 		pool = sql.OpenDB(connector)
 		pool.SetMaxOpenConns(size)
 		pool.SetMaxIdleConns(size)
 		pool.SetConnMaxIdleTime(poolIdleTime)
-		f.pools[name] = pool
+		p.pools[name] = pool
 	}
 	return pool
 }
 
 // PoolStats describes each pool, by name.
-func (f *family) PoolStats() map[string]sql.DBStats {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	stats := make(map[string]sql.DBStats, len(f.pools))
-	for name, pool := range f.pools {
+func (p *poolSet) PoolStats() map[string]sql.DBStats {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	stats := make(map[string]sql.DBStats, len(p.pools))
+	for name, pool := range p.pools {
 		stats[name] = pool.Stats()
 	}
 	return stats
 }
 
 // Close closes the DB and all its forks.
-func (f *family) Close() error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
+func (p *poolSet) Close() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	var errs []error
-	for _, pool := range f.pools {
+	for _, pool := range p.pools {
 		errs = append(errs, pool.Close())
 	}
 	return errors.Join(errs...)
@@ -112,8 +103,8 @@ func (f *family) Close() error {
 func (db *DB) Conn() dbgen.DBTX { return db.pool }
 
 // Snapshot runs fn on one unchanging view of the data. It takes no locks and may last for minutes.
-func (f *family) Snapshot(ctx context.Context, fn func(*dbgen.Queries) error) error {
-	tx, err := f.snapshots.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
+func (p *poolSet) Snapshot(ctx context.Context, fn func(*dbgen.Queries) error) error {
+	tx, err := p.snapshots.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
 	if err != nil {
 		return fmt.Errorf("begin snapshot: %w", err)
 	}

@@ -4,8 +4,8 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/settings"
-	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/test/browsertest"
 	"github.com/shop/shop/internal/test/shoptest"
 	"github.com/shop/shop/internal/test/testdb"
@@ -147,7 +147,7 @@ func TestBrowserShowsMarkupAsText(t *testing.T) {
 	b.Open("/")
 	b.Check("storefront-empty")
 
-	odd := stock.Details{Name: markup, Variant: markup, Group: markup, Description: markup, Price: 123456}
+	odd := catalog.Details{Name: markup, Variant: markup, Group: markup, Description: markup, Price: 123456}
 	shelve(t, node, odd, odd)
 	err := node.Settings.Update(t.Context(), func(s *settings.Settings) {
 		s.Name, s.PaymentInstructions, s.PaymentLink = markup, markup, "https://pay.example/{id}"

@@ -1,9 +1,10 @@
 package storefront
 
 import (
+	"context"
 	"fmt"
-	"slices"
 
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/money"
 	"github.com/shop/shop/internal/order"
@@ -13,7 +14,7 @@ import (
 
 // An item is a line as a page shows it.
 type item struct {
-	stock.Offer
+	catalog.Offer
 	Quantity      int64
 	Price, Amount string
 	Trouble       string // why it could not be ordered just now
@@ -31,7 +32,7 @@ type cartPage struct {
 func (s *Storefront) showCart(v *visit) error { return s.renderCart(v, page.Problem{}) }
 
 func (s *Storefront) renderCart(v *visit, problem page.Problem) error {
-	data, err := s.appraise(v, v.cart.lines)
+	data, err := s.reviewCart(v, v.cart.lines)
 	if err != nil {
 		return err
 	}
@@ -40,42 +41,59 @@ func (s *Storefront) renderCart(v *visit, problem page.Problem) error {
 	return nil
 }
 
-// appraise prices lines and marks those that the pipeline would refuse. It is
+// reviewCart prices lines and marks those that the pipeline would refuse. It is
 // advice, to spare the shopper a form that is bound to fail.
-func (s *Storefront) appraise(v *visit, lines []order.Line) (cartPage, error) {
-	offers, err := s.Showcase.Offers(v.ctx, skusOf(lines))
+func (s *Storefront) reviewCart(v *visit, lines []order.Line) (cartPage, error) {
+	offers, err := s.Catalog.Offers(v.ctx, skusOf(lines))
 	if err != nil {
 		return cartPage{}, err
 	}
 	data := cartPage{frame: s.frame(v)}
 	room := s.mostUnits() - cart{lines: lines}.units()
+	terms := func(sku string) (stock.Terms, bool) { offer, ok := offers[sku]; return offer.Terms, ok }
 	var total int64
-	for _, line := range lines {
-		it := item{Offer: stock.Offer{SKU: line.SKU, Name: line.SKU}, Quantity: line.Quantity, Trouble: "No longer for sale."}
-		if offer, ok := offers[line.SKU]; ok && !offer.Hidden {
-			line.Price = offer.Price
-			it = itemOf(line, offer, data.Currency)
-			together := unitsUnderLimit(offer, lines, offers)
-			it.Trouble = trouble(offer, line.Quantity, together)
-			if offer.Price > (stock.MaxMoney-total)/line.Quantity {
-				it.Amount, it.Trouble = "", "This comes to more than one order can."
-			} else {
-				total += offer.Price * line.Quantity
-			}
-			if room > 0 && trouble(offer, line.Quantity+1, together+1) == "" {
-				it.More = line.Quantity + 1
-			}
-			data.NeedsSignIn = data.NeedsSignIn || offer.Limit > 0 && data.Phone == ""
+	for line, check := range order.CheckLines(lines, terms, order.Buyer{Storefront: true, Guest: data.Phone == ""}) {
+		it := item{Offer: catalog.Offer{SKU: line.SKU, Name: line.SKU}, Quantity: line.Quantity}
+		if !check.Obstacles.Has(order.NotSold) {
+			line.Price = check.Price
+			it = itemOf(line, offers[line.SKU], data.Currency)
 		}
-		it.Fewer = min(line.Quantity-1, it.Stock)
-		data.Items = append(data.Items, it)
+		if check.Obstacles.Has(order.TotalTooLarge) {
+			it.Amount = ""
+		}
+		it.Trouble, it.Fewer = trouble(check), min(line.Quantity-1, check.Stock)
+		if room > 0 && it.Trouble == "" && line.Quantity < check.Most {
+			it.More = line.Quantity + 1
+		}
+		data.Items, total = append(data.Items, it), check.Total
+		data.Troubled = data.Troubled || it.Trouble != ""
+		data.NeedsSignIn = data.NeedsSignIn || check.Obstacles.Has(order.NeedsSignIn)
 	}
 	data.Total = data.Currency.Format(total)
-	data.Troubled = slices.ContainsFunc(data.Items, func(it item) bool { return it.Trouble != "" })
 	return data, nil
 }
 
-func itemOf(line order.Line, offer stock.Offer, currency money.Currency) item {
+// trouble words a line's obstacle for the shopper. Having to sign in is none: checkout asks for that.
+func trouble(check order.LineCheck) string {
+	switch found := check.Obstacles; {
+	case found.Has(order.NotSold):
+		return "No longer for sale."
+	case found.Has(order.TotalTooLarge):
+		return "This comes to more than one order can."
+	case found.Has(order.NotYetOnSale):
+		return "Not on sale yet."
+	case found.Has(order.NotEnoughStock) && check.Stock == 0:
+		return "Sold out."
+	case found.Has(order.OverLimit):
+		return fmt.Sprintf("Limited to %d per customer.", check.Limit)
+	case found.Has(order.NotEnoughStock):
+		return fmt.Sprintf("Only %d left.", check.Stock)
+	default:
+		return ""
+	}
+}
+
+func itemOf(line order.Line, offer catalog.Offer, currency money.Currency) item {
 	return item{Offer: offer, Quantity: line.Quantity, Price: currency.Format(line.Price), Amount: currency.Format(line.Price * line.Quantity)}
 }
 
@@ -85,34 +103,6 @@ func skusOf(lines []order.Line) []string {
 		skus[i] = line.SKU
 	}
 	return skus
-}
-
-// unitsUnderLimit counts the units among lines that share an offer's limit.
-func unitsUnderLimit(offer stock.Offer, lines []order.Line, offers map[string]stock.Offer) (units int64) {
-	if offer.Limit == 0 {
-		return 0
-	}
-	for _, line := range lines {
-		if line.SKU == offer.SKU || offer.Group != "" && offers[line.SKU].Group == offer.Group {
-			units += line.Quantity
-		}
-	}
-	return units
-}
-
-func trouble(offer stock.Offer, quantity, unitsUnderLimit int64) string {
-	switch {
-	case offer.Upcoming():
-		return "Not on sale yet."
-	case offer.Stock == 0:
-		return "Sold out."
-	case offer.Limit > 0 && unitsUnderLimit > offer.Limit:
-		return fmt.Sprintf("Limited to %d per customer.", offer.Limit)
-	case quantity > offer.Stock:
-		return fmt.Sprintf("Only %d left.", offer.Stock)
-	default:
-		return ""
-	}
 }
 
 func (s *Storefront) addToCart(v *visit) error {
@@ -144,7 +134,7 @@ func (s *Storefront) setInCart(v *visit) error {
 func (s *Storefront) put(v *visit, sku string, quantity int64) error {
 	next := v.cart.with(sku, quantity)
 	if quantity > v.cart.quantity(sku) {
-		if err := s.checkMore(next, sku); err != nil {
+		if err := s.checkMore(v.ctx, next, sku); err != nil {
 			return err
 		}
 	}
@@ -152,17 +142,17 @@ func (s *Storefront) put(v *visit, sku string, quantity int64) error {
 	return v.keep(next)
 }
 
-func (s *Storefront) checkMore(c cart, sku string) error {
-	offer, listing, err := s.listing(sku)
+func (s *Storefront) checkMore(ctx context.Context, c cart, sku string) error {
+	_, listing, err := s.listing(ctx, sku)
 	if err != nil {
 		return err
 	}
-	var together int64
-	for _, sibling := range listing {
-		together += c.quantity(sibling.SKU)
-	}
-	if why := trouble(offer, c.quantity(sku), together); why != "" {
-		return fault.New(fault.OutOfStock, "that cannot go in your cart. %s", why)
+	// Only the product's own group bears on its line.
+	terms := func(sku string) (stock.Terms, bool) { offer, ok := listing.Find(sku); return offer.Terms, ok }
+	for line, check := range order.CheckLines(c.lines, terms, order.Buyer{Storefront: true}) {
+		if why := trouble(check); line.SKU == sku && why != "" {
+			return fault.New(fault.OutOfStock, "that cannot go in your cart. %s", why)
+		}
 	}
 	return s.checkUnits(c)
 }

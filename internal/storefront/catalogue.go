@@ -6,11 +6,11 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/money"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/page"
-	"github.com/shop/shop/internal/stock"
 )
 
 // pageSize fills rows of two, three or four.
@@ -18,12 +18,12 @@ const pageSize = 24
 
 type cataloguePage struct {
 	frame
-	shelf
+	tileGrid
 	Later bool // than the first page
 }
 
-// A shelf is the part of the catalogue that is the same for every visitor.
-type shelf struct {
+// A tileGrid is the part of the catalogue that is the same for every visitor.
+type tileGrid struct {
 	Feature  *tile
 	Tiles    template.HTML
 	NextPath string
@@ -31,7 +31,7 @@ type shelf struct {
 
 // A tile is a listing in brief.
 type tile struct {
-	stock.Offer
+	catalog.Offer
 	Price    string
 	Stock    int64
 	Variants int
@@ -43,9 +43,9 @@ func (s *Storefront) showCatalogue(v *visit) (err error) {
 	data.Search = search
 	if search == "" && after == "" {
 		// Where a crowd arrives: all who wait share one read, and the rendering of its tiles.
-		data.shelf, _, err = s.fronts.Load(struct{}{})
+		data.tileGrid, _, err = s.fronts.Load(v.ctx, struct{}{})
 	} else {
-		data.shelf, err = s.readShelf(v.ctx, search, after)
+		data.tileGrid, err = s.readGrid(v.ctx, search, after)
 	}
 	if err == nil {
 		v.render("catalogue", data)
@@ -53,13 +53,13 @@ func (s *Storefront) showCatalogue(v *visit) (err error) {
 	return err
 }
 
-func (s *Storefront) readFront(ctx context.Context, _ []struct{}) (map[struct{}]shelf, error) {
-	front, err := s.readShelf(ctx, "", "")
-	return map[struct{}]shelf{{}: front}, err
+func (s *Storefront) readFront(ctx context.Context, _ []struct{}) (map[struct{}]tileGrid, error) {
+	front, err := s.readGrid(ctx, "", "")
+	return map[struct{}]tileGrid{{}: front}, err
 }
 
-func (s *Storefront) readShelf(ctx context.Context, search, after string) (found shelf, err error) {
-	listings, err := s.Showcase.Page(ctx, search, after, pageSize)
+func (s *Storefront) readGrid(ctx context.Context, search, after string) (found tileGrid, err error) {
+	listings, err := s.Catalog.Page(ctx, search, after, pageSize)
 	if listings.Next != "" {
 		found.NextPath = "/?" + url.Values{"q": {search}, "after": {listings.Next}}.Encode()
 	}
@@ -77,7 +77,7 @@ func (s *Storefront) readShelf(ctx context.Context, search, after string) (found
 	return found, err
 }
 
-func tileOf(listing stock.Listing, currency money.Currency) tile {
+func tileOf(listing catalog.Listing, currency money.Currency) tile {
 	low, high := listing.Prices()
 	price := currency.Format(low)
 	if high > low {
@@ -102,7 +102,7 @@ func feature(tiles []tile) (next *tile) {
 
 type productPage struct {
 	frame
-	Offer       stock.Offer
+	Offer       catalog.Offer
 	Options     [][]option
 	Description string
 	MostUnits   int64
@@ -113,7 +113,7 @@ func (s *Storefront) showProduct(v *visit) error {
 }
 
 func (s *Storefront) renderProduct(v *visit, sku string, problem page.Problem) error {
-	offer, listing, err := s.listing(sku)
+	offer, listing, err := s.listing(v.ctx, sku)
 	if err != nil {
 		return err
 	}
@@ -125,7 +125,7 @@ func (s *Storefront) renderProduct(v *visit, sku string, problem page.Problem) e
 		data.MostUnits = min(data.MostUnits, offer.Limit)
 	}
 	if !v.polled() {
-		if data.Description, err = s.description(offer, listing); err != nil {
+		if data.Description, err = s.description(v.ctx, offer, listing); err != nil {
 			return err
 		}
 	}
@@ -133,8 +133,8 @@ func (s *Storefront) renderProduct(v *visit, sku string, problem page.Problem) e
 	return nil
 }
 
-func (s *Storefront) listing(sku string) (stock.Offer, stock.Listing, error) {
-	offer, listing, err := s.Showcase.Listing(sku)
+func (s *Storefront) listing(ctx context.Context, sku string) (catalog.Offer, catalog.Listing, error) {
+	offer, listing, err := s.Catalog.Listing(ctx, sku)
 	if fault.CodeOf(err) == fault.NotFound {
 		err = fault.New(fault.NotFound, "the shop does not sell this product")
 	}
@@ -142,10 +142,10 @@ func (s *Storefront) listing(sku string) (stock.Offer, stock.Listing, error) {
 }
 
 // description falls back on that of the group's first product.
-func (s *Storefront) description(offer stock.Offer, listing stock.Listing) (string, error) {
-	product, err := s.Inventory.Get(offer.SKU)
+func (s *Storefront) description(ctx context.Context, offer catalog.Offer, listing catalog.Listing) (string, error) {
+	product, err := s.Catalog.Get(ctx, offer.SKU)
 	if first := listing[0].SKU; err == nil && product.Description == "" && first != offer.SKU {
-		product, err = s.Inventory.Get(first)
+		product, err = s.Catalog.Get(ctx, first)
 	}
 	return product.Description, err
 }

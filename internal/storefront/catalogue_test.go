@@ -9,7 +9,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/test/shoptest"
 )
 
@@ -31,13 +31,13 @@ func (s *shopper) browse(path string) (names []string) {
 	return names
 }
 
-func shelve(t *testing.T, node *shoptest.Node, details ...stock.Details) {
+func shelve(t *testing.T, node *shoptest.Node, details ...catalog.Details) {
 	t.Helper()
 	skus := make([]string, len(details))
 	for i := range skus {
 		skus[i] = fmt.Sprintf("P%03d", i)
 	}
-	_, err := node.Inventory.Save(t.Context(), skus, stock.Cause{}, func(i int, p *stock.Product, _ bool) error {
+	_, err := node.Catalog.Save(t.Context(), skus, catalog.Cause{}, func(i int, p *catalog.Product, _ bool) error {
 		p.Details, p.Stock = details[i], 7
 		return nil
 	})
@@ -49,16 +49,16 @@ func shelve(t *testing.T, node *shoptest.Node, details ...stock.Details) {
 func TestPagesListEachVisibleGroupOnce(t *testing.T) {
 	t.Parallel()
 	node := start(t)
-	var details []stock.Details
+	var details []catalog.Details
 	var want []string
 	for i := range 40 {
 		name := fmt.Sprintf("Boot %02d", i)
 		details = append(details,
-			stock.Details{Name: name, Group: name, Hidden: true},
-			stock.Details{Name: name, Group: name},
-			stock.Details{Name: "Wide " + name, Group: name},
-			stock.Details{Name: "Same name"},
-			stock.Details{Name: "Secret boot", Hidden: true})
+			catalog.Details{Name: name, Group: name, Hidden: true},
+			catalog.Details{Name: name, Group: name},
+			catalog.Details{Name: "Wide " + name, Group: name},
+			catalog.Details{Name: "Same name"},
+			catalog.Details{Name: "Secret boot", Hidden: true})
 		want = append(want, name)
 	}
 	shelve(t, node, details...)
@@ -82,7 +82,7 @@ func TestPagesListEachVisibleGroupOnce(t *testing.T) {
 func TestSearch(t *testing.T) {
 	t.Parallel()
 	node := start(t)
-	shelve(t, node, stock.Details{Name: "Café mug"}, stock.Details{Name: "100% wool"}, stock.Details{Name: `a_b\c`}, stock.Details{Name: "Mug tree 'oak'"})
+	shelve(t, node, catalog.Details{Name: "Café mug"}, catalog.Details{Name: "100% wool"}, catalog.Details{Name: `a_b\c`}, catalog.Details{Name: "Mug tree 'oak'"})
 	s := newShopper(t, node)
 	for search, want := range map[string][]string{
 		"MUG":        {"Café mug", "Mug tree 'oak'"},
@@ -103,9 +103,9 @@ func TestVariantsShareAPage(t *testing.T) {
 	t.Parallel()
 	node := start(t)
 	shelve(t, node,
-		stock.Details{Name: "Coat", Group: "coat", Variant: "Large", Position: 2, Price: 2000},
-		stock.Details{Name: "Coat", Group: "coat", Variant: "Withdrawn", Position: 1, Price: 1, Hidden: true},
-		stock.Details{Name: "Coat", Group: "coat", Variant: "Small", Price: 1500, Description: "Warm and dry."})
+		catalog.Details{Name: "Coat", Group: "coat", Variant: "Large", Position: 2, Price: 2000},
+		catalog.Details{Name: "Coat", Group: "coat", Variant: "Withdrawn", Position: 1, Price: 1, Hidden: true},
+		catalog.Details{Name: "Coat", Group: "coat", Variant: "Small", Price: 1500, Description: "Warm and dry."})
 	s := newShopper(t, node)
 	s.get("/").want(http.StatusOK, "From $15.00", "2 options")
 	s.get("/product?sku=P000").want(http.StatusOK, "$20.00 Chosen: Large Small Large 7 in stock", "Warm and dry.")
@@ -119,12 +119,12 @@ func TestEveryVariantCanBeChosen(t *testing.T) {
 		"uneven": {"Red / S", "Blue"},
 		"twins":  {"Red / S", "Red / S", ""},
 	}
-	var details []stock.Details
+	var details []catalog.Details
 	var firsts []string
 	for _, group := range []string{"sparse", "uneven", "twins"} {
 		firsts = append(firsts, fmt.Sprintf("P%03d", len(details)))
 		for _, variant := range groups[group] {
-			details = append(details, stock.Details{Name: group, Group: group, Variant: variant})
+			details = append(details, catalog.Details{Name: group, Group: group, Variant: variant})
 		}
 	}
 	shelve(t, node, details...)

@@ -7,11 +7,11 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/page"
 	"github.com/shop/shop/internal/sms"
-	"github.com/shop/shop/internal/stock"
 )
 
 const signInToCheckOut = "/sign-in?limited=1&next=/checkout"
@@ -25,7 +25,7 @@ type checkoutPage struct {
 type contactForm struct{ Name, Address, Email string }
 
 func (s *Storefront) showCheckout(v *visit) error {
-	data, err := s.appraise(v, v.cart.lines)
+	data, err := s.reviewCart(v, v.cart.lines)
 	switch {
 	case err != nil:
 		return err
@@ -146,12 +146,12 @@ func (s *Storefront) refuseOrder(v *visit, ordered cart, form contactForm, refus
 	v.welcome()
 	data := checkoutPage{Key: ordered.key, Form: form}
 	if problem.Status < http.StatusInternalServerError {
-		data.cartPage, _ = s.appraise(v, ordered.lines)
+		data.cartPage, _ = s.reviewCart(v, ordered.lines)
 	}
 	if data.Items == nil { // with the database in trouble, the form must still come back whole
 		data.frame = s.frame(v)
 		for _, line := range ordered.lines {
-			data.Items = append(data.Items, item{Offer: stock.Offer{SKU: line.SKU, Name: line.SKU}, Quantity: line.Quantity})
+			data.Items = append(data.Items, item{Offer: catalog.Offer{SKU: line.SKU, Name: line.SKU}, Quantity: line.Quantity})
 		}
 	}
 	data.frame = data.with(problem, remedy)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/shop/shop/internal/app"
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/settings"
 	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/test/shoptest"
@@ -83,8 +84,8 @@ func TestBadCheckoutOrdersNothingAndKeepsTheForm(t *testing.T) {
 func TestWhatChangesDuringCheckoutIsRefusedInPlainWords(t *testing.T) {
 	t.Parallel()
 	node := start(t)
-	edit := func(sku string, change func(*stock.Details)) {
-		if _, err := node.Inventory.Update(t.Context(), sku, 0, change); err != nil {
+	edit := func(sku string, change func(*catalog.Details)) {
+		if _, err := node.Catalog.Update(t.Context(), sku, 0, change); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -95,10 +96,10 @@ func TestWhatChangesDuringCheckoutIsRefusedInPlainWords(t *testing.T) {
 		shown  string
 	}{
 		{"sold", func(sku string) { node.Place("", shoptest.Cart("rival", sku)) }, 409, "others were quicker"},
-		{"hidden", func(sku string) { edit(sku, func(d *stock.Details) { d.Hidden = true }) }, 422, "no longer for sale"},
-		{"limited", func(sku string) { edit(sku, func(d *stock.Details) { d.LimitPerCustomer = 1 }) }, 403, "not sold to guests"},
+		{"hidden", func(sku string) { edit(sku, func(d *catalog.Details) { d.Hidden = true }) }, 422, "no longer for sale"},
+		{"limited", func(sku string) { edit(sku, func(d *catalog.Details) { d.LimitPerCustomer = 1 }) }, 403, "not sold to guests"},
 		{"later", func(sku string) {
-			edit(sku, func(d *stock.Details) { d.SaleStartsAt = time.Now().Add(time.Hour) })
+			edit(sku, func(d *catalog.Details) { d.SaleStartsAt = time.Now().Add(time.Hour) })
 		}, 409, "not on sale yet"},
 	} {
 		node.AddProduct(test.sku, 1)

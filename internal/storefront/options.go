@@ -4,24 +4,24 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/catalog"
 )
 
 // An option is one way to change what is chosen. It leads to another product of the group.
 type option struct {
 	Label  string
-	Offer  stock.Offer
+	Offer  catalog.Offer
 	Chosen bool
 }
 
 // optionRows lays out a group for choosing. Variants such as "Blue / M" give a
 // row of colours and a row of sizes, in place of one row with every pairing.
-func optionRows(listing stock.Listing, chosen stock.Offer) [][]option {
+func optionRows(listing catalog.Listing, chosen catalog.Offer) [][]option {
 	if len(listing) == 1 {
 		return nil
 	}
 	values := splitLabels(listing)
-	current := values[slices.IndexFunc(listing, func(o stock.Offer) bool { return o.SKU == chosen.SKU })]
+	current := values[slices.IndexFunc(listing, func(o catalog.Offer) bool { return o.SKU == chosen.SKU })]
 	rows := make([][]option, len(current))
 	for axis := range rows {
 		places, best := map[string]int{}, []int{}
@@ -41,7 +41,7 @@ func optionRows(listing stock.Listing, chosen stock.Offer) [][]option {
 }
 
 // likeness favours keeping what is chosen in the upper rows, so that choosing from the top down reaches every product.
-func likeness(values, current []string, offer stock.Offer) (score int) {
+func likeness(values, current []string, offer catalog.Offer) (score int) {
 	for axis := range values {
 		if values[axis] == current[axis] {
 			score |= 2 << (len(values) - axis)
@@ -51,7 +51,7 @@ func likeness(values, current []string, offer stock.Offer) (score int) {
 }
 
 // splitLabels gives each offer's value on each axis. Labels that do not split alike stay whole.
-func splitLabels(listing stock.Listing) [][]string {
+func splitLabels(listing catalog.Listing) [][]string {
 	const maxAxes = 4
 	split, whole := make([][]string, len(listing)), make([][]string, len(listing))
 	seen, alike := map[string]bool{}, true

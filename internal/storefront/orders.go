@@ -4,10 +4,10 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/page"
-	"github.com/shop/shop/internal/stock"
 )
 
 const ordersPerPage = 20
@@ -36,7 +36,7 @@ type orderPage struct {
 
 // ownOrder answers for another's order just as for one that does not exist.
 func (s *Storefront) ownOrder(v *visit) (order.Order, error) {
-	o, err := s.Orders.Get(v.Param("id"))
+	o, err := s.Orders.Get(v.ctx, v.Param("id"))
 	own := false
 	if err == nil {
 		own, err = v.is(o.Customer)
@@ -60,7 +60,7 @@ func (s *Storefront) renderOrder(v *visit, problem page.Problem) error {
 		HoldLeft: o.HoldLeft, Instructions: values.PaymentInstructions, PaymentLink: values.PaymentURL(o.ID, o.Total),
 	}
 	if !v.polled() {
-		offers, err := s.Showcase.Offers(v.ctx, skusOf(o.Lines))
+		offers, err := s.Catalog.Offers(v.ctx, skusOf(o.Lines))
 		if err != nil {
 			return err
 		}
@@ -99,7 +99,7 @@ type ordersPage struct {
 
 type pastOrder struct {
 	receipt
-	First  stock.Offer
+	First  catalog.Offer
 	Others int // lines
 }
 
@@ -116,7 +116,7 @@ func (s *Storefront) showOrders(v *visit) error {
 	for _, o := range orders.Items {
 		skus = append(skus, o.Lines[0].SKU)
 	}
-	offers, err := s.Showcase.Offers(v.ctx, skus)
+	offers, err := s.Catalog.Offers(v.ctx, skus)
 	if err != nil {
 		return err
 	}

@@ -12,12 +12,12 @@ import (
 
 	"github.com/shop/shop/internal/auth"
 	"github.com/shop/shop/internal/batch"
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/page"
 	"github.com/shop/shop/internal/settings"
 	"github.com/shop/shop/internal/sms"
-	"github.com/shop/shop/internal/stock"
 )
 
 // Caps keep one visitor from holding a sale hostage. Zero is no cap.
@@ -30,9 +30,8 @@ type Caps struct {
 
 // A Storefront serves the pages.
 type Storefront struct {
-	Inventory   *stock.Inventory
-	Showcase    *stock.Showcase
-	Orders      *order.Book
+	Catalog     *catalog.Catalog
+	Orders      *order.Service
 	Sessions    *auth.Sessions
 	Texter      *sms.Texter
 	SMSStrategy sms.Strategy
@@ -41,7 +40,7 @@ type Storefront struct {
 	Caps        Caps
 	Demo        bool // shoppers mark their own orders paid, and anyone reads the texts
 
-	fronts       *batch.Loader[struct{}, shelf]
+	fronts       *batch.Loader[struct{}, tileGrid]
 	proxyWarning sync.Once
 }
 

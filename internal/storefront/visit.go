@@ -63,7 +63,7 @@ func (v *visit) signedIn() (string, error) {
 		return "", nil
 	}
 	if v.phone == nil {
-		phone, err := v.sessions.Phone(v.session)
+		phone, err := v.sessions.Phone(v.ctx, v.session)
 		if err != nil {
 			return "", err
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/shop/shop/internal/app"
+	"github.com/shop/shop/internal/lock"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/sms"
 	"github.com/shop/shop/internal/stock"
@@ -35,7 +36,7 @@ var (
 
 func selling(newGuard func(*store.DB) guard, write stock.Write) Recipe {
 	return func(name string, db *store.DB) app.Recipes {
-		return app.Recipes{Place: []stock.Strategy{{Name: name, Guard: newGuard(order.Pool(db)), Write: write}}}
+		return app.Recipes{Place: []stock.Strategy{{Name: name, Guard: newGuard(order.Pool(db)).on(db), Write: write}}}
 	}
 }
 
@@ -43,7 +44,7 @@ func selling(newGuard func(*store.DB) guard, write stock.Write) Recipe {
 // is counted up in the database, so that the order alone is at fault.
 func StatusNone(name string, db *store.DB) app.Recipes {
 	return app.Recipes{Status: []order.StatusStrategy{{
-		Strategy:    stock.Strategy{Name: name, Guard: unguarded(order.Pool(db)), Write: giveBack},
+		Strategy:    stock.Strategy{Name: name, Guard: lock.NewGuard(order.Pool(db), lock.Never), Write: giveBack},
 		WriteOrders: overwriteOrders,
 	}}}
 }
@@ -54,7 +55,7 @@ var codeSerial atomic.Int64
 // SMSNone checks that a phone has had no code of late, and then adds one.
 func SMSNone(name string, db *store.DB) app.Recipes {
 	return app.Recipes{SMS: &sms.Strategy{
-		Name: name, Guard: unguarded(sms.Pool(db)),
+		Name: name, Guard: lock.NewGuard(sms.Pool(db), lock.Never),
 		Insert: func(ctx context.Context, tx *store.Tx, code sms.Code) error {
 			code.Seq, code.Follows = codeSerial.Add(1), ""
 			return sms.InsertNext(ctx, tx, code)

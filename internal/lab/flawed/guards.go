@@ -10,19 +10,23 @@ import (
 
 	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/lab/labdb"
+	"github.com/shop/shop/internal/lock"
 	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/store"
 )
 
-// A guard is a lock.Guard for one name, which never asks for a locking read.
+// A guard runs one transaction under one name.
 type guard func(ctx context.Context, name string, work func(*store.Tx) error) error
 
-func (g guard) Do(ctx context.Context, names []string, fn func(*store.Tx, bool) error) error {
-	return g(ctx, strings.Join(names, ","), func(tx *store.Tx) error { return fn(tx, false) })
+// on makes a lock.Guard of g, which never asks for a locking read.
+func (g guard) on(db *store.DB) *lock.Guard {
+	return &lock.Guard{DB: db, LockRows: lock.Never, Try: func(ctx context.Context, names []string, fn func(*store.Tx) error) error {
+		return g(ctx, strings.Join(names, ","), fn)
+	}}
 }
 
 func unguarded(db *store.DB) guard {
-	return func(ctx context.Context, _ string, work func(*store.Tx) error) error { return db.Transact(ctx, work) }
+	return func(ctx context.Context, _ string, work func(*store.Tx) error) error { return db.Try(ctx, work) }
 }
 
 // inProcess is right for as long as there is one node.
@@ -30,7 +34,7 @@ func inProcess(db *store.DB) guard {
 	var held mutexes
 	return func(ctx context.Context, name string, work func(*store.Tx) error) error {
 		defer held.lock(name)()
-		return db.Transact(ctx, work)
+		return db.Try(ctx, work)
 	}
 }
 
@@ -38,7 +42,7 @@ func inProcess(db *store.DB) guard {
 // for that: the read that it decides by finds an endless stock.
 func blindToStock(db *store.DB) guard {
 	return func(ctx context.Context, _ string, work func(*store.Tx) error) error {
-		return db.Transact(ctx, func(tx *store.Tx) error {
+		return db.Try(ctx, func(tx *store.Tx) error {
 			tx.Queries = dbgen.New(blindRead{tx.Conn(), tx})
 			return work(tx)
 		})
@@ -73,14 +77,14 @@ func versionBump(db *store.DB) guard {
 		if err != nil {
 			return err
 		}
-		return db.Transact(ctx, work)
+		return db.Try(ctx, work)
 	}
 }
 
 // missingRow locks the name's row, and makes it if there is none. With no row there is nothing to lock.
 func missingRow(db *store.DB) guard {
 	return func(ctx context.Context, name string, work func(*store.Tx) error) error {
-		return db.Transact(ctx, func(tx *store.Tx) error {
+		return db.Try(ctx, func(tx *store.Tx) error {
 			q := labdb.New(tx.Conn())
 			rows, err := q.RowLock(ctx, name)
 			if err == nil && len(rows) == 0 {
@@ -116,7 +120,7 @@ func leaseUnfenced(db *store.DB) guard {
 			return err
 		}
 		defer unlock(func() error { return q.LockDeleteOwn(ctx, own) })
-		return db.Transact(ctx, work)
+		return db.Try(ctx, work)
 	}
 }
 
@@ -132,7 +136,7 @@ func unlockAny(db *store.DB) guard {
 		if !took {
 			return errLocked
 		}
-		return db.Transact(ctx, work)
+		return db.Try(ctx, work)
 	}
 }
 
@@ -141,7 +145,7 @@ func releaseEarly(db *store.DB) guard {
 	var waiters mutexes
 	q := labdb.New(db.Conn())
 	return func(ctx context.Context, name string, work func(*store.Tx) error) error {
-		return db.Transact(ctx, func(tx *store.Tx) error {
+		return db.Try(ctx, func(tx *store.Tx) error {
 			own := newClaim(name)
 			if err := waiters.pollInTurn(name, func() (bool, error) { return inserted(q.LockInsert(ctx, labdb.LockInsertParams(own))) }); err != nil {
 				return err

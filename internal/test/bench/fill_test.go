@@ -9,9 +9,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/order"
-	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/store"
 	"github.com/shop/shop/internal/test/testdb"
 )
@@ -39,7 +39,7 @@ func fill(tb testing.TB, size size) string {
 	dsn := testdb.Blank(tb)
 	r := newRig(tb, dsn, size, 0)
 	colours, things := []string{"Amber", "Black", "Coral", "Fern", "Ivory", "Navy", "Slate"}, []string{"cap", "jacket", "mug", "scarf", "tee"}
-	r.saveProducts(size.products, sku, func(i int, p *stock.Product) {
+	r.saveProducts(size.products, sku, func(i int, p *catalog.Product) {
 		style := i / 4
 		p.Name, p.Group = fmt.Sprint(colours[style%7], " ", things[style%5], " no. ", style), fmt.Sprint("style-", style)
 		p.Variant, p.Position = []string{"S", "M", "L", "XL"}[i%4], int64(i%4)
@@ -65,14 +65,14 @@ func fill(tb testing.TB, size size) string {
 	return dsn
 }
 
-func (r *rig) saveProducts(count int, name func(int) string, edit func(int, *stock.Product)) {
+func (r *rig) saveProducts(count int, name func(int) string, edit func(int, *catalog.Product)) {
 	const step = 1000
 	for from := 0; from < count; from += step {
 		var skus []string
 		for i := from; i < min(from+step, count); i++ {
 			skus = append(skus, name(i))
 		}
-		_, err := r.Inventory.Save(r.Context(), skus, stock.Cause{}, func(i int, p *stock.Product, _ bool) error {
+		_, err := r.Catalog.Save(r.Context(), skus, catalog.Cause{}, func(i int, p *catalog.Product, _ bool) error {
 			p.Name, p.Price, p.Stock = p.SKU, 1950, plenty
 			edit(from+i, p)
 			return nil
@@ -82,9 +82,9 @@ func (r *rig) saveProducts(count int, name func(int) string, edit func(int, *sto
 }
 
 // addProduct makes a product of the workload's own.
-func (r *rig) addProduct(edit func(*stock.Product)) string {
+func (r *rig) addProduct(edit func(*catalog.Product)) string {
 	name := "NEW-" + r.nonce
-	r.saveProducts(1, func(int) string { return name }, func(_ int, p *stock.Product) { edit(p) })
+	r.saveProducts(1, func(int) string { return name }, func(_ int, p *catalog.Product) { edit(p) })
 	return name
 }
 

@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/lab/load"
-	"github.com/shop/shop/internal/stock"
 )
 
 // ordering is traffic in which new customers place orders of some lines each. product names line n of order i.
@@ -61,10 +61,10 @@ func placeWorkloads() []workload {
 			return t
 		}),
 		placing("limited", func(r *rig) traffic {
-			return r.ordersFor(r.addProduct(func(p *stock.Product) { p.Group, p.LimitPerCustomer = p.SKU, 3 }))
+			return r.ordersFor(r.addProduct(func(p *catalog.Product) { p.Group, p.LimitPerCustomer = p.SKU, 3 }))
 		}),
 		placing("sold-out", func(r *rig) traffic {
-			t := r.ordersFor(r.addProduct(func(p *stock.Product) { p.Stock = 0 }))
+			t := r.ordersFor(r.addProduct(func(p *catalog.Product) { p.Stock = 0 }))
 			t.status = http.StatusConflict
 			return t
 		}),

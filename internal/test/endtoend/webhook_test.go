@@ -129,7 +129,7 @@ func TestNodesThatAreSetUpDifferently(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := gone.Messaging.Texter.SendCode(t.Context(), gone.Messaging.SMSStrategy, phone, ""); err != nil || gone.Close() != nil {
+	if _, err := gone.Messaging.Texter.SendCode(t.Context(), gone.Messaging.SMSStrategies.Default(), phone, ""); err != nil || gone.Close() != nil {
 		t.Fatal(err)
 	}
 	if announce, err = app.CommandAnnouncer(t.Context(), bare.DB); err != nil {

@@ -1,4 +1,4 @@
-package stock
+package catalog
 
 import (
 	"cmp"
@@ -14,15 +14,15 @@ func (p Product) IsLow() bool { return !p.Hidden && p.Stock <= p.LowStock }
 
 // A LowWatch finds the products that are lowest in stock, without the index on
 // stock that every sale would pay for. Each call reads the next window of
-// products, round and round, and checks again those that it knows to be low.
+// products, starting over at the end, and checks again those that it knows to be low.
 type LowWatch struct {
-	Inventory *Inventory
-	Most      int32
+	Catalog *Catalog
+	Most    int32
 
-	mu     sync.Mutex
-	lowest []string
-	after  string
-	lapped bool
+	mu       sync.Mutex
+	lowest   []string
+	after    string
+	complete bool
 }
 
 // Lowest gives the low products, lowest first. Suspects are checked at once,
@@ -30,24 +30,24 @@ type LowWatch struct {
 func (w *LowWatch) Lowest(ctx context.Context, suspects []string) (products []Product, complete bool, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	last, err := w.Inventory.windowEnd(ctx, w.after)
+	last, err := w.Catalog.windowEnd(ctx, w.after)
 	if err != nil {
 		return nil, false, err
 	}
-	found, err := w.Inventory.db.ProductLowestInWindow(ctx, dbgen.ProductLowestInWindowParams{After: w.after, Last: cmp.Or(last, afterEverySKU), Limit: w.Most})
+	found, err := w.Catalog.db.ProductLowestInWindow(ctx, dbgen.ProductLowestInWindowParams{After: w.after, Last: cmp.Or(last, afterEverySKU), Limit: w.Most})
 	if err != nil {
 		return nil, false, err
 	}
-	if products, err = w.Inventory.InOrder(ctx, slices.Concat(w.lowest, found, suspects)); err != nil {
+	if products, err = w.Catalog.InOrder(ctx, slices.Concat(w.lowest, found, suspects)); err != nil {
 		return nil, false, err
 	}
 	products = slices.DeleteFunc(products, func(p Product) bool { return !p.IsLow() })
 	slices.SortFunc(products, func(a, b Product) int { return cmp.Or(cmp.Compare(a.Stock, b.Stock), cmp.Compare(a.SKU, b.SKU)) })
 	products = products[:min(len(products), int(w.Most))]
 
-	w.after, w.lapped, w.lowest = last, w.lapped || last == "", nil
+	w.after, w.complete, w.lowest = last, w.complete || last == "", nil
 	for _, p := range products {
 		w.lowest = append(w.lowest, p.SKU)
 	}
-	return products, w.lapped, nil
+	return products, w.complete, nil
 }

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/lab/load"
 	"github.com/shop/shop/internal/order"
-	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/test/testdb"
 )
 
@@ -40,7 +40,7 @@ func lifeWorkloads() []workload {
 
 // massExpiry ends a backlog of holds together, while new orders for the same product go on at full load.
 func (r *rig) massExpiry() figures {
-	product := r.addProduct(func(*stock.Product) {})
+	product := r.addProduct(func(*catalog.Product) {})
 	r.pendingOrders(product, time.Microsecond) // no node is running yet to expire them
 	start := time.Now()
 	node := r.serve()
@@ -73,9 +73,9 @@ func (r *rig) expiryLag() figures {
 		if err != nil {
 			return err
 		}
-		placed, err := r.Orders.Get(id)
+		placed, err := r.Orders.Get(r.Context(), id)
 		end := time.Now().Add(placed.HoldLeft)
-		for o := placed; err == nil && o.Status == order.Pending; o, err = r.Orders.Get(id) {
+		for o := placed; err == nil && o.Status == order.Pending; o, err = r.Orders.Get(r.Context(), id) {
 			time.Sleep(5 * time.Millisecond)
 		}
 		lags[i] = time.Since(end)

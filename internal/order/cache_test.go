@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/lab/tap"
 	"github.com/shop/shop/internal/order"
@@ -56,8 +57,8 @@ func TestRoundTripsOfABatch(t *testing.T) {
 	expect(tripsOf(cas, func(n *shop) { n.step(id, order.Pay) }), "OrderGetManyForUpdate", "COMMIT")
 }
 
-// A node sells one unit and remembers the rest. Another changes the product before the next order.
-func TestAGuessNeverDecidesAnOrder(t *testing.T) {
+// A node sells one unit and caches the row. Another changes the product before the next order.
+func TestACachedRowNeverDecidesAnOrder(t *testing.T) {
 	for name, c := range map[string]struct {
 		units  int64
 		change func(s *shop, sku string)
@@ -69,10 +70,10 @@ func TestAGuessNeverDecidesAnOrder(t *testing.T) {
 			_, err := s.inventory.Adjust(s.t.Context(), stock.AdjustRequest{SKU: sku, Key: "k", Delta: 1, Reason: "delivery"})
 			s.check(err)
 		}, "", 100},
-		"dearer":  {2, func(s *shop, sku string) { s.edit(sku, func(d *stock.Details) { d.Price = 250 }) }, "", 250},
-		"limited": {2, func(s *shop, sku string) { s.edit(sku, func(d *stock.Details) { d.LimitPerCustomer = 1 }) }, fault.LimitExceeded, 0},
+		"dearer":  {2, func(s *shop, sku string) { s.edit(sku, func(d *catalog.Details) { d.Price = 250 }) }, "", 250},
+		"limited": {2, func(s *shop, sku string) { s.edit(sku, func(d *catalog.Details) { d.LimitPerCustomer = 1 }) }, fault.LimitExceeded, 0},
 		"postponed": {2, func(s *shop, sku string) {
-			s.edit(sku, func(d *stock.Details) { d.SaleStartsAt = time.Now().Add(time.Hour) })
+			s.edit(sku, func(d *catalog.Details) { d.SaleStartsAt = time.Now().Add(time.Hour) })
 		}, fault.NotOnSale, 0},
 		"deleted by hand": {2, func(s *shop, sku string) {
 			for _, table := range []string{"product", "movement"} {
@@ -89,7 +90,7 @@ func TestAGuessNeverDecidesAnOrder(t *testing.T) {
 					(<-afterCommit)()
 				}
 			})
-			testdb.Eventually(t, "the second order is decided from memory, and again", func() bool {
+			testdb.Eventually(t, "the second order is decided from the cache, and again", func() bool {
 				sku := rand.Text()
 				other.add(sku, c.units)
 				afterCommit <- func() { c.change(other, sku) }
@@ -104,7 +105,7 @@ func TestAGuessNeverDecidesAnOrder(t *testing.T) {
 	}
 }
 
-func TestAGuessedTimeIsBehindTheDatabasesAndGoesForward(t *testing.T) {
+func TestACachedTimeIsBehindTheDatabasesAndGoesForward(t *testing.T) {
 	s := newShop(t)
 	s.add("a", stock.MaxStock)
 	var last order.Placed

@@ -1,4 +1,4 @@
-package stock
+package catalog
 
 import "context"
 
@@ -11,8 +11,8 @@ func (d Details) Label() string {
 }
 
 // Labels gives the Label of each of skus, without reading descriptions.
-func (inv *Inventory) Labels(ctx context.Context, skus []string) (map[string]string, error) {
-	rows, err := inv.db.ProductLabels(ctx, skus)
+func (c *Catalog) Labels(ctx context.Context, skus []string) (map[string]string, error) {
+	rows, err := c.db.ProductLabels(ctx, skus)
 	labels := make(map[string]string, len(rows))
 	for _, row := range rows {
 		labels[row.SKU] = Details{Name: row.Name, Variant: row.Variant}.Label()

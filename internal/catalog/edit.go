@@ -1,4 +1,4 @@
-package stock
+package catalog
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/store"
 )
 
@@ -23,14 +24,14 @@ var ErrSkip = errors.New("skip this product")
 
 // A Cause is recorded with the movement when an Edit changes an existing product's stock.
 type Cause struct {
-	Kind   MovementKind
+	Kind   stock.MovementKind
 	Reason string
 	Actor  string
 }
 
 // Create adds a product with p's details and stock.
-func (inv *Inventory) Create(ctx context.Context, p Product, actor string) (Product, error) {
-	saved, err := inv.Save(ctx, []string{p.SKU}, Cause{Actor: actor}, func(_ int, fresh *Product, exists bool) error {
+func (c *Catalog) Create(ctx context.Context, p Product, actor string) (Product, error) {
+	saved, err := c.Save(ctx, []string{p.SKU}, Cause{Actor: actor}, func(_ int, fresh *Product, exists bool) error {
 		if exists {
 			return &fault.Error{Code: fault.AlreadyExists, Field: "sku", Detail: "a product has this sku already; edit it, or choose another"}
 		}
@@ -41,13 +42,13 @@ func (inv *Inventory) Create(ctx context.Context, p Product, actor string) (Prod
 }
 
 // Update edits a product's details. Unless revision is 0, it must be the product's own.
-func (inv *Inventory) Update(ctx context.Context, sku string, revision int64, edit func(*Details)) (Product, error) {
-	if CheckSKU("sku", sku) != nil {
-		return Product{}, errNotFound(sku)
+func (c *Catalog) Update(ctx context.Context, sku string, revision int64, edit func(*Details)) (Product, error) {
+	if stock.CheckSKU("sku", sku) != nil {
+		return Product{}, stock.NotFound(sku)
 	}
-	saved, err := inv.Save(ctx, []string{sku}, Cause{}, func(_ int, p *Product, exists bool) error {
+	saved, err := c.Save(ctx, []string{sku}, Cause{}, func(_ int, p *Product, exists bool) error {
 		if !exists {
-			return errNotFound(sku)
+			return stock.NotFound(sku)
 		}
 		if revision != 0 && revision != p.Revision {
 			return fault.New(fault.Stale, "the product was edited since revision %d; read it again and repeat the change", revision)
@@ -63,10 +64,10 @@ func (inv *Inventory) Update(ctx context.Context, sku string, revision int64, ed
 //
 // A rule that an edit changes is changed for the whole group. Otherwise, when a
 // product joins a group, the stricter rules of the two stand: moving it lifts no limit.
-func (inv *Inventory) Save(ctx context.Context, skus []string, cause Cause, edit Edit) (map[string]Product, error) {
+func (c *Catalog) Save(ctx context.Context, skus []string, cause Cause, edit Edit) (map[string]Product, error) {
 	var saved map[string]Product
-	err := inv.edits.Transact(ctx, func(tx *store.Tx) error {
-		err := inv.SaveIn(ctx, tx, skus, cause, edit)
+	err := c.edits.Transact(ctx, func(tx *store.Tx) error {
+		err := c.SaveIn(ctx, tx, skus, cause, edit)
 		if err == nil {
 			saved, err = getMany(ctx, tx.Queries, skus)
 		}
@@ -76,9 +77,9 @@ func (inv *Inventory) Save(ctx context.Context, skus []string, cause Cause, edit
 }
 
 // SaveIn is Save within the caller's transaction.
-func (inv *Inventory) SaveIn(ctx context.Context, tx *store.Tx, skus []string, cause Cause, edit Edit) error {
+func (c *Catalog) SaveIn(ctx context.Context, tx *store.Tx, skus []string, cause Cause, edit Edit) error {
 	for _, sku := range skus {
-		if err := CheckSKU("sku", sku); err != nil {
+		if err := stock.CheckSKU("sku", sku); err != nil {
 			return err
 		}
 	}
@@ -92,7 +93,7 @@ func (inv *Inventory) SaveIn(ctx context.Context, tx *store.Tx, skus []string, c
 	if err := saveDetails(ctx, tx, drafts); err != nil {
 		return err
 	}
-	return inv.saveStock(ctx, tx, drafts, cause)
+	return c.saveStock(ctx, tx, drafts, cause)
 }
 
 // A draft is a product before and after its edit.
@@ -126,7 +127,7 @@ func makeDrafts(ctx context.Context, tx *store.Tx, skus []string, edit Edit) ([]
 			return nil, err
 		}
 		if d.after.Stock != p.Stock {
-			if err := fault.CheckRange("stock", d.after.Stock, 0, MaxStock); err != nil {
+			if err := fault.CheckRange("stock", d.after.Stock, 0, stock.MaxStock); err != nil {
 				return nil, err
 			}
 		}
@@ -152,29 +153,29 @@ func saveDetails(ctx context.Context, tx *store.Tx, drafts []draft) error {
 			pages = append(pages, dbgen.ProductPageSaveParams{SKU: p.SKU, Description: p.Description, Picture: p.Picture})
 		}
 	}
-	if err := store.WriteLater(ctx, tx, (*dbgen.Queries).ProductSave, products); err != nil {
+	if err := store.BufferRows(ctx, tx, (*dbgen.Queries).ProductSave, products); err != nil {
 		return err
 	}
-	return store.WriteLater(ctx, tx, (*dbgen.Queries).ProductPageSave, pages)
+	return store.BufferRows(ctx, tx, (*dbgen.Queries).ProductPageSave, pages)
 }
 
-func (inv *Inventory) saveStock(ctx context.Context, tx *store.Tx, drafts []draft, cause Cause) error {
-	movements := map[string]Movement{}
+func (c *Catalog) saveStock(ctx context.Context, tx *store.Tx, drafts []draft, cause Cause) error {
+	movements := map[string]stock.Movement{}
 	for _, d := range drafts {
-		m := Movement{Kind: cmp.Or(cause.Kind, Adjustment), Delta: d.after.Stock - d.before.Stock, Reason: cause.Reason, Actor: cause.Actor}
+		m := stock.Movement{Kind: cmp.Or(cause.Kind, stock.Adjustment), Delta: d.after.Stock - d.before.Stock, Reason: cause.Reason, Actor: cause.Actor}
 		if !d.exists {
-			m.Kind = Opening
+			m.Kind = stock.Opening
 		}
 		if m.Delta != 0 {
 			movements[d.after.SKU] = m
 		}
 	}
-	ledger, err := inv.Open(ctx, tx, slices.Collect(maps.Keys(movements)), false) // the rows are ours already
+	ledger, err := c.inventory.Open(ctx, tx, slices.Collect(maps.Keys(movements)), false) // the rows are ours already
 	if err != nil {
 		return err
 	}
 	for sku, m := range movements {
 		ledger.Account(sku).Move(m)
 	}
-	return ledger.Save(ctx, CompareAndSet)
+	return ledger.Save(ctx, stock.CompareAndSet)
 }

@@ -1,4 +1,4 @@
-package stock
+package catalog
 
 import (
 	"cmp"
@@ -20,15 +20,15 @@ const (
 
 // Page lists visible products by name, each group once. With a search, it lists
 // those whose name holds every word, whatever the case, accents or order.
-func (s *Showcase) Page(ctx context.Context, search, cursor string, limit int) (store.Page[Listing], error) {
+func (c *Catalog) Page(ctx context.Context, search, cursor string, limit int) (store.Page[Listing], error) {
 	count, badLimit := store.RowsFor(limit)
 	after, badCursor := parsePlace(cursor)
 	if err := cmp.Or(badLimit, badCursor, fault.CheckText("the search", search, maxSearch)); err != nil {
 		return store.Page[Listing]{}, err
 	}
-	db, words := s.db, searchPatterns(search)
+	db, words := c.db, searchPatterns(search)
 	if search != "" {
-		db = s.search
+		db = c.search
 	}
 	rows, err := db.BrowsePage(ctx, dbgen.BrowsePageParams{
 		AfterName: after.Name, AfterSKU: after.SKU, Limit: count,
@@ -38,12 +38,12 @@ func (s *Showcase) Page(ctx context.Context, search, cursor string, limit int) (
 		return store.Page[Listing]{}, err
 	}
 	places := store.PageOf(rows, limit, placeCursor)
-	listings, err := s.listings(ctx, places.Items)
+	listings, err := c.listings(ctx, places.Items)
 	return store.Page[Listing]{Items: listings, Next: places.Next}, err
 }
 
 // listings leaves out what was hidden since its place was read.
-func (s *Showcase) listings(ctx context.Context, places []dbgen.BrowsePageRow) ([]Listing, error) {
+func (c *Catalog) listings(ctx context.Context, places []dbgen.BrowsePageRow) ([]Listing, error) {
 	var skus, groups []string
 	for _, place := range places {
 		if place.GroupName == "" {
@@ -52,10 +52,10 @@ func (s *Showcase) listings(ctx context.Context, places []dbgen.BrowsePageRow) (
 			groups = append(groups, place.GroupName)
 		}
 	}
-	alone, err := s.Offers(ctx, skus)
+	alone, err := c.Offers(ctx, skus)
 	var grouped map[string]Listing
 	if err == nil && len(groups) > 0 {
-		grouped, err = s.readGroups(ctx, groups)
+		grouped, err = c.readGroups(ctx, groups)
 	}
 	var listings []Listing
 	for _, place := range places {
@@ -68,8 +68,6 @@ func (s *Showcase) listings(ctx context.Context, places []dbgen.BrowsePageRow) (
 	return listings, err
 }
 
-var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
-
 // searchPatterns keeps the longest words, longest first: it is the likeliest to rule a name out.
 func searchPatterns(search string) (patterns [searchWords]string) {
 	words := strings.Fields(search)
@@ -77,7 +75,7 @@ func searchPatterns(search string) (patterns [searchWords]string) {
 	for i := range patterns {
 		patterns[i] = "%"
 		if i < len(words) {
-			patterns[i] += likeEscaper.Replace(words[i]) + "%"
+			patterns[i] = store.Containing(words[i])
 		}
 	}
 	return patterns

@@ -1,46 +1,19 @@
-package stock
+package catalog
 
 import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
-	"github.com/shop/shop/internal/batch"
 	"github.com/shop/shop/internal/dbgen"
-	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/stock"
 )
-
-// A Showcase reads products as shoppers see them. Nothing is cached: when a
-// crowd watches one product, those who wait together share one read.
-type Showcase struct {
-	db     *store.DB
-	search *store.DB
-	offers *batch.Loader[string, Offer]
-	groups *batch.Loader[string, Listing]
-}
-
-// NewShowcase makes a showcase.
-func NewShowcase(db *store.DB) *Showcase {
-	// A search may walk the whole index of names, so few run at once.
-	s := &Showcase{db: db, search: db.Fork("search", 2)}
-	s.offers, s.groups = batch.NewLoader(s.readOffers), batch.NewLoader(s.readGroups)
-	return s
-}
 
 // An Offer is a product as it stands for sale.
 type Offer struct {
-	SKU, Name, Variant, Group, Picture string
-
-	Price, Stock int64
-	Limit        int64 // per customer; 0 is none
-	Hidden       bool
-	OpensAt      time.Time
-	OpensIn      time.Duration // by the database's clock, which is the one that orders go by
+	SKU, Name, Variant, Picture string
+	stock.Terms
 }
-
-// Upcoming reports whether the sale has yet to start.
-func (o Offer) Upcoming() bool { return o.OpensIn > 0 }
 
 // A Listing is the visible products that share a page: a group in its order, or one product.
 // It is never empty, and readers share it, so it must not be changed.
@@ -60,11 +33,11 @@ func (l Listing) Lead() Offer {
 }
 
 // Stock adds up the stock of all offers.
-func (l Listing) Stock() (stock int64) {
+func (l Listing) Stock() (units int64) {
 	for _, o := range l {
-		stock += o.Stock
+		units += o.Stock
 	}
-	return stock
+	return units
 }
 
 // Prices gives the lowest price and the highest.
@@ -85,41 +58,41 @@ func (l Listing) Label(o Offer) string {
 }
 
 // Listing reads a visible product, and those that share its page.
-func (s *Showcase) Listing(sku string) (Offer, Listing, error) {
-	if CheckSKU("sku", sku) != nil {
-		return Offer{}, nil, errNotFound(sku)
+func (c *Catalog) Listing(ctx context.Context, sku string) (Offer, Listing, error) {
+	if stock.CheckSKU("sku", sku) != nil {
+		return Offer{}, nil, stock.NotFound(sku)
 	}
-	offer, found, err := s.offers.Load(sku)
+	offer, found, err := c.offers.Load(ctx, sku)
 	found = found && !offer.Hidden
 	listing := Listing{offer}
 	if found && offer.Group != "" {
-		listing, _, err = s.groups.Load(offer.Group)
+		listing, _, err = c.groups.Load(ctx, offer.Group)
 		offer, found = listing.Find(sku)
 	}
 	if err == nil && !found {
-		err = errNotFound(sku)
+		err = stock.NotFound(sku)
 	}
 	return offer, listing, err
 }
 
 // Offers reads the products that exist among skus, hidden ones too.
-func (s *Showcase) Offers(ctx context.Context, skus []string) (map[string]Offer, error) {
+func (c *Catalog) Offers(ctx context.Context, skus []string) (map[string]Offer, error) {
 	switch len(skus) {
 	case 0:
 		return nil, nil
-	case 1: // the cart of a rush
-		offer, found, err := s.offers.Load(skus[0])
+	case 1: // most carts in a rush, which then share a read
+		offer, found, err := c.offers.Load(ctx, skus[0])
 		if !found {
 			return nil, err
 		}
 		return map[string]Offer{offer.SKU: offer}, err
 	default:
-		return s.readOffers(ctx, skus)
+		return c.readOffers(ctx, skus)
 	}
 }
 
-func (s *Showcase) readOffers(ctx context.Context, skus []string) (map[string]Offer, error) {
-	rows, err := s.db.BrowseOffers(ctx, skus)
+func (c *Catalog) readOffers(ctx context.Context, skus []string) (map[string]Offer, error) {
+	rows, err := c.db.BrowseOffers(ctx, skus)
 	offers := make(map[string]Offer, len(rows))
 	for _, row := range rows {
 		offers[row.SKU] = offerFrom(row)
@@ -127,8 +100,8 @@ func (s *Showcase) readOffers(ctx context.Context, skus []string) (map[string]Of
 	return offers, err
 }
 
-func (s *Showcase) readGroups(ctx context.Context, groups []string) (map[string]Listing, error) {
-	rows, err := s.db.BrowseOffersInGroups(ctx, groups)
+func (c *Catalog) readGroups(ctx context.Context, groups []string) (map[string]Listing, error) {
+	rows, err := c.db.BrowseOffersInGroups(ctx, groups)
 	listings := make(map[string]Listing, len(groups))
 	for _, row := range rows {
 		listings[row.GroupName] = append(listings[row.GroupName], offerFrom(dbgen.BrowseOffersRow(row)))
@@ -149,12 +122,8 @@ func (l Listing) sharePicture() {
 }
 
 func offerFrom(row dbgen.BrowseOffersRow) Offer {
-	offer := Offer{
-		SKU: row.SKU, Name: row.Name, Variant: row.Variant, Group: row.GroupName, Picture: row.Picture.String,
-		Price: row.Price, Stock: row.Stock, Limit: row.LimitPerCustomer, Hidden: row.Hidden,
-	}
-	if start := row.SaleStartsAt; start.Valid && start.Time.After(row.Now) {
-		offer.OpensAt, offer.OpensIn = start.Time, start.Time.Sub(row.Now)
-	}
-	return offer
+	return Offer{SKU: row.SKU, Name: row.Name, Variant: row.Variant, Picture: row.Picture.String, Terms: stock.Terms{
+		Group: row.GroupName, Price: row.Price, Stock: row.Stock, Limit: row.LimitPerCustomer, Hidden: row.Hidden,
+		SaleStart: stock.SaleStartAt(row.SaleStartsAt, row.Now),
+	}}
 }

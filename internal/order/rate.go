@@ -12,20 +12,20 @@ import (
 )
 
 const (
-	// PulseSeconds is how far back a Pulse looks.
-	PulseSeconds = 60
+	// RateSeconds is how far back a Rate looks.
+	RateSeconds = 60
 	// An order's id has the time at which its batch began, so a second's count can grow for a while.
 	settleAfter = 2 * time.Second
-	// pulseBudget is the orders after which a reading stops counting. The next one goes on.
-	pulseBudget = 20_000
+	// rateBudget is the orders after which a reading stops counting. The next one goes on.
+	rateBudget = 20_000
 	// MaxCounted is where the counts of a Workload stop.
 	MaxCounted = 10_000
 )
 
-// A Pulse counts the orders of each recent second, of all nodes, as a range of
-// ids. It remembers the seconds that have settled, and skips those that are empty.
-type Pulse struct {
-	Book *Book
+// A Rate counts the orders of each recent second, of all nodes, as a range of
+// ids. It remembers the seconds that can no longer grow, and skips those that are empty.
+type Rate struct {
+	Orders *Service
 
 	mu     sync.Mutex
 	counts map[int64]secondCount // by Unix time
@@ -36,40 +36,40 @@ type secondCount struct {
 	settled bool
 }
 
-// Read gives the orders in each of the PulseSeconds whole seconds before now, which
+// Read gives the orders in each of the RateSeconds whole seconds before now, which
 // is by the database's clock, newest first. In a rush the first readings are shorter.
-func (p *Pulse) Read(ctx context.Context, now time.Time) (series []int64, err error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.counts == nil {
-		p.counts = map[int64]secondCount{}
+func (r *Rate) Read(ctx context.Context, now time.Time) (series []int64, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.counts == nil {
+		r.counts = map[int64]secondCount{}
 	}
-	maps.DeleteFunc(p.counts, func(second int64, _ secondCount) bool { return second < now.Unix()-PulseSeconds })
-	newest, budget := afterEveryID, int64(pulseBudget)
-	for second := now.Unix() - 1; len(series) < PulseSeconds; second-- {
-		count, ok := p.counts[second]
+	maps.DeleteFunc(r.counts, func(second int64, _ secondCount) bool { return second < now.Unix()-RateSeconds })
+	newest, budget := afterEveryID, int64(rateBudget)
+	for second := now.Unix() - 1; len(series) < RateSeconds; second-- {
+		count, ok := r.counts[second]
 		if !count.settled && budget > 0 {
-			if count.orders, newest, err = p.count(ctx, second, newest); err != nil {
+			if count.orders, newest, err = r.count(ctx, second, newest); err != nil {
 				return nil, err
 			}
 			count.settled, budget = now.Sub(time.Unix(second+1, 0)) >= settleAfter, budget-count.orders
 		} else if !ok {
 			break
 		}
-		p.counts[second], series = count, append(series, count.orders)
+		r.counts[second], series = count, append(series, count.orders)
 	}
 	return series, nil
 }
 
 // count counts one second's orders, given an id that none of them is above. It gives such an id for the second before.
-func (p *Pulse) count(ctx context.Context, second int64, newest string) (int64, string, error) {
+func (r *Rate) count(ctx context.Context, second int64, newest string) (int64, string, error) {
 	first := FirstID(time.Unix(second, 0))
 	if newest < first {
 		return 0, newest, nil
 	}
-	orders, err := p.Book.db.OrderCountBetween(ctx, dbgen.OrderCountBetweenParams{FirstID: first, BeforeID: FirstID(time.Unix(second+1, 0))})
+	orders, err := r.Orders.db.OrderCountBetween(ctx, dbgen.OrderCountBetweenParams{FirstID: first, BeforeID: FirstID(time.Unix(second+1, 0))})
 	if err == nil && orders == 0 {
-		newest, err = p.Book.idBefore(ctx, first, 1)
+		newest, err = r.Orders.idBefore(ctx, first, 1)
 	}
 	return orders, newest, err
 }
@@ -78,14 +78,14 @@ func (p *Pulse) count(ctx context.Context, second int64, newest string) (int64, 
 type Workload struct{ Pending, Paid, RefundDue int64 }
 
 // Workload counts the orders that wait.
-func (b *Book) Workload(ctx context.Context) (w Workload, err error) {
-	if w.Pending, err = b.db.OrderCountUpTo(ctx, dbgen.OrderCountUpToParams{Status: string(Pending), Limit: MaxCounted}); err != nil {
+func (s *Service) Workload(ctx context.Context) (w Workload, err error) {
+	if w.Pending, err = s.db.OrderCountUpTo(ctx, dbgen.OrderCountUpToParams{Status: string(Pending), Limit: MaxCounted}); err != nil {
 		return w, err
 	}
-	if w.Paid, err = b.db.OrderCountUpTo(ctx, dbgen.OrderCountUpToParams{Status: string(Paid), Limit: MaxCounted}); err != nil {
+	if w.Paid, err = s.db.OrderCountUpTo(ctx, dbgen.OrderCountUpToParams{Status: string(Paid), Limit: MaxCounted}); err != nil {
 		return w, err
 	}
-	w.RefundDue, err = b.db.RefundDueCountUpTo(ctx, MaxCounted)
+	w.RefundDue, err = s.db.RefundDueCountUpTo(ctx, MaxCounted)
 	return w, err
 }
 

@@ -1,4 +1,4 @@
-package stock_test
+package catalog_test
 
 import (
 	"bytes"
@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/fault"
-	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/test/testdb"
 )
 
@@ -46,7 +46,7 @@ func webpWith(flags string, chunks ...string) string {
 }
 
 func TestAPictureLosesItsNotesAndStaysUpright(t *testing.T) {
-	pictures, gamma := stock.NewPictures(testdb.New(t)), pngChunk("gAMA", "\x00\x00\xB1\x8F")
+	pictures, gamma := catalog.NewPictures(testdb.New(t)), pngChunk("gAMA", "\x00\x00\xB1\x8F")
 	for name, c := range map[string]struct{ file, want string }{
 		"PNG": {
 			pngWith(4, gamma, pngChunk("eXIf", exif), pngChunk("tEXt", "Place\x00HOME"), pngChunk("iTXt", "HOME"), pngChunk("caBX", "HOME")),
@@ -72,8 +72,8 @@ func TestAPictureLosesItsNotesAndStaysUpright(t *testing.T) {
 }
 
 func TestOnlyPicturesThatAreLongUnusedAreDeleted(t *testing.T) {
-	s := newShelf(t)
-	pictures := stock.NewPictures(s.db)
+	s := newFixture(t)
+	pictures := catalog.NewPictures(s.db)
 	upload := func(width int) string {
 		name, err := pictures.Add(t.Context(), strings.NewReader(pngWith(width)))
 		if err != nil {
@@ -93,16 +93,16 @@ func TestOnlyPicturesThatAreLongUnusedAreDeleted(t *testing.T) {
 		}
 	}
 	shown, linked, late, again, unused := upload(1), upload(2), upload(3), upload(4), upload(5)
-	s.add("a", 1, stock.Details{Picture: "/pictures/" + shown, Hidden: true})
-	s.add("b", 1, stock.Details{Picture: "https://shop.example/pictures/" + linked + "?v=2"})
+	s.add("a", 1, catalog.Details{Picture: "/pictures/" + shown, Hidden: true})
+	s.add("b", 1, catalog.Details{Picture: "https://shop.example/pictures/" + linked + "?v=2"})
 	sweepAfter(0, shown, linked, late, again, unused)
 	sweepAfter(29, shown, linked, late, again, unused)
 
-	s.add("c", 1, stock.Details{Picture: "/pictures/" + late})
+	s.add("c", 1, catalog.Details{Picture: "/pictures/" + late})
 	upload(4)
 	sweepAfter(2, shown, linked, late, again)
 
-	s.must(s.Update(t.Context(), "c", 0, func(d *stock.Details) { d.Picture = "" }))
+	s.must(s.Update(t.Context(), "c", 0, func(d *catalog.Details) { d.Picture = "" }))
 	sweepAfter(0, shown, linked, late, again) // its days start anew
 	sweepAfter(31, shown, linked)
 }

@@ -46,8 +46,8 @@ type transition struct {
 	ifNeedsRefund bool
 }
 
-// life is every transition there is.
-var life = map[Status]map[Step]transition{
+// transitions is every transition there is.
+var transitions = map[Status]map[Step]transition{
 	Pending: {
 		Pay:    {to: Paid},
 		Cancel: {to: Cancelled, effect: release},
@@ -74,7 +74,7 @@ func (o *Order) Allows(step Step) bool {
 	if step == Settle {
 		return o.DoublePayment
 	}
-	t, ok := life[o.Status][step]
+	t, ok := transitions[o.Status][step]
 	return ok && t.ifNeedsRefund == o.NeedsRefund // a payment that must go back never revives an order
 }
 

@@ -1,20 +1,21 @@
-package stock
+package catalog
 
 import (
 	"context"
 	"slices"
 
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/stock"
 )
 
 // editChunk is how many products one transaction of a bulk edit holds, while their orders wait.
 const editChunk = 250
 
 // Revise replaces the details that a form showed at revision. Sending the form twice is harmless.
-func (inv *Inventory) Revise(ctx context.Context, sku string, revision int64, details Details) (Product, error) {
-	saved, err := inv.Save(ctx, []string{sku}, Cause{}, func(_ int, p *Product, exists bool) error {
+func (c *Catalog) Revise(ctx context.Context, sku string, revision int64, details Details) (Product, error) {
+	saved, err := c.Save(ctx, []string{sku}, Cause{}, func(_ int, p *Product, exists bool) error {
 		if !exists {
-			return errNotFound(sku)
+			return stock.NotFound(sku)
 		}
 		if p.Revision != revision && p.Details != details {
 			return fault.New(fault.Stale, "someone edited this product after you opened it; save again to replace their changes with yours, or open it anew to see theirs")
@@ -26,14 +27,14 @@ func (inv *Inventory) Revise(ctx context.Context, sku string, revision int64, de
 }
 
 // UpdateMany edits the details of several products in one transaction.
-func (inv *Inventory) UpdateMany(ctx context.Context, skus []string, edit func(*Details)) error {
+func (c *Catalog) UpdateMany(ctx context.Context, skus []string, edit func(*Details)) error {
 	skus = slices.Compact(slices.Sorted(slices.Values(skus)))
 	if len(skus) > editChunk {
 		return fault.New(fault.InvalidRequest, "choose at most %d products at a time", editChunk)
 	}
-	_, err := inv.Save(ctx, skus, Cause{}, func(i int, p *Product, exists bool) error {
+	_, err := c.Save(ctx, skus, Cause{}, func(i int, p *Product, exists bool) error {
 		if !exists {
-			return errNotFound(skus[i])
+			return stock.NotFound(skus[i])
 		}
 		edit(&p.Details)
 		return nil
@@ -43,11 +44,11 @@ func (inv *Inventory) UpdateMany(ctx context.Context, skus []string, edit func(*
 
 // UpdateFound edits every product that a search finds, in many short transactions,
 // and gives how many it has edited, beside an error too.
-func (inv *Inventory) UpdateFound(ctx context.Context, s Search, edit func(*Details)) (int, error) {
-	// The search ends before the edits begin, as a group's new rules can take its other products off the shelf.
+func (c *Catalog) UpdateFound(ctx context.Context, s Search, edit func(*Details)) (int, error) {
+	// The search ends before the edits begin, as a group's new rules can take its other products out of the results.
 	var skus []string
 	for after, more := "", true; more; more = after != "" {
-		page, err := inv.searchSKUs(ctx, s, after, editChunk)
+		page, err := c.searchSKUs(ctx, s, after, editChunk)
 		if err != nil {
 			return 0, err
 		}
@@ -55,7 +56,7 @@ func (inv *Inventory) UpdateFound(ctx context.Context, s Search, edit func(*Deta
 	}
 	done := 0
 	for chunk := range slices.Chunk(skus, editChunk) {
-		if err := inv.UpdateMany(ctx, chunk, edit); err != nil {
+		if err := c.UpdateMany(ctx, chunk, edit); err != nil {
 			return done, err
 		}
 		done += len(chunk)

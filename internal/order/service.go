@@ -3,11 +3,9 @@ package order
 import (
 	"cmp"
 	"context"
-	"strings"
 	"time"
 
 	"github.com/shop/shop/internal/batch"
-	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/lock"
 	"github.com/shop/shop/internal/settings"
 	"github.com/shop/shop/internal/stock"
@@ -17,7 +15,7 @@ import (
 // DefaultMaxBatch is the most orders in one transaction, unless configured.
 const DefaultMaxBatch = 512
 
-// Config sets up a Book. Every field may be left out.
+// Config sets up a Service. Every field may be left out.
 type Config struct {
 	MaxBatch int                  // 1 bypasses the queue: concurrent transactions, one per order
 	Hold     func() time.Duration // for requests that name none
@@ -33,9 +31,9 @@ type Config struct {
 	Announce func(context.Context, *store.Tx, []Announcement) error
 	// Observe is told of each batch after it has run.
 	Observe func(BatchReport)
-	// Placed and Stepped are told how each call ended, whichever door it came through.
+	// Placed and Changed are told how each call ended, whether it came from the API or a page.
 	Placed  func(replayed bool, err error)
-	Stepped func(step Step, err error)
+	Changed func(step Step, err error)
 }
 
 // An Announcement is an event, with the order as the event left it.
@@ -57,21 +55,21 @@ const (
 	StatusEndpoint = "order-status"
 )
 
-// A Book is the orders of one shop.
-type Book struct {
+// A Service places, changes and reads the orders of one shop.
+type Service struct {
 	db        *store.DB
 	inventory *stock.Inventory
 	config    Config
 	reader    *batch.Loader[string, Order]
-	placers   menu[*Placer]
-	steppers  menu[*Stepper]
+	placers   lock.ByStrategy[*Placer]
+	changers  lock.ByStrategy[*Changer]
 }
 
 // Pool gives the pipelines connections that readers cannot use up.
 func Pool(db *store.DB) *store.DB { return db.Fork("orders", 2*unbatchedSlots) }
 
-// New makes a book. It fails if config names an unknown strategy.
-func New(db *store.DB, locker *lock.Locker, inventory *stock.Inventory, config Config) (*Book, error) {
+// New makes a service. It fails if config names an unknown strategy.
+func New(db *store.DB, locker *lock.Locker, inventory *stock.Inventory, config Config) (*Service, error) {
 	pool := Pool(db)
 	config.MaxBatch = cmp.Or(config.MaxBatch, DefaultMaxBatch)
 	if config.Hold == nil {
@@ -83,74 +81,48 @@ func New(db *store.DB, locker *lock.Locker, inventory *stock.Inventory, config C
 	if config.StatusStrategies == nil {
 		config.StatusStrategies = StatusStrategies(locker, pool)
 	}
-	b := &Book{db: db, inventory: inventory, config: config}
-	b.reader = batch.NewLoader(b.getMany)
+	s := &Service{db: db, inventory: inventory, config: config}
+	s.reader = batch.NewLoader(s.getMany)
 
 	probes := db.Fork("probes", 4)
-	heldProducts, heldOrders := newHeldRows(stock.Rows{DB: probes}), newHeldRows(orderRows{probes})
-	b.placers.endpoint, b.steppers.endpoint = PlaceEndpoint, StatusEndpoint
+	lockedProducts, lockedOrders := newLockedRows(stock.RowLocks{DB: probes}), newLockedRows(orderRowLocks{probes})
+	var placers []*Placer
 	for _, strategy := range config.PlaceStrategies {
-		b.placers.add(strategy.Name, newPlacer(b, strategy, heldProducts))
+		placers = append(placers, newPlacer(s, strategy, lockedProducts))
 	}
+	var changers []*Changer
 	for _, strategy := range config.StatusStrategies {
-		b.steppers.add(strategy.Name, newStepper(b, strategy, heldOrders, heldProducts))
+		changers = append(changers, newChanger(s, strategy, lockedOrders, lockedProducts))
 	}
-	return b, cmp.Or(b.placers.prefer(config.PlaceStrategy), b.steppers.prefer(config.StatusStrategy))
+	var badPlace, badStatus error
+	s.placers, badPlace = lock.NewByStrategy(PlaceEndpoint, config.PlaceStrategy, placers, (*Placer).Strategy)
+	s.changers, badStatus = lock.NewByStrategy(StatusEndpoint, config.StatusStrategy, changers, (*Changer).Strategy)
+	return s, cmp.Or(badPlace, badStatus)
 }
 
 // Placer gives the pipeline that places orders under a strategy; "" is the default one.
-func (b *Book) Placer(strategy string) (*Placer, error) { return b.placers.pick(strategy) }
+func (s *Service) Placer(strategy string) (*Placer, error) { return s.placers.Pick(strategy) }
 
-// Stepper gives the pipeline that changes status under a strategy; "" is the default one.
-func (b *Book) Stepper(strategy string) (*Stepper, error) { return b.steppers.pick(strategy) }
+// Changer gives the pipeline that changes status under a strategy; "" is the default one.
+func (s *Service) Changer(strategy string) (*Changer, error) { return s.changers.Pick(strategy) }
 
 // Place places an order under the default strategy.
-func (b *Book) Place(ctx context.Context, r Request) (Placed, error) {
-	return b.placers.usual.Place(ctx, r)
+func (s *Service) Place(ctx context.Context, r Request) (Placed, error) {
+	return s.placers.Default().Place(ctx, r)
 }
 
 // Apply takes a step under the default strategy.
-func (b *Book) Apply(ctx context.Context, c Change) (Order, error) {
-	return b.steppers.usual.Apply(ctx, c)
+func (s *Service) Apply(ctx context.Context, c Change) (Order, error) {
+	return s.changers.Default().Apply(ctx, c)
 }
 
 // Waiting is the number of requests that are queued for a batch.
-func (b *Book) Waiting() (count int) {
-	for _, p := range b.placers.choices {
+func (s *Service) Waiting() (count int) {
+	for _, p := range s.placers.All {
 		count += p.pipeline.waiting()
 	}
-	for _, s := range b.steppers.choices {
-		count += s.pipeline.waiting()
+	for _, c := range s.changers.All {
+		count += c.pipeline.waiting()
 	}
 	return count
-}
-
-// A menu is an endpoint's pipelines, one for each strategy.
-type menu[T any] struct {
-	endpoint string
-	names    []string
-	choices  []T
-	usual    T
-}
-
-func (m *menu[T]) add(name string, choice T) {
-	m.names, m.choices = append(m.names, name), append(m.choices, choice)
-	m.usual = m.choices[0]
-}
-
-func (m *menu[T]) prefer(name string) (err error) {
-	m.usual, err = m.pick(name)
-	return err
-}
-
-func (m *menu[T]) pick(name string) (T, error) {
-	for i := range m.names {
-		if m.names[i] == name {
-			return m.choices[i], nil
-		}
-	}
-	if name != "" {
-		return m.usual, fault.Invalid("strategy", "%.64q is not a safe strategy for %s; use one of %s", name, m.endpoint, strings.Join(m.names, ", "))
-	}
-	return m.usual, nil
 }

@@ -1,4 +1,4 @@
-package stock
+package catalog
 
 import (
 	"cmp"
@@ -10,16 +10,6 @@ import (
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/store"
 )
-
-// Members maps the SKUs of the products in groups to their group.
-func (l *Ledger) Members(ctx context.Context, groups []string) (map[string]string, error) {
-	rows, err := l.tx.ProductsInGroups(ctx, groups)
-	members := make(map[string]string, len(rows))
-	for _, row := range rows {
-		members[row.SKU] = row.GroupName
-	}
-	return members, err
-}
 
 // shareRules gives each draft the rules of its group, and writes a changed rule
 // to the group's other products.

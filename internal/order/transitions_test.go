@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/order"
-	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/store"
 	"github.com/shop/shop/internal/test/shoptest"
 	"github.com/shop/shop/internal/test/testdb"
@@ -51,7 +51,7 @@ func TestAnOrdersLife(t *testing.T) {
 	}
 	for _, strategy := range statusStrategies {
 		t.Run(strategy, func(t *testing.T) {
-			s := newShop(t, stepping(strategy))
+			s := newShop(t, changing(strategy))
 			var due []string
 			for _, story := range stories {
 				sku := story.steps
@@ -184,7 +184,7 @@ func TestExpiryOfLargeOrdersLocksFewLinesAtATime(t *testing.T) {
 	for i := range skus {
 		skus[i] = fmt.Sprint(i)
 	}
-	_, err := s.inventory.Save(t.Context(), skus, stock.Cause{}, func(_ int, p *stock.Product, _ bool) error {
+	_, err := s.catalog.Save(t.Context(), skus, catalog.Cause{}, func(_ int, p *catalog.Product, _ bool) error {
 		p.Name, p.Stock = p.SKU, 4
 		return nil
 	})

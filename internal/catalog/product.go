@@ -1,0 +1,101 @@
+package catalog
+
+import (
+	"cmp"
+	"database/sql"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/stock"
+)
+
+// Limits on a product. Lengths are in bytes.
+const (
+	MaxName        = 255
+	MaxDescription = 65535
+	MaxPicture     = 2000
+	MaxGroupSize   = 2048
+)
+
+// DefaultLowStock is a new product's LowStock.
+const DefaultLowStock = 5
+
+// A Product is one thing that is sold, under one SKU.
+type Product struct {
+	SKU string
+	Details
+	stock.Quantities
+	Revision int64 // raised by edits and not by sales, so that a sale never makes a form stale
+}
+
+// Details is what an edit can change.
+type Details struct {
+	Name        string
+	Variant     string // what sets it apart in its group, such as "M / Blue"
+	Group       string
+	Position    int64 // within the group
+	Price       int64
+	Description string // plain text
+	Picture     string // an https URL, or a path on this site
+	Hidden      bool   // from the storefront
+	LowStock    int64  // stock at or below this is low
+	Rules
+}
+
+// Rules say who may buy when. The products of a group share them.
+type Rules struct {
+	LimitPerCustomer int64     // 0 is no limit
+	SaleStartsAt     time.Time // zero is always on sale
+}
+
+// Check refuses a product that cannot be saved, naming the field.
+func (p *Product) Check() error {
+	return cmp.Or(
+		stock.CheckSKU("sku", p.SKU),
+		fault.CheckName("name", p.Name, MaxName),
+		fault.CheckLine("variant", p.Variant, MaxName),
+		fault.CheckLine("group", p.Group, MaxName),
+		fault.CheckRange("position", p.Position, 0, stock.MaxStock),
+		fault.CheckRange("price", p.Price, 0, stock.MaxMoney),
+		fault.CheckText("description", p.Description, MaxDescription),
+		checkPicture(p.Picture),
+		fault.CheckRange("low_stock", p.LowStock, 0, stock.MaxStock),
+		fault.CheckRange("limit_per_customer", p.LimitPerCustomer, 0, stock.MaxStock),
+		checkStart(p.SaleStartsAt),
+	)
+}
+
+func checkPicture(picture string) error {
+	if err := fault.CheckLine("picture", picture, MaxPicture); err != nil || picture == "" {
+		return err
+	}
+	u, err := url.Parse(picture)
+	onThisSite := strings.HasPrefix(picture, "/") && !strings.HasPrefix(picture, "//") && !strings.Contains(picture, `\`)
+	if err != nil || !onThisSite && (u.Scheme != "https" || u.Host == "") {
+		return fault.Invalid("picture", "must be an https:// URL, or a path on this site that starts with /")
+	}
+	return nil
+}
+
+func checkStart(start time.Time) error {
+	if year := start.UTC().Year(); !start.IsZero() && (year < 1970 || year > 9999) {
+		return fault.Invalid("sale_starts_at", "must be in the years 1970 to 9999")
+	}
+	return nil
+}
+
+func productFrom(row dbgen.Product, description, picture sql.NullString) Product {
+	return Product{
+		SKU: row.SKU,
+		Details: Details{
+			Name: row.Name, Variant: row.Variant, Group: row.GroupName, Position: row.Position, Price: row.Price,
+			Description: description.String, Picture: picture.String, Hidden: row.Hidden, LowStock: row.LowStock,
+			Rules: Rules{row.LimitPerCustomer, row.SaleStartsAt.Time},
+		},
+		Quantities: stock.Quantities{Stock: row.Stock, Committed: row.Committed, Version: row.Version},
+		Revision:   row.Revision,
+	}
+}

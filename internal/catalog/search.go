@@ -1,0 +1,110 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/store"
+)
+
+// SearchWindow is the most products that one step of a search reads.
+const SearchWindow = 5000
+
+var afterEverySKU = strings.Repeat(string(unicode.MaxRune), stock.MaxSKU)
+
+// A Filter is the kind of product that a search is limited to.
+type Filter string
+
+// The filters.
+const (
+	AllProducts       Filter = ""
+	ShownProducts     Filter = "shown"
+	HiddenProducts    Filter = "hidden"
+	LowProducts       Filter = "low" // shown, with stock at or below LowStock
+	ScheduledProducts Filter = "scheduled"
+)
+
+// A Search finds the products that pass a filter and have all its words in their name, variant, SKU or group.
+type Search struct {
+	Words  string
+	Filter Filter
+}
+
+func (s Search) check() error {
+	if !slices.Contains([]Filter{AllProducts, ShownProducts, HiddenProducts, LowProducts, ScheduledProducts}, s.Filter) {
+		return fault.Invalid("filter", "must be shown, hidden, low or scheduled")
+	}
+	return fault.CheckLine("search", s.Words, maxSearch)
+}
+
+// Search pages through the matches by SKU, hidden products too. It reads one window
+// of products a call, so a page may be short or empty and still have a Next.
+func (c *Catalog) Search(ctx context.Context, s Search, cursor string, limit int) (store.Page[Product], error) {
+	skus, err := c.searchSKUs(ctx, s, cursor, limit)
+	if err != nil {
+		return store.Page[Product]{}, err
+	}
+	products, err := c.InOrder(ctx, skus.Items)
+	return store.Page[Product]{Items: products, Next: skus.Next}, err
+}
+
+func (c *Catalog) searchSKUs(ctx context.Context, s Search, after string, limit int) (store.Page[string], error) {
+	count, err := store.RowsFor(limit)
+	if err := cmp.Or(err, s.check(), fault.CheckLine("cursor", after, stock.MaxSKU)); err != nil {
+		return store.Page[string]{}, err
+	}
+	last, err := c.windowEnd(ctx, after)
+	if err != nil {
+		return store.Page[string]{}, err
+	}
+	words := searchPatterns(s.Words)
+	skus, err := c.db.ProductSearchWindow(ctx, dbgen.ProductSearchWindowParams{
+		After: after, Last: cmp.Or(last, afterEverySKU), Filter: string(s.Filter),
+		Word1: words[0], Word2: words[1], Word3: words[2], Word4: words[3], Limit: count,
+	})
+	page := store.PageOf(skus, limit, func(sku string) string { return sku })
+	page.Next = cmp.Or(page.Next, last)
+	return page, err
+}
+
+// windowEnd gives the last SKU of the window that follows after, or "" if the products end within it.
+func (c *Catalog) windowEnd(ctx context.Context, after string) (string, error) {
+	last, err := c.db.ProductWindowEnd(ctx, dbgen.ProductWindowEndParams{After: after, Offset: SearchWindow - 1})
+	if errors.Is(err, sql.ErrNoRows) {
+		return "", nil
+	}
+	return last, err
+}
+
+// InOrder is GetMany as a list, in the order of skus.
+func (c *Catalog) InOrder(ctx context.Context, skus []string) ([]Product, error) {
+	found, err := c.GetMany(ctx, skus)
+	products := make([]Product, 0, len(found))
+	for _, sku := range skus {
+		if p, ok := found[sku]; ok {
+			products = append(products, p)
+			delete(found, sku)
+		}
+	}
+	return products, err
+}
+
+// Siblings gives the first products of p's group, in the storefront's order.
+func (c *Catalog) Siblings(ctx context.Context, p Product, most int32) ([]Product, error) {
+	if p.Group == "" {
+		return nil, nil
+	}
+	skus, err := c.db.ProductSiblings(ctx, dbgen.ProductSiblingsParams{GroupName: p.Group, Limit: most})
+	if err != nil {
+		return nil, err
+	}
+	return c.InOrder(ctx, skus)
+}

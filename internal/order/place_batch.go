@@ -1,0 +1,83 @@
+package order
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/store"
+)
+
+// A placeBatch is one attempt at a batch of placements. A retry starts a new one.
+type placeBatch struct {
+	attempt
+	tasks []*placeTask
+	skus  []string // distinct and sorted
+	hold  time.Duration
+
+	ledger *stock.Ledger
+	buyers buyers
+	found  findings
+}
+
+// decide grants or refuses each placement in order of arrival, in memory.
+//
+// Keys are looked up after products and buyers are read. The other way round, a
+// retry could miss its own order, and then be refused for the stock that it took.
+func (b *placeBatch) decide(ctx context.Context, tx *store.Tx, cachedProducts bool) error {
+	for _, one := range b.tasks {
+		b.buyers.want(b.ledger, one.Customer, one.Lines, one.HoldCaps)
+	}
+	if err := b.buyers.load(ctx, tx, b.ledger); err != nil {
+		return err
+	}
+	keys := make(usedKeys, len(b.tasks))
+	if b.lookUpKeys {
+		if err := keys.load(ctx, tx, b.tasks); err != nil {
+			return err
+		}
+		b.found.usedKey = len(keys) > 0
+	}
+	var refused []*placeTask
+	for _, one := range b.tasks {
+		if keys.answer(one) {
+			continue
+		}
+		one.result = Placed{}
+		if one.err = b.grant(one); one.err != nil {
+			refused = append(refused, one)
+		} else {
+			keys.add(one)
+		}
+	}
+	switch b.found.refusal = len(refused) > 0; {
+	case b.found.refusal && cachedProducts:
+		return errRefusedFromCache
+	case b.found.refusal && !b.lookUpKeys:
+		return answerRetries(ctx, tx, refused)
+	}
+	return nil
+}
+
+func (b *placeBatch) grant(one *placeTask) error {
+	buyer := Buyer{Storefront: one.Storefront, Guest: one.Guest, bought: b.buyers.bought, customer: one.Customer}
+	total, refusal := checkSale(b.ledger, one.Lines, buyer, everyObstacle)
+	if refusal != nil {
+		return refusal
+	}
+	if err := b.buyers.checkHolds(one.HoldCaps); err != nil {
+		return err
+	}
+	for i := range one.Lines {
+		terms, _ := b.ledger.Terms(one.Lines[i].SKU)
+		one.Lines[i].Price = terms.Price
+	}
+	one.result.Order = Order{
+		ID: one.id, Status: Pending, Customer: one.Customer, Lines: one.Lines, Total: total, Contact: one.Contact, Reference: one.Reference,
+		CreatedAt: b.ledger.Now, ExpiresAt: b.ledger.Now.Add(cmp.Or(one.Hold, b.hold)), Version: 1,
+	}
+	take.apply(b.ledger, &one.result.Order, "")
+	b.buyers.add(b.ledger, &one.result.Order, one.HoldCaps)
+	return nil
+}

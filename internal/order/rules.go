@@ -1,0 +1,147 @@
+package order
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/stock"
+)
+
+// Obstacles are the rules of a sale that a line breaks.
+type Obstacles uint8
+
+// The obstacles.
+const (
+	NotSold Obstacles = 1 << iota // there is no such product, or it is hidden from this buyer
+	NeedsSignIn
+	NotYetOnSale
+	TotalTooLarge
+	OverLimit
+	NotEnoughStock
+
+	everyObstacle = ^Obstacles(0)
+)
+
+// Has reports whether o includes any of others.
+func (o Obstacles) Has(others Obstacles) bool { return o&others != 0 }
+
+// A Buyer is who wants some lines. Outside the pipeline, their earlier orders are not counted.
+type Buyer struct {
+	Storefront, Guest bool // as in Request
+
+	customer string
+	bought   map[purchase]int64
+}
+
+// A LineCheck is how one line stands under the rules of a sale.
+type LineCheck struct {
+	stock.Terms
+	Obstacles Obstacles
+	Most      int64 // the largest quantity that the stock and the limit allow, beside the other lines
+	Total     int64 // of the lines so far that have a price
+}
+
+// CheckLines applies the rules of a sale to each line. The pipeline decides by it,
+// and the cart page advises by it. terms reports whether a product exists.
+func CheckLines(lines []Line, terms func(sku string) (stock.Terms, bool), buyer Buyer) iter.Seq2[Line, LineCheck] {
+	return func(yield func(Line, LineCheck) bool) {
+		asked := map[purchase]int64{}
+		for _, line := range lines {
+			if t, _ := terms(line.SKU); t.Limit > 0 {
+				asked[purchaseOf(buyer.customer, t.Group, line.SKU)] += line.Quantity
+			}
+		}
+		var total int64
+		for _, line := range lines {
+			check := LineCheck{Obstacles: NotSold, Total: total}
+			if t, exists := terms(line.SKU); exists && (!t.Hidden || !buyer.Storefront) {
+				p := purchaseOf(buyer.customer, t.Group, line.SKU)
+				check = checkLine(line, t, buyer.Guest, buyer.bought[p]+asked[p], total)
+			}
+			if total = check.Total; !yield(line, check) {
+				return
+			}
+		}
+	}
+}
+
+// checkLine is given the units that would count towards the line's limit, its own included.
+func checkLine(line Line, t stock.Terms, guest bool, towardsLimit, total int64) LineCheck {
+	check := LineCheck{Terms: t, Most: t.Stock, Total: total}
+	if t.Limit > 0 {
+		check.Most = min(check.Most, max(0, t.Limit-towardsLimit+line.Quantity))
+		if towardsLimit > t.Limit {
+			check.Obstacles |= OverLimit
+		}
+		if guest {
+			check.Obstacles |= NeedsSignIn
+		}
+	}
+	if t.Upcoming() {
+		check.Obstacles |= NotYetOnSale
+	}
+	if line.Quantity > t.Stock {
+		check.Obstacles |= NotEnoughStock
+	}
+	if t.Price > (stock.MaxMoney-total)/line.Quantity {
+		check.Obstacles |= TotalTooLarge
+	} else {
+		check.Total += t.Price * line.Quantity
+	}
+	return check
+}
+
+// checkSale gives the total of lines at today's prices, or refuses them for one of the obstacles that apply.
+func checkSale(ledger *stock.Ledger, lines []Line, buyer Buyer, apply Obstacles) (total int64, refusal *fault.Error) {
+	var unknown []string
+	var overLimit *fault.Error
+	var short []fault.Shortage
+	for line, check := range CheckLines(lines, ledger.Terms, buyer) {
+		switch found := check.Obstacles & apply; {
+		case found.Has(NotSold):
+			unknown = append(unknown, line.SKU)
+		case refusal != nil:
+		case found.Has(NeedsSignIn):
+			refusal = fault.New(fault.Unauthorized, "%q is limited per customer; sign in to buy it", line.SKU)
+		case found.Has(NotYetOnSale):
+			refusal = fault.New(fault.NotOnSale, "%q goes on sale at %s; order it then", line.SKU, check.OpensAt.Format(time.RFC3339))
+		case found.Has(TotalTooLarge):
+			refusal = fault.Invalid("lines", "make a total past %d; order a smaller quantity", int64(stock.MaxMoney))
+		case found.Has(OverLimit) && overLimit == nil:
+			overLimit = &fault.Error{Code: fault.LimitExceeded, Field: "lines", Detail: fmt.Sprintf(
+				"%q is limited to %d per customer, and this customer has %d already; order fewer",
+				line.SKU, check.Limit, buyer.bought[purchaseOf(buyer.customer, check.Group, line.SKU)])}
+		case found.Has(NotEnoughStock):
+			short = append(short, fault.Shortage{SKU: line.SKU, Requested: line.Quantity, Available: check.Stock})
+		}
+		total = check.Total
+	}
+	switch {
+	case unknown != nil:
+		return 0, errUnknown(unknown)
+	case refusal != nil || overLimit != nil:
+		return 0, cmp.Or(refusal, overLimit)
+	case short != nil:
+		for _, s := range short {
+			ledger.Account(s.SKU).RecordRefusal(s.Requested)
+		}
+		return 0, stock.OutOfStock(short)
+	}
+	return total, nil
+}
+
+func errUnknown(skus []string) *fault.Error {
+	const shown = 10
+	if len(skus) > shown {
+		skus = append(slices.Clip(skus[:shown]), "…")
+	}
+	return &fault.Error{
+		Code: fault.UnknownSKU, Field: "lines",
+		Detail: `lines name a sku that no product has: "` + strings.Join(skus, `", "`) + `"; SKUs are compared exactly`,
+	}
+}

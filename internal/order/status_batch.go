@@ -1,0 +1,179 @@
+package order
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/store"
+)
+
+// A statusBatch is one attempt at a batch of changes: the orders, and all that deciding needs.
+type statusBatch struct {
+	now    time.Time
+	orders []orderState // sorted by id
+	byID   map[string]*orderState
+	ledger *stock.Ledger
+	buyers buyers
+	news   []Announcement
+}
+
+// An orderState is an order with its history, both as the batch has left them so far.
+type orderState struct {
+	Order
+	history []Event
+	read    Order
+}
+
+func readStatusBatch(ctx context.Context, tx *store.Tx, ids []string, forUpdate bool) (*statusBatch, error) {
+	rows, err := readOrders(ctx, tx, ids, forUpdate)
+	if err != nil {
+		return nil, err
+	}
+	b := &statusBatch{orders: make([]orderState, len(rows)), byID: make(map[string]*orderState, len(rows))}
+	var withHistory []string
+	for i := range rows {
+		order, err := orderFrom(&rows[i].Order)
+		if err != nil {
+			return nil, err
+		}
+		b.orders[i] = orderState{Order: order, read: order}
+		b.byID[order.ID], b.now = &b.orders[i], rows[i].Now
+		if order.Version > 1 {
+			withHistory = append(withHistory, order.ID)
+		}
+	}
+	if len(withHistory) == 0 {
+		return b, nil
+	}
+	events, err := tx.OrderEventList(ctx, withHistory)
+	for _, row := range events {
+		if o := b.byID[row.OrderID]; row.Version <= o.Version { // without a lock, the order may have moved on
+			o.history = append(o.history, eventFrom(row))
+		}
+	}
+	return b, err
+}
+
+func readOrders(ctx context.Context, tx *store.Tx, ids []string, forUpdate bool) ([]dbgen.OrderGetManyRow, error) {
+	if !forUpdate {
+		return tx.OrderGetMany(ctx, ids)
+	}
+	locked, err := tx.OrderGetManyForUpdate(ctx, ids)
+	rows := make([]dbgen.OrderGetManyRow, len(locked))
+	for i := range locked {
+		rows[i] = dbgen.OrderGetManyRow(locked[i])
+	}
+	return rows, err
+}
+
+// readStock reads the products that the batch may move. Paying in time moves
+// none, so it never waits for a sale.
+func (b *statusBatch) readStock(ctx context.Context, tx *store.Tx, inventory *stock.Inventory, locked *lockedRows, tasks []*changeTask, forUpdate bool) (err error) {
+	var skus []string
+	var revived []*orderState
+	for _, one := range tasks {
+		o := b.byID[one.ID]
+		if o == nil || one.Step == Settle || one.Step == Pay && o.Status != Expired {
+			continue
+		}
+		one.moves, skus = o.Lines, appendSKUs(skus, o.Lines)
+		if one.Step == Pay {
+			revived = append(revived, o)
+		}
+	}
+	if locked.among(skus) {
+		return errRowLocked
+	}
+	if len(skus) > maxBatchLines && len(tasks) > 1 {
+		return errOverweight
+	}
+	skus = distinct(skus)
+	if b.ledger, err = inventory.Open(ctx, tx, skus, forUpdate); err != nil {
+		return err
+	}
+	for _, sku := range skus {
+		if b.ledger.Account(sku) == nil {
+			return fmt.Errorf("product %q was deleted from the database, but an order names it", sku)
+		}
+	}
+	for _, o := range revived {
+		b.buyers.want(b.ledger, o.Customer, o.Lines, nil)
+	}
+	return b.buyers.load(ctx, tx, b.ledger)
+}
+
+func (b *statusBatch) decide(one *changeTask) error {
+	o := b.byID[one.ID]
+	if o == nil {
+		return errNotFound(one.ID)
+	}
+	defer func() { one.result = o.Order }()
+	switch {
+	case one.Step == Pay:
+		return b.pay(o, one.Change)
+	case one.Step == Settle:
+		if o.DoublePayment {
+			o.DoublePayment = false
+			b.record(o, EventPaymentSettled, one.Change)
+		}
+		return nil
+	case o.Allows(one.Step):
+		b.advance(o, one.Change)
+		return nil
+	case o.hasTaken(one.Step):
+		return nil
+	default:
+		return o.errInvalid(one.Step)
+	}
+}
+
+func (b *statusBatch) advance(o *orderState, c Change) {
+	t := transitions[o.Status][c.Step]
+	if !t.ifRestock || c.Restock {
+		t.effect.apply(b.ledger, &o.Order, string(t.to))
+	}
+	o.Status, o.ExpiresAt, o.NeedsRefund = t.to, time.Time{}, false
+	b.record(o, EventKind(t.to), c)
+}
+
+func (b *statusBatch) record(o *orderState, kind EventKind, c Change) {
+	o.Version++
+	event := Event{Kind: kind, Version: o.Version, Reference: c.Reference, Actor: c.Actor, At: b.now}
+	o.history = append(o.history, event)
+	b.news = append(b.news, Announcement{o.Order, event})
+}
+
+// hasTaken reports whether the order has had a status that step leads to.
+func (o *orderState) hasTaken(step Step) bool {
+	for _, byStep := range transitions {
+		if t, ok := byStep[step]; ok && slices.ContainsFunc(o.history, func(e Event) bool { return e.Kind == EventKind(t.to) }) {
+			return true
+		}
+	}
+	return false
+}
+
+func (o *orderState) errInvalid(step Step) *fault.Error {
+	refusal := fault.New(fault.InvalidTransition, "cannot %s an order that is %s", step, o.Status)
+	if o.NeedsRefund {
+		refusal.NeedsRefund = true
+		refusal.Detail += needsRefundAdvice
+	}
+	return refusal
+}
+
+func (b *statusBatch) updates() []Update {
+	var updates []Update
+	for i := range b.orders {
+		if o := &b.orders[i]; o.Version > o.read.Version {
+			added := int(o.Version - o.read.Version)
+			updates = append(updates, Update{Before: &o.read, After: &o.Order, Events: o.history[len(o.history)-added:]})
+		}
+	}
+	return updates
+}

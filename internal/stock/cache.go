@@ -1,0 +1,85 @@
+package stock
+
+import (
+	"context"
+	"time"
+
+	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/store"
+)
+
+const (
+	// The cache is emptied after maxCacheGap without a commit, and at maxCacheAge.
+	maxCacheGap   = 10 * time.Millisecond
+	maxCacheAge   = time.Second
+	maxCachedRows = 8192
+)
+
+// A RowCache spares back-to-back batches the read of products that they have just written.
+//
+// A cached row may be out of date. That is safe for a sale, because CompareAndSet
+// checks its version. It is not safe for a refusal, which writes nothing to check.
+// The cache serves one batch at a time, and the zero value is empty.
+type RowCache struct {
+	rows               map[string]dbgen.ProductLevelsRow
+	created, committed time.Time
+
+	dbTime, dbTimeRead time.Time // the database's time at the last read, and ours when that arrived
+}
+
+// Clear makes the next OpenCached read every row.
+func (c *RowCache) Clear() { c.committed = time.Time{} }
+
+// OpenCached is Open for distinct, sorted skus, and reads only those that c lacks.
+// It reports whether any row came from c. Unless tx commits, c is left empty.
+func (inv *Inventory) OpenCached(ctx context.Context, tx *store.Tx, c *RowCache, skus []string) (l *Ledger, cached bool, err error) {
+	if now := time.Now(); now.Sub(c.committed) > maxCacheGap || now.Sub(c.created) > maxCacheAge || len(c.rows) > maxCachedRows {
+		*c = RowCache{rows: make(map[string]dbgen.ProductLevelsRow, len(skus)), created: now}
+	}
+	c.Clear()
+	var missing []string
+	for _, sku := range skus {
+		if _, known := c.rows[sku]; !known {
+			missing = append(missing, sku)
+		}
+	}
+	if err := c.read(ctx, tx, missing); err != nil {
+		return nil, false, err
+	}
+	rows := make([]dbgen.ProductLevelsRow, 0, len(skus))
+	for _, sku := range skus {
+		if row, known := c.rows[sku]; known {
+			rows = append(rows, row)
+		}
+	}
+	l = inv.ledgerOf(tx, rows)
+	if cached = len(missing) < len(skus); cached {
+		// This runs behind the database's clock by as long as the last read took, and never ahead.
+		l.Now = c.dbTime.Add(time.Since(c.dbTimeRead)).Truncate(time.Microsecond)
+	}
+	tx.OnCommit(func() { c.update(l) })
+	return l, cached, nil
+}
+
+func (c *RowCache) read(ctx context.Context, tx *store.Tx, skus []string) error {
+	if len(skus) == 0 {
+		return nil
+	}
+	rows, err := tx.NoTx.ProductLevels(ctx, skus)
+	arrived := time.Now()
+	for _, row := range rows {
+		c.rows[row.SKU], c.dbTime, c.dbTimeRead = row, row.Now, arrived
+	}
+	return err
+}
+
+func (c *RowCache) update(committed *Ledger) {
+	for i := range committed.accounts {
+		if a := &committed.accounts[i]; len(a.movements) > 0 {
+			row := *a.row
+			row.Stock, row.Committed, row.Version = a.Stock, a.Committed, row.Version+1
+			c.rows[row.SKU] = row
+		}
+	}
+	c.committed = time.Now()
+}

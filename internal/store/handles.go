@@ -1,0 +1,22 @@
+package store
+
+import (
+	"context"
+
+	"github.com/shop/shop/internal/dbgen"
+)
+
+// BufferedWrites are the queries of Tx.Buffered. Each returns only an error, since
+// its result does not exist yet. BufferRows buffers multi-row writes.
+type BufferedWrites interface {
+	AdjustmentInsert(context.Context, dbgen.AdjustmentInsertParams) error
+	OrderCompareAndSet(context.Context, dbgen.OrderCompareAndSetParams) error
+	RefundDueDelete(ctx context.Context, ids []string) error
+	RefundDueInsert(ctx context.Context, id string) error
+}
+
+// PlainReads are the queries of Tx.NoTx. None may lock: outside a transaction, the lock would end with the statement.
+type PlainReads interface {
+	OrdersByKey(ctx context.Context, keys [][]byte) ([]dbgen.Order, error)
+	ProductLevels(ctx context.Context, skus []string) ([]dbgen.ProductLevelsRow, error)
+}
