@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"strings"
 
 	"github.com/shop/shop/internal/app"
@@ -21,11 +23,22 @@ func (s *serveCommand) Run(ctx context.Context, out console) error {
 		s.useDemoFolder()
 	}
 	// Listening comes first: a port that is taken should not cost a database start.
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.Addr)
+	secure, addr := len(s.HTTPS.Domain) > 0, "127.0.0.1:8080"
+	if secure {
+		addr = ":443"
+	}
+	listener, err := listen(ctx, cmp.Or(s.Addr, addr), "--addr")
 	if err != nil {
-		return fmt.Errorf("%w; choose another address with --addr", err)
+		return err
 	}
 	defer listener.Close()
+	var plain net.Listener
+	if secure && s.HTTPS.HTTPAddr != "" {
+		if plain, err = listen(ctx, s.HTTPS.HTTPAddr, "--http-addr"); err != nil {
+			return err
+		}
+		defer plain.Close()
+	}
 	return s.withDSN(ctx, func(dsn string) error {
 		s.Config.DSN = dsn
 		node, err := app.New(ctx, s.Config)
@@ -35,11 +48,25 @@ func (s *serveCommand) Run(ctx context.Context, out console) error {
 		if s.Demo {
 			defer mountLab(ctx, node)()
 		}
-		if err = greet(ctx, node, siteURL(listener.Addr()), out); err == nil {
+		err = greet(ctx, node, cmp.Or(node.Config.Site(), siteURL(listener.Addr())), out)
+		if err == nil && secure {
+			err = node.ServeTLS(ctx, listener, plain)
+		} else if err == nil {
 			err = node.Serve(ctx, listener)
 		}
 		return errors.Join(err, node.Close())
 	})
+}
+
+func listen(ctx context.Context, addr, flag string) (net.Listener, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", addr)
+	switch {
+	case errors.Is(err, os.ErrPermission):
+		return nil, fmt.Errorf("%w; allow ports below 1024 with `sudo setcap cap_net_bind_service=+ep PATH/shop`, or choose another address with %s", err, flag)
+	case err != nil:
+		return nil, fmt.Errorf("%w; choose another address with %s", err, flag)
+	}
+	return listener, nil
 }
 
 // greet says where to go next.

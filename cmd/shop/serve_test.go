@@ -74,6 +74,8 @@ func TestCommandsSayWhatIsWrong(t *testing.T) {
 		"--hold must be":                                   serve("--hold=200h"),
 		"at least 16 characters":                           serve("--api-token=short"),
 		"--trusted-proxy":                                  serve("--trusted-proxy=everyone"),
+		"--domain must be":                                 serve("--domain=https://shop.test"),
+		"--public-url must be":                             serve("--public-url=https://shop.test/shop"),
 		"not both":                                         serve("--data=" + typo),
 		"there is no shop in":                              {"audit", "--data", typo},
 		"holds no shop":                                    {"audit", "--dsn", testdb.Blank(t)},

@@ -35,8 +35,8 @@ func (a *Admin) makeLink(v *visit) error {
 	if err != nil {
 		return err
 	}
-	// Behind a proxy, only the browser knows the shop's address.
-	site := cmp.Or(v.c.GetHeader("Origin"), (&url.URL{Scheme: "http", Host: v.c.Request.Host}).String())
+	// A shop that has not been told its address takes the browser's word, since a proxy hides it.
+	site := cmp.Or(a.PublicURL, v.c.GetHeader("Origin"), (&url.URL{Scheme: "http", Host: v.c.Request.Host}).String())
 	return a.renderAccess(v, accessPage{Link: site + LinkPath(secret)})
 }
 

@@ -46,6 +46,7 @@ type Admin struct {
 	Texter    *sms.Texter
 	FixedHold time.Duration // unless 0, it overrides the setting
 	Demo      bool
+	PublicURL string // the shop's own address, or "" if it has not been told
 
 	rate *order.Rate
 	low  *catalog.LowWatch

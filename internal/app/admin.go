@@ -25,6 +25,7 @@ func (a *App) mountAdmin(context.Context) error {
 		DB: a.DB, Merchants: merchants, Tokens: a.Tokens, Settings: a.Settings,
 		Catalog: a.Catalog, Inventory: a.Inventory, Pictures: pictures, Orders: a.Orders, Uploads: uploads,
 		Outbox: a.Messaging.Outbox, Texter: a.Messaging.Texter, FixedHold: a.Config.Hold, Demo: a.Config.Demo,
+		PublicURL: a.Config.Site(),
 	}).Mount(a.Router)
 	a.jobs = append(a.jobs,
 		job.Job{Name: "import-uploads", Every: time.Second, Run: uploads.Import},

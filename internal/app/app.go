@@ -10,6 +10,7 @@ import (
 
 	"github.com/shop/shop/internal/auth"
 	"github.com/shop/shop/internal/catalog"
+	"github.com/shop/shop/internal/certs"
 	"github.com/shop/shop/internal/job"
 	"github.com/shop/shop/internal/lock"
 	"github.com/shop/shop/internal/order"
@@ -32,11 +33,12 @@ type App struct {
 	Messaging Messaging
 	Router    *gin.Engine
 
-	recipes   Recipes
-	operation operation
-	noPage    gin.HandlerFunc         // answers unknown paths outside the API
-	jobs      []job.Job               // each runs on one node per tick
-	loops     []func(context.Context) // each runs on every node, until it stops
+	recipes      Recipes
+	operation    operation
+	certificates *certs.Manager          // nil without a domain
+	noPage       gin.HandlerFunc         // answers unknown paths outside the API
+	jobs         []job.Job               // each runs on one node per tick
+	loops        []func(context.Context) // each runs on every node, until it stops
 }
 
 // New migrates the database and builds a node on it. Nothing runs until Serve.
@@ -56,7 +58,7 @@ func New(ctx context.Context, config Config) (*App, error) {
 		a.recipes = config.Recipes(db, a.Locker)
 	}
 	for _, step := range []func(context.Context) error{
-		a.openSettings, a.openOperation, a.openMessaging, a.openOrders, a.openDemo,
+		a.openSettings, a.openOperation, a.openCertificates, a.openMessaging, a.openOrders, a.openDemo,
 		a.mountAPI, a.mountStorefront, a.mountAdmin,
 	} {
 		if err := step(ctx); err != nil {

@@ -4,6 +4,8 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"net/url"
+	"strings"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -22,7 +24,8 @@ const (
 
 // Config is how one node is set up. Its tags make the flags of `shop serve`.
 type Config struct {
-	Addr         string            `default:"127.0.0.1:8080" help:"Address to listen on."`
+	Addr         string            `placeholder:"HOST:PORT" help:"Address to listen on: 127.0.0.1:8080 by default, or :443 with --domain."`
+	PublicURL    string            `name:"public-url" placeholder:"URL" help:"The shop's own address, for links to it: https://DOMAIN by default with --domain."`
 	Demo         bool              `help:"Serve a sample shop, with pretend payment and SMS, and the lab."`
 	NoStorefront bool              `help:"Serve no pages for shoppers."`
 	Hold         time.Duration     `placeholder:"15m" help:"How long an order's stock waits for payment. Overrides the shop's setting."`
@@ -31,6 +34,7 @@ type Config struct {
 	APIToken     string            `name:"api-token" help:"An admin token for the API. Prefer the environment to the flag."`
 	TrustedProxy []string          `placeholder:"CIDR" help:"Proxies whose X-Forwarded-For is believed."`
 
+	HTTPS      HTTPSFlags      `embed:"" group:"HTTPS"`
 	Storefront StorefrontFlags `embed:"" group:"Storefront"`
 	Messaging  MessagingFlags  `embed:"" group:"Messages"`
 	Operation  OperationFlags  `embed:"" group:"Operation"`
@@ -57,6 +61,20 @@ func DefaultConfig(dsn string) Config {
 	return config
 }
 
+// Site is the shop's own address, with no slash at its end, or "" if it has not been told.
+func (c *Config) Site() string {
+	if c.PublicURL == "" && len(c.HTTPS.Domain) > 0 {
+		return "https://" + c.HTTPS.Domain[0]
+	}
+	return strings.TrimSuffix(c.PublicURL, "/")
+}
+
+// isOrigin reports whether address is a scheme and a host alone. Pages link to paths from the root.
+func isOrigin(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && u.Hostname() != "" && (u.Scheme == "http" || u.Scheme == "https") && address == u.Scheme+"://"+u.Host
+}
+
 // Validate refuses what is wrong without asking the database. kong calls it.
 func (c *Config) Validate() error {
 	for endpoint := range c.Strategy {
@@ -65,6 +83,10 @@ func (c *Config) Validate() error {
 		}
 	}
 	switch {
+	case c.PublicURL != "" && !isOrigin(c.Site()):
+		return fmt.Errorf("--public-url must be an address such as https://shop.example.com, with no path, not %q", c.PublicURL)
+	case len(c.HTTPS.Domain) > 0 && !strings.HasPrefix(c.Site(), "https://"):
+		return errors.New("with --domain, --public-url must begin with https://")
 	case c.Hold != 0 && (c.Hold < time.Second || c.Hold > order.MaxHold):
 		return errors.New("--hold must be from 1s to 168h")
 	case c.MaxBatch < 1 || c.MaxBatch > maxMaxBatch:
@@ -72,5 +94,5 @@ func (c *Config) Validate() error {
 	case c.APIToken != "" && len(c.APIToken) < minTokenBytes:
 		return fmt.Errorf("SHOP_API_TOKEN must have at least %d characters; `openssl rand -hex 24` makes one", minTokenBytes)
 	}
-	return nil
+	return c.HTTPS.validate()
 }
