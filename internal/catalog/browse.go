@@ -22,7 +22,7 @@ const (
 // those whose name holds every word, whatever the case, accents or order.
 func (c *Catalog) Page(ctx context.Context, search, cursor string, limit int) (store.Page[Listing], error) {
 	count, badLimit := store.RowsFor(limit)
-	after, badCursor := parsePlace(cursor)
+	after, badCursor := parsePosition(cursor)
 	if err := cmp.Or(badLimit, badCursor, fault.CheckText("the search", search, maxSearch)); err != nil {
 		return store.Page[Listing]{}, err
 	}
@@ -37,19 +37,19 @@ func (c *Catalog) Page(ctx context.Context, search, cursor string, limit int) (s
 	if err != nil {
 		return store.Page[Listing]{}, err
 	}
-	places := store.PageOf(rows, limit, placeCursor)
-	listings, err := c.listings(ctx, places.Items)
-	return store.Page[Listing]{Items: listings, Next: places.Next}, err
+	positions := store.PageOf(rows, limit, positionCursor)
+	listings, err := c.listings(ctx, positions.Items)
+	return store.Page[Listing]{Items: listings, Next: positions.Next}, err
 }
 
-// listings leaves out what was hidden since its place was read.
-func (c *Catalog) listings(ctx context.Context, places []dbgen.BrowsePageRow) ([]Listing, error) {
+// listings leaves out what was hidden since its position was read.
+func (c *Catalog) listings(ctx context.Context, positions []dbgen.BrowsePageRow) ([]Listing, error) {
 	var skus, groups []string
-	for _, place := range places {
-		if place.GroupName == "" {
-			skus = append(skus, place.SKU)
+	for _, position := range positions {
+		if position.GroupName == "" {
+			skus = append(skus, position.SKU)
 		} else {
-			groups = append(groups, place.GroupName)
+			groups = append(groups, position.GroupName)
 		}
 	}
 	alone, err := c.Offers(ctx, skus)
@@ -58,10 +58,10 @@ func (c *Catalog) listings(ctx context.Context, places []dbgen.BrowsePageRow) ([
 		grouped, err = c.readGroups(ctx, groups)
 	}
 	var listings []Listing
-	for _, place := range places {
-		if offer, ok := alone[place.SKU]; ok && !offer.Hidden {
+	for _, position := range positions {
+		if offer, ok := alone[position.SKU]; ok && !offer.Hidden {
 			listings = append(listings, Listing{offer})
-		} else if listing, ok := grouped[place.GroupName]; ok {
+		} else if listing, ok := grouped[position.GroupName]; ok {
 			listings = append(listings, listing)
 		}
 	}
@@ -81,12 +81,12 @@ func searchPatterns(search string) (patterns [searchWords]string) {
 	return patterns
 }
 
-// A cursor carries the name too, so that renaming that product does not move the reader's place.
-func placeCursor(place dbgen.BrowsePageRow) string {
-	return base64.RawURLEncoding.EncodeToString([]byte(place.Name + "\n" + place.SKU))
+// A cursor carries the name too, so that renaming that product does not move the reader's position.
+func positionCursor(position dbgen.BrowsePageRow) string {
+	return base64.RawURLEncoding.EncodeToString([]byte(position.Name + "\n" + position.SKU))
 }
 
-func parsePlace(cursor string) (dbgen.BrowsePageRow, error) {
+func parsePosition(cursor string) (dbgen.BrowsePageRow, error) {
 	text, err := base64.RawURLEncoding.DecodeString(cursor)
 	name, sku, whole := strings.Cut(string(text), "\n")
 	if cursor != "" && (err != nil || !whole || !utf8.Valid(text)) {

@@ -170,7 +170,7 @@ func (c *Catalog) saveStock(ctx context.Context, tx *store.Tx, drafts []draft, c
 			movements[d.after.SKU] = m
 		}
 	}
-	ledger, err := c.inventory.Open(ctx, tx, slices.Collect(maps.Keys(movements)), false) // the rows are ours already
+	ledger, err := c.inventory.Open(ctx, tx, slices.Collect(maps.Keys(movements)), false) // makeDrafts has locked the rows
 	if err != nil {
 		return err
 	}

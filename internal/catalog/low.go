@@ -25,9 +25,9 @@ type LowWatch struct {
 	complete bool
 }
 
-// Lowest gives the low products, lowest first. Suspects are checked at once,
-// wherever the window stands. Until complete, some products have not been read yet.
-func (w *LowWatch) Lowest(ctx context.Context, suspects []string) (products []Product, complete bool, err error) {
+// Lowest gives the low products, lowest first. Those in candidates are checked
+// at once, wherever the window is. Until complete, some products have not been read yet.
+func (w *LowWatch) Lowest(ctx context.Context, candidates []string) (products []Product, complete bool, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	last, err := w.Catalog.windowEnd(ctx, w.after)
@@ -38,7 +38,7 @@ func (w *LowWatch) Lowest(ctx context.Context, suspects []string) (products []Pr
 	if err != nil {
 		return nil, false, err
 	}
-	if products, err = w.Catalog.InOrder(ctx, slices.Concat(w.lowest, found, suspects)); err != nil {
+	if products, err = w.Catalog.InOrder(ctx, slices.Concat(w.lowest, found, candidates)); err != nil {
 		return nil, false, err
 	}
 	products = slices.DeleteFunc(products, func(p Product) bool { return !p.IsLow() })

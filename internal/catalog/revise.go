@@ -8,7 +8,7 @@ import (
 	"github.com/shop/shop/internal/stock"
 )
 
-// editChunk is how many products one transaction of a bulk edit holds, while their orders wait.
+// editChunk is how many products one transaction of a bulk edit locks, while their orders wait.
 const editChunk = 250
 
 // Revise replaces the details that a form showed at revision. Sending the form twice is harmless.
@@ -43,7 +43,7 @@ func (c *Catalog) UpdateMany(ctx context.Context, skus []string, edit func(*Deta
 }
 
 // UpdateFound edits every product that a search finds, in many short transactions,
-// and gives how many it has edited, beside an error too.
+// and gives how many it has edited, even with an error.
 func (c *Catalog) UpdateFound(ctx context.Context, s Search, edit func(*Details)) (int, error) {
 	// The search ends before the edits begin, as a group's new rules can take its other products out of the results.
 	var skus []string

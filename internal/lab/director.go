@@ -66,7 +66,7 @@ func (d *director) offer(c *caller, move func() Step) bool {
 
 func (d *director) wraps(node int) []wrap {
 	c := d.callers[node]
-	return []wrap{store.AllowSilence, tap.WrapEach(func(s *tap.Statement, run func()) {
+	return []wrap{store.AllowLongIdle, tap.WrapEach(func(s *tap.Statement, run func()) {
 		move := func() Step {
 			run()
 			return d.describe(c, s)

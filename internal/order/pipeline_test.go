@@ -229,11 +229,11 @@ func TestAnnouncementsShareTheirTransaction(t *testing.T) {
 	var fail atomic.Bool
 	var heard []string
 	s := newShop(t, func(_ *shop, c *order.Config) {
-		c.Announce = func(_ context.Context, _ *store.Tx, news []order.Announcement) error {
+		c.Announce = func(_ context.Context, _ *store.Tx, announcements []order.Announcement) error {
 			if fail.Load() {
 				return context.DeadlineExceeded
 			}
-			for _, n := range news {
+			for _, n := range announcements {
 				heard = append(heard, fmt.Sprint(n.Event.Kind, " ", n.Order.Status))
 			}
 			return nil

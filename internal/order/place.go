@@ -49,8 +49,8 @@ func (p *Placer) Strategy() string { return p.strategy.Name }
 
 // Place returns once the order is durable, or refused.
 func (p *Placer) Place(ctx context.Context, r Request) (placed Placed, err error) {
-	if tell := p.service.config.Placed; tell != nil {
-		defer func() { tell(placed.Replayed, err) }()
+	if report := p.service.config.Placed; report != nil {
+		defer func() { report(placed.Replayed, err) }()
 	}
 	if err := r.normalize(); err != nil {
 		return Placed{}, err
@@ -123,7 +123,7 @@ func (p *Placer) readProducts(ctx context.Context, tx *store.Tx, b *placeBatch) 
 // write saves products, then buyers, then orders. Every writer locks in that order.
 func (p *Placer) write(ctx context.Context, tx *store.Tx, b *placeBatch, byKey []*placeTask) error {
 	var rows []dbgen.OrderInsertParams
-	var news []Announcement
+	var announcements []Announcement
 	for i, one := range byKey {
 		if !one.granted() {
 			continue
@@ -134,7 +134,7 @@ func (p *Placer) write(ctx context.Context, tx *store.Tx, b *placeBatch, byKey [
 		}
 		rows = append(slices.Grow(rows, len(byKey)-i), row)
 		if p.service.config.Announce != nil {
-			news = append(news, Announcement{one.result.Order, one.result.placedEvent()})
+			announcements = append(announcements, Announcement{one.result.Order, one.result.placedEvent()})
 		}
 	}
 	if err := b.ledger.Save(ctx, p.strategy.Write); err != nil {
@@ -143,10 +143,10 @@ func (p *Placer) write(ctx context.Context, tx *store.Tx, b *placeBatch, byKey [
 	if err := b.buyers.save(ctx, tx); err != nil {
 		return err
 	}
-	if err := store.BufferRows(ctx, tx, (*dbgen.Queries).OrderInsert, rows); err != nil || len(news) == 0 {
+	if err := store.BufferRows(ctx, tx, (*dbgen.Queries).OrderInsert, rows); err != nil || len(announcements) == 0 {
 		return err
 	}
-	return p.service.config.Announce(ctx, tx, news)
+	return p.service.config.Announce(ctx, tx, announcements)
 }
 
 func (p *placeTask) row() (dbgen.OrderInsertParams, error) {

@@ -15,7 +15,7 @@ const (
 	// RateSeconds is how far back a Rate looks.
 	RateSeconds = 60
 	// An order's id has the time at which its batch began, so a second's count can grow for a while.
-	settleAfter = 2 * time.Second
+	finalAfter = 2 * time.Second
 	// rateBudget is the orders after which a reading stops counting. The next one goes on.
 	rateBudget = 20_000
 	// MaxCounted is where the counts of a Workload stop.
@@ -32,8 +32,8 @@ type Rate struct {
 }
 
 type secondCount struct {
-	orders  int64
-	settled bool
+	orders int64
+	final  bool
 }
 
 // Read gives the orders in each of the RateSeconds whole seconds before now, which
@@ -48,11 +48,11 @@ func (r *Rate) Read(ctx context.Context, now time.Time) (series []int64, err err
 	newest, budget := afterEveryID, int64(rateBudget)
 	for second := now.Unix() - 1; len(series) < RateSeconds; second-- {
 		count, ok := r.counts[second]
-		if !count.settled && budget > 0 {
+		if !count.final && budget > 0 {
 			if count.orders, newest, err = r.count(ctx, second, newest); err != nil {
 				return nil, err
 			}
-			count.settled, budget = now.Sub(time.Unix(second+1, 0)) >= settleAfter, budget-count.orders
+			count.final, budget = now.Sub(time.Unix(second+1, 0)) >= finalAfter, budget-count.orders
 		} else if !ok {
 			break
 		}

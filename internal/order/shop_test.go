@@ -102,8 +102,8 @@ func cart(customer string, skus ...string) order.Request {
 	return r
 }
 
-// patiently repeats a call that a slow machine has made busy, as a client would.
-func patiently[T any](call func() (T, error)) (result T, err error) {
+// untilNotBusy repeats a call that a slow machine has made busy, as a client would.
+func untilNotBusy[T any](call func() (T, error)) (result T, err error) {
 	for range 20 {
 		if result, err = call(); err == nil || store.Refusal(err).Code != fault.Busy {
 			break
@@ -113,7 +113,7 @@ func patiently[T any](call func() (T, error)) (result T, err error) {
 }
 
 func (s *shop) try(r order.Request) (order.Placed, error) {
-	return patiently(func() (order.Placed, error) { return s.Place(s.t.Context(), r) })
+	return untilNotBusy(func() (order.Placed, error) { return s.Place(s.t.Context(), r) })
 }
 
 func (s *shop) outcome(r order.Request) fault.Code {
@@ -129,7 +129,7 @@ func (s *shop) buy(customer string, skus ...string) string {
 }
 
 func (s *shop) change(c order.Change) (order.Order, error) {
-	return patiently(func() (order.Order, error) { return s.Apply(s.t.Context(), c) })
+	return untilNotBusy(func() (order.Order, error) { return s.Apply(s.t.Context(), c) })
 }
 
 func (s *shop) step(id string, steps ...order.Step) {

@@ -60,8 +60,8 @@ func (c *Changer) Strategy() string { return c.strategy.Name }
 
 // Apply takes a step and returns the order after it. Repeating a step changes nothing.
 func (c *Changer) Apply(ctx context.Context, change Change) (_ Order, err error) {
-	if tell := c.service.config.Changed; tell != nil {
-		defer func() { tell(change.Step, err) }()
+	if report := c.service.config.Changed; report != nil {
+		defer func() { report(change.Step, err) }()
 	}
 	if err := change.check(); err != nil {
 		return Order{}, err
@@ -109,5 +109,5 @@ func (c *Changer) write(ctx context.Context, tx *store.Tx, b *statusBatch) error
 	if err := b.buyers.save(ctx, tx); err != nil || c.service.config.Announce == nil {
 		return err
 	}
-	return c.service.config.Announce(ctx, tx, b.news)
+	return c.service.config.Announce(ctx, tx, b.announcements)
 }

@@ -14,12 +14,12 @@ import (
 
 // A statusBatch is one attempt at a batch of changes: the orders, and all that deciding needs.
 type statusBatch struct {
-	now    time.Time
-	orders []orderState // sorted by id
-	byID   map[string]*orderState
-	ledger *stock.Ledger
-	buyers buyers
-	news   []Announcement
+	now           time.Time
+	orders        []orderState // sorted by id
+	byID          map[string]*orderState
+	ledger        *stock.Ledger
+	buyers        buyers
+	announcements []Announcement
 }
 
 // An orderState is an order with its history, both as the batch has left them so far.
@@ -145,7 +145,7 @@ func (b *statusBatch) record(o *orderState, kind EventKind, c Change) {
 	o.Version++
 	event := Event{Kind: kind, Version: o.Version, Reference: c.Reference, Actor: c.Actor, At: b.now}
 	o.history = append(o.history, event)
-	b.news = append(b.news, Announcement{o.Order, event})
+	b.announcements = append(b.announcements, Announcement{o.Order, event})
 }
 
 // hasTaken reports whether the order has had a status that step leads to.

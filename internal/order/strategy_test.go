@@ -135,7 +135,7 @@ func mixedTurn(nodes []*shop, random *rand.Rand, key string, held, added *atomic
 	node := nodes[random.IntN(len(nodes))]
 	if random.IntN(6) == 0 {
 		r := stock.AdjustRequest{SKU: "a", Key: key, Delta: []int64{-2, 1, 5}[random.IntN(3)], Reason: "test"}
-		_, err := patiently(func() (stock.Adjusted, error) { return node.inventory.Adjust(node.t.Context(), r) })
+		_, err := untilNotBusy(func() (stock.Adjusted, error) { return node.inventory.Adjust(node.t.Context(), r) })
 		if err == nil {
 			added.Add(r.Delta)
 		}

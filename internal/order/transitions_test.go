@@ -175,8 +175,8 @@ func TestExpiryTakesEveryEndedHoldAndNoOther(t *testing.T) {
 func TestExpiryOfLargeOrdersLocksFewLinesAtATime(t *testing.T) {
 	largest := 0
 	s := newShop(t, func(_ *shop, c *order.Config) {
-		c.Announce = func(_ context.Context, _ *store.Tx, news []order.Announcement) error {
-			largest = max(largest, len(news))
+		c.Announce = func(_ context.Context, _ *store.Tx, announcements []order.Announcement) error {
+			largest = max(largest, len(announcements))
 			return nil
 		}
 	})

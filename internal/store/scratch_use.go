@@ -12,7 +12,7 @@ import (
 )
 
 // CheckScratch fails unless the user of dsn may drop the databases that
-// NewScratch would make with prefix. One who may only create would strand them.
+// NewScratch would make with prefix. A user who may only create them would leave them behind.
 func CheckScratch(ctx context.Context, dsn, prefix string) error {
 	source, err := parseDSN(dsn)
 	if err != nil {
@@ -30,13 +30,13 @@ func (s *Scratch) Pool() *sql.DB {
 	return sql.OpenDB(s.server.withDatabase(s.Name).connector(migrating))
 }
 
-// AllowSilence is a wrap for Open, for callers that pause a transaction on
+// AllowLongIdle is a wrap for Open, for callers that pause a transaction on
 // purpose: the server waits minutes for its next statement, not IdleTimeout.
-func AllowSilence(inner driver.Connector) driver.Connector { return silentConnector{inner} }
+func AllowLongIdle(inner driver.Connector) driver.Connector { return longIdleConnector{inner} }
 
-type silentConnector struct{ driver.Connector }
+type longIdleConnector struct{ driver.Connector }
 
-func (c silentConnector) Connect(ctx context.Context) (driver.Conn, error) {
+func (c longIdleConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	conn, err := c.Connector.Connect(ctx)
 	if err != nil {
 		return nil, err
