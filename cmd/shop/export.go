@@ -21,11 +21,11 @@ func (e *exportCommand) Run(ctx context.Context, out console) error {
 		}
 		switch e.What {
 		case "products":
-			return sheet.ExportProducts(ctx, out.Out, db, shop.Get().Currency)
+			return sheet.Exporter{DB: db}.Products(ctx, out.Out, shop.Get().Currency)
 		case "orders":
-			return sheet.ExportOrders(ctx, out.Out, db, shop.Get().Currency)
+			return sheet.Exporter{DB: db}.Orders(ctx, out.Out, shop.Get().Currency)
 		default:
-			return sheet.ExportMovements(ctx, out.Out, db)
+			return sheet.Exporter{DB: db}.Movements(ctx, out.Out)
 		}
 	})
 }

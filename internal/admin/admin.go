@@ -20,7 +20,7 @@ import (
 	"github.com/shop/shop/internal/sheet"
 	"github.com/shop/shop/internal/sms"
 	"github.com/shop/shop/internal/stock"
-	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/upload"
 )
 
 const (
@@ -33,7 +33,6 @@ const (
 
 // An Admin serves the pages.
 type Admin struct {
-	DB        *store.DB
 	Merchants auth.Merchants
 	Tokens    *auth.Tokens
 	Settings  *settings.Keeper
@@ -41,7 +40,8 @@ type Admin struct {
 	Inventory *stock.Inventory
 	Pictures  *catalog.Pictures
 	Orders    *order.Service
-	Uploads   Uploads
+	Uploads   upload.Queue
+	Exporter  sheet.Exporter
 	Outbox    *outbox.Outbox
 	Texter    *sms.Texter
 	FixedHold time.Duration // unless 0, it overrides the setting
@@ -99,7 +99,7 @@ func (a *Admin) Mount(router gin.IRouter) {
 	post("/product/count", a.countStock)
 
 	get("/files", a.showFiles)
-	long(http.MethodPost, "/files", maxFileForm, a.upload)
+	long(http.MethodPost, "/files", maxFileForm, a.uploadFile)
 	long(http.MethodGet, "/files/:id", 0, a.showImport)
 	post("/files/:id", a.confirmImport)
 	get("/export/:what", a.export)

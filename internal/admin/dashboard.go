@@ -48,7 +48,7 @@ func (a *Admin) showDashboard(v *visit) error {
 }
 
 func (a *Admin) readRate(v *visit, d *dashboard) error {
-	now, err := a.DB.ServerNow(v.ctx())
+	now, err := a.rate.Now(v.ctx())
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/page"
-	"github.com/shop/shop/internal/sheet"
 )
 
 // stalledDownload is how long an export waits for a browser that takes nothing.
@@ -22,11 +21,11 @@ func (a *Admin) export(v *visit) error {
 	var err error
 	switch what {
 	case "products":
-		err = sheet.ExportProducts(v.ctx(), out, a.DB, v.Shop.Currency)
+		err = a.Exporter.Products(v.ctx(), out, v.Shop.Currency)
 	case "orders":
-		err = sheet.ExportOrders(v.ctx(), out, a.DB, v.Shop.Currency)
+		err = a.Exporter.Orders(v.ctx(), out, v.Shop.Currency)
 	case "movements":
-		err = sheet.ExportMovements(v.ctx(), out, a.DB)
+		err = a.Exporter.Movements(v.ctx(), out)
 	default:
 		err = fault.New(fault.NotFound, "only products, orders and movements can be exported")
 	}

@@ -5,17 +5,17 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/page"
 	"github.com/shop/shop/internal/sheet"
+	"github.com/shop/shop/internal/upload"
 )
 
 const filesPath = "/admin/files"
 
 type filesPage struct {
-	Problems notes
-	Recent   []dbgen.UploadListConfirmedRow
+	Problems upload.NoteList
+	Recent   []upload.Upload
 }
 
 // MaxFile is the size limit, in bytes and in MiB.
@@ -27,26 +27,26 @@ func (a *Admin) showFiles(v *visit) error { return a.renderFiles(v, nil) }
 func (a *Admin) renderFiles(v *visit, refusal error) (err error) {
 	var p filesPage
 	if problems, ok := errors.AsType[sheet.Problems](refusal); ok {
-		p.Problems = firstNotes("What to correct", problems)
+		p.Problems = upload.ProblemList(problems)
 		refusal = fault.New(fault.InvalidRequest, "nothing was imported. Correct the file as listed below, and upload it again")
 	}
 	if refusal != nil {
 		v.explain(refusal)
 	}
-	if p.Recent, err = a.Uploads.recent(v.ctx()); err != nil {
+	if p.Recent, err = a.Uploads.Recent(v.ctx()); err != nil {
 		return err
 	}
 	v.render("files", p)
 	return nil
 }
 
-func (a *Admin) upload(v *visit) error {
+func (a *Admin) uploadFile(v *visit) error {
 	file, header, err := v.c.Request.FormFile("file")
 	if err != nil {
 		return a.renderFiles(v, fault.New(fault.InvalidRequest, "choose a file first"))
 	}
 	defer file.Close()
-	id, err := a.Uploads.add(v.ctx(), header.Filename, file)
+	id, err := a.Uploads.Add(v.ctx(), header.Filename, file)
 	if err != nil {
 		return a.renderFiles(v, err)
 	}
@@ -71,29 +71,28 @@ func decodeOptions(values url.Values) sheet.Options {
 }
 
 type importPage struct {
-	dbgen.Upload
-	Report    report
-	Options   sheet.Options
-	Previewed string
-	AddedAt   time.Time // when the same file was last added to stock, if it was
+	upload.Upload // before it is confirmed, its Report is the preview
+	Options       sheet.Options
+	Previewed     string
+	AddedAt       time.Time // when the same file was last added to stock, if it was
 }
 
 // showImport is the preview of an upload, then its progress, and then its report.
 func (a *Admin) showImport(v *visit) (err error) {
 	var p importPage
-	if p.Upload, p.Report, err = a.Uploads.get(v.ctx(), v.c.Param("id")); err != nil {
+	if p.Upload, err = a.Uploads.Get(v.ctx(), v.c.Param("id")); err != nil {
 		return err
 	}
-	if p.State != dbgen.UploadStateReady {
+	if p.State != upload.Ready {
 		v.render("import", p)
 		return nil
 	}
 	p.Options = decodeOptions(v.c.Request.URL.Query())
 	p.Previewed = encodeOptions(p.Options)
-	if p.AddedAt, err = a.Uploads.lastAdded(v.ctx(), p.Upload); err != nil {
+	if p.AddedAt, err = a.Uploads.LastAdded(v.ctx(), p.Upload); err != nil {
 		return err
 	}
-	p.Report, err = a.Uploads.preview(v.ctx(), p.Upload, p.Options)
+	p.Report, err = a.Uploads.Preview(v.ctx(), p.Upload, p.Options)
 	if _, ok := errors.AsType[sheet.Problems](err); ok {
 		return a.renderFiles(v, err)
 	} else if err != nil {
@@ -110,7 +109,7 @@ func (a *Admin) confirmImport(v *visit) error {
 		return nil
 	}
 	opts.Actor = v.Merchant.Name
-	if err := a.Uploads.confirm(v.ctx(), id, opts); err != nil {
+	if err := a.Uploads.Confirm(v.ctx(), id, opts); err != nil {
 		return err
 	}
 	page.Redirect(v.c, filesPath+"/"+url.PathEscape(id))

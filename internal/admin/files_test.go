@@ -10,10 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/shop/shop/internal/admin"
-	"github.com/shop/shop/internal/sheet"
 	"github.com/shop/shop/internal/test/shoptest"
 	"github.com/shop/shop/internal/test/testdb"
+	"github.com/shop/shop/internal/upload"
 )
 
 const delivery = "sku,name,price,stock\nhat,Hat,1.00,5\n"
@@ -102,7 +101,7 @@ func TestOldUploadsAreSwept(t *testing.T) {
 	old := c.upload(delivery)
 	testdb.Exec(t, node.DB, "UPDATE upload SET changed_at = NOW() - INTERVAL 25 HOUR")
 	fresh := c.upload(delivery)
-	if err := (admin.Uploads{Importer: sheet.Importer{DB: node.DB}}).Sweep(t.Context()); err != nil {
+	if err := (upload.Queue{DB: node.DB}).Sweep(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	c.get(old).want(http.StatusNotFound, "upload the file again")

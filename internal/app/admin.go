@@ -10,6 +10,7 @@ import (
 	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/job"
 	"github.com/shop/shop/internal/sheet"
+	"github.com/shop/shop/internal/upload"
 )
 
 func (a *App) mountAdmin(context.Context) error {
@@ -20,9 +21,9 @@ func (a *App) mountAdmin(context.Context) error {
 		return nil
 	}
 	merchants := auth.Merchants{DB: a.DB}
-	uploads := admin.Uploads{Importer: sheet.Importer{DB: a.DB, Catalog: a.Catalog}, Settings: a.Settings}
+	uploads := upload.Queue{DB: a.DB, Importer: sheet.Importer{DB: a.DB, Catalog: a.Catalog}, Settings: a.Settings}
 	(&admin.Admin{
-		DB: a.DB, Merchants: merchants, Tokens: a.Tokens, Settings: a.Settings,
+		Exporter: sheet.Exporter{DB: a.DB}, Merchants: merchants, Tokens: a.Tokens, Settings: a.Settings,
 		Catalog: a.Catalog, Inventory: a.Inventory, Pictures: pictures, Orders: a.Orders, Uploads: uploads,
 		Outbox: a.Messaging.Outbox, Texter: a.Messaging.Texter, FixedHold: a.Config.Hold, Demo: a.Config.Demo,
 		PublicURL: a.Config.Site(),

@@ -36,6 +36,9 @@ type secondCount struct {
 	final  bool
 }
 
+// Now is the time by the database's clock, which order ids follow.
+func (r *Rate) Now(ctx context.Context) (time.Time, error) { return r.Orders.db.ServerNow(ctx) }
+
 // Read gives the orders in each of the RateSeconds whole seconds before now, which
 // is by the database's clock, newest first. In a rush the first readings are shorter.
 func (r *Rate) Read(ctx context.Context, now time.Time) (series []int64, err error) {

@@ -14,6 +14,9 @@ import (
 	"github.com/shop/shop/internal/store"
 )
 
+// An Exporter writes a shop's data as CSV.
+type Exporter struct{ DB *store.DB }
+
 // pageRows bounds what an export holds in memory.
 const pageRows = 500
 
@@ -21,8 +24,8 @@ const pageRows = 500
 type page func(q *dbgen.Queries, out *csv.Writer) (int, error)
 
 // export writes one unchanging view of the shop, a page at a time.
-func export(ctx context.Context, w io.Writer, db *store.DB, header []string, next page) error {
-	return db.Snapshot(ctx, func(q *dbgen.Queries) error {
+func (e Exporter) export(ctx context.Context, w io.Writer, header []string, next page) error {
+	return e.DB.Snapshot(ctx, func(q *dbgen.Queries) error {
 		// A failed write stays with the buffer, so each page's Flush reports them all.
 		buffer := bufio.NewWriterSize(w, 64<<10)
 		_, _ = buffer.WriteString("\uFEFF") // without it, Excel garbles accents
@@ -41,14 +44,14 @@ func export(ctx context.Context, w io.Writer, db *store.DB, header []string, nex
 	})
 }
 
-// ExportProducts writes every product as CSV, in the form that Read takes back.
-func ExportProducts(ctx context.Context, w io.Writer, db *store.DB, currency money.Currency) error {
+// Products writes every product as CSV, in the form that Read takes back.
+func (e Exporter) Products(ctx context.Context, w io.Writer, currency money.Currency) error {
 	header, record := make([]string, len(productColumns)), make([]string, len(productColumns))
 	for i, c := range productColumns {
 		header[i] = string(c)
 	}
 	after := ""
-	return export(ctx, w, db, header, func(q *dbgen.Queries, out *csv.Writer) (int, error) {
+	return e.export(ctx, w, header, func(q *dbgen.Queries, out *csv.Writer) (int, error) {
 		products, err := catalog.ProductsAfter(ctx, q, after, pageRows)
 		for _, p := range products {
 			for i, c := range productColumns {

@@ -109,17 +109,17 @@ func TestAnExportStreamsOneView(t *testing.T) {
 	want := s.export()
 	var got strings.Builder
 	writes := 0
-	err := sheet.ExportProducts(t.Context(), writerFunc(func(p []byte) (int, error) {
+	err := (sheet.Exporter{DB: s.DB}).Products(t.Context(), writerFunc(func(p []byte) (int, error) {
 		writes++
 		s.move("P0999", sale(1))
 		return got.Write(p)
-	}), s.DB, "USD")
+	}), "USD")
 	if err != nil || writes < 2 || got.String() != want {
 		t.Errorf("%d writes, the same view: %t, %v", writes, got.String() == want, err)
 	}
 
 	full := errors.New("disk full")
-	if err := sheet.ExportProducts(t.Context(), writerFunc(func([]byte) (int, error) { return 0, full }), s.DB, "USD"); !errors.Is(err, full) {
+	if err := (sheet.Exporter{DB: s.DB}).Products(t.Context(), writerFunc(func([]byte) (int, error) { return 0, full }), "USD"); !errors.Is(err, full) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -131,7 +131,7 @@ func TestExportMovements(t *testing.T) {
 	// The first page ends between this product's rows.
 	s.move("P0499", stock.Movement{Kind: stock.Sale, Delta: -2, Committed: 2, Ref: "o1"}, sale(1), shipment(2))
 	var out strings.Builder
-	rows := records(must(&out, sheet.ExportMovements(t.Context(), &out, s.DB)).String())
+	rows := records(must(&out, (sheet.Exporter{DB: s.DB}).Movements(t.Context(), &out)).String())
 	var got []string
 	for _, row := range rows[500:] {
 		got = append(got, fmt.Sprint(row[0], " ", strings.Join(row[2:], ",")))

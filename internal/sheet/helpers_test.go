@@ -79,7 +79,7 @@ func (s shop) load(file string, opts sheet.Options) sheet.Summary {
 func (s shop) export() string {
 	s.t.Helper()
 	var out strings.Builder
-	if err := sheet.ExportProducts(s.t.Context(), &out, s.DB, "USD"); err != nil {
+	if err := (sheet.Exporter{DB: s.DB}).Products(s.t.Context(), &out, "USD"); err != nil {
 		s.t.Fatal(err)
 	}
 	return out.String()

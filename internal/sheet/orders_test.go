@@ -28,7 +28,7 @@ func TestExportOrders(t *testing.T) {
 	}
 
 	var out strings.Builder
-	rows := records(must(&out, sheet.ExportOrders(t.Context(), &out, s.DB, "USD")).String())
+	rows := records(must(&out, (sheet.Exporter{DB: s.DB}).Orders(t.Context(), &out, "USD")).String())
 	if len(rows) != 1+2*512 {
 		t.Fatalf("got %d rows, want a header and two for each of 512 orders", len(rows))
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/money"
 	"github.com/shop/shop/internal/stock"
-	"github.com/shop/shop/internal/store"
 )
 
 var orderHeader = []string{
@@ -29,10 +28,10 @@ type line struct {
 	Price    int64  `json:"price"`
 }
 
-// ExportOrders writes every order as CSV, oldest first, a row for each line.
-func ExportOrders(ctx context.Context, w io.Writer, db *store.DB, currency money.Currency) error {
+// Orders writes every order as CSV, oldest first, a row for each line.
+func (e Exporter) Orders(ctx context.Context, w io.Writer, currency money.Currency) error {
 	after := ""
-	return export(ctx, w, db, orderHeader, func(q *dbgen.Queries, out *csv.Writer) (int, error) {
+	return e.export(ctx, w, orderHeader, func(q *dbgen.Queries, out *csv.Writer) (int, error) {
 		orders, err := q.ExportOrders(ctx, dbgen.ExportOrdersParams{After: after, Limit: pageRows})
 		if err != nil {
 			return 0, err
@@ -75,10 +74,10 @@ func writeOrder(out *csv.Writer, o *dbgen.Order, lines []line, labels map[string
 
 var movementHeader = []string{"sku", "created_at", "kind", "delta", "committed_delta", "stock_after", "order_id", "reason", "actor"}
 
-// ExportMovements writes every movement as CSV, by SKU and then oldest first.
-func ExportMovements(ctx context.Context, w io.Writer, db *store.DB) error {
+// Movements writes every movement as CSV, by SKU and then oldest first.
+func (e Exporter) Movements(ctx context.Context, w io.Writer) error {
 	after := dbgen.ExportMovementsParams{Limit: pageRows}
-	return export(ctx, w, db, movementHeader, func(q *dbgen.Queries, out *csv.Writer) (int, error) {
+	return e.export(ctx, w, movementHeader, func(q *dbgen.Queries, out *csv.Writer) (int, error) {
 		rows, err := q.ExportMovements(ctx, after)
 		for _, row := range rows {
 			movements, err := stock.MovementsOf(row)
