@@ -128,8 +128,7 @@ func (v *victim) ExecContext(ctx context.Context, query string, args []driver.Na
 			hangUp()
 		}
 	}
-	<-ended
-	return nil, v.die()
+	return nil, errors.Join(<-ended, v.die())
 }
 
 func (v *victim) catchRunning(ended chan error) bool {

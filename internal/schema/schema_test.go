@@ -58,7 +58,7 @@ func TestAnotherProgramsDatabaseIsLeftAlone(t *testing.T) {
 func TestOwnDatabaseOpens(t *testing.T) {
 	files := releasedAnd(t)
 	first, second := string(files["migrations/0001_stock.up.sql"].Data), string(files["migrations/0002_order.up.sql"].Data)
-	firstTable := func(file string) string { return file[:strings.Index(file, ";\n")] }
+	firstTable := func(file string) string { return strings.Split(file, ";\n")[0] }
 	for name, script := range map[string]string{
 		"with only a lock's table":         "CREATE TABLE mysqllock_test (id INT PRIMARY KEY)",
 		"released, before any version":     versionTable,

@@ -1,4 +1,4 @@
-// Package layout checks which packages import which.
+// Package layout checks which packages import which, and that the module can be installed.
 package layout
 
 import (

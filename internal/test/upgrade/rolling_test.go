@@ -13,6 +13,8 @@ import (
 	"github.com/shop/shop/internal/test/testdb"
 )
 
+var strategies = []string{"cas", "for-update", "unique-index", "atomic"}
+
 // The released node may fail any request once the migration has begun. What it does answer must hold.
 func TestReleasedNodeSellsThroughAnUpgrade(t *testing.T) {
 	const sku, stock = "ROLLING", 1_000_000
@@ -49,7 +51,7 @@ func TestReleasedNodeSellsThroughAnUpgrade(t *testing.T) {
 	}
 	finish := func() { stop.Store(true); buyers.Wait() }
 	defer finish()
-	for _, strategy := range []string{"cas", "for-update", "unique-index", "atomic"} {
+	for _, strategy := range strategies {
 		buyers.Go(func() {
 			for round := 0; !stop.Load(); round++ {
 				buy(old, strategy, round)
@@ -98,4 +100,20 @@ func TestNodeIsNotReadyOnceTheSchemaHasMovedOn(t *testing.T) {
 	testdb.Eventually(t, "the node is ready", answers(http.StatusOK))
 	Exec(t, dsn, "UPDATE schema_migrations SET version = version + 1, dirty = TRUE")
 	testdb.Eventually(t, "the node is not ready", answers(http.StatusServiceUnavailable))
+}
+
+// This is the fence that docs/development.md asks of a migration.
+func TestRenamedColumnStopsAReleasedNodesWholeWrite(t *testing.T) {
+	dsn := Load(t)
+	old, db := serveReleased(t, dsn), testdb.Open(t, dsn)
+	shoptest.Must[struct{}](t, old.Place("", shoptest.Cart("before", "MUG")), http.StatusCreated)
+	const books = "SELECT CONCAT_WS(' ', SUM(stock), (SELECT COUNT(*) FROM movement), (SELECT COUNT(*) FROM orders)) FROM product"
+	before := testdb.Value[string](t, db, books)
+	Exec(t, dsn, "ALTER TABLE orders RENAME COLUMN total TO amount")
+	for _, strategy := range strategies {
+		reply := old.Once(shoptest.Call{Method: "POST", Path: "/orders?strategy=" + strategy, Key: strategy, Body: shoptest.Cart("after", "MUG")})
+		if after := testdb.Value[string](t, db, books); reply.Status < http.StatusInternalServerError || after != before {
+			t.Errorf("%s: got %v, and stock, movements and orders went from %s to %s", strategy, reply, before, after)
+		}
+	}
 }
