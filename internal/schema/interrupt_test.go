@@ -46,6 +46,9 @@ func checkInterrupted(t *testing.T, create func(testing.TB) string, files fs.FS)
 	must(t, apply(t, undisturbed, files))
 	k := &killer{t: t, outside: testdb.Open(t, dsn), strikes: map[string]int{}}
 	for runs := 1; ; runs++ {
+		if runs > 5000 {
+			t.Fatal("the migrations do not get further from one run to the next")
+		}
 		k.struck = false
 		err := apply(t, dsn, files, func(c driver.Connector) driver.Connector { k.Connector = c; return k })
 		if !k.struck {
