@@ -22,10 +22,6 @@ func TestMain(m *testing.M) { shoptest.Main(m) }
 const (
 	releasedCommit = "fe9d674"
 	recordingFile  = "testdata/released.json"
-	mexicanPhone   = "+525512345678"
-	// The same phone, with the 1 that Mexico's mobile numbers once had. The release
-	// refuses it as a phone, so it is stored only as the customer of an order.
-	oldMexicanPhone = "+5215512345678"
 )
 
 // A recording is what the released shop said of the data in the dump.

@@ -24,6 +24,13 @@ import (
 	"github.com/shop/shop/internal/test/testdb"
 )
 
+const (
+	mexicanPhone = "+525512345678"
+	// The same phone, with the 1 that Mexico's mobile numbers once had. The release
+	// refuses it as a phone, so it is stored only as the customer of an order.
+	oldMexicanPhone = "+5215512345678"
+)
+
 // TestRecord has the released binary write testdata. It needs a MariaDB, whose dumps both flavors load:
 //
 //	SHOP_TEST_DSN='root@unix(/run/mysqld/mysqld.sock)/' go test -tags record -run TestRecord ./internal/test/upgrade
