@@ -17,8 +17,8 @@ func TestAdminPrintsALinkThatSignsIn(t *testing.T) {
 	if !ok {
 		t.Fatalf("got %+v", printed)
 	}
-	entrance := auth.Entrance{Secret: secret, Key: secret, Name: "Owner", Zone: "UTC"}
-	if _, err := (auth.Merchants{DB: testdb.Open(t, dsn)}).Enter(t.Context(), entrance); err != nil {
+	signIn := auth.SignInRequest{Secret: secret, Key: secret, Name: "Owner", Zone: "UTC"}
+	if _, err := (auth.Merchants{DB: testdb.Open(t, dsn)}).SignIn(t.Context(), signIn); err != nil {
 		t.Error(err)
 	}
 	if refused := shoptest.Run(t, "admin", "--dsn", dsn, "--url", "shop.example"); refused.Code != 1 || !strings.Contains(refused.Stderr, "--url") {

@@ -1,4 +1,4 @@
--- No index serves these reads, since each index would tax every sale. They take
+-- No index serves these reads, since each index would slow every sale. They take
 -- one window of the primary key at a time, so none grows with its table.
 
 -- name: ProductWindowEnd :one

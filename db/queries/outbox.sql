@@ -25,7 +25,7 @@ SET claimed_by = sqlc.arg(dispatcher), attempts = attempts + 1,
 WHERE id IN (sqlc.slice(ids));
 
 -- name: OutboxRecord :exec
--- With a claimant, it leaves alone the messages on which that claim is lost.
+-- Given a claimant, it skips the messages that this dispatcher no longer has claimed.
 UPDATE outbox FORCE INDEX (PRIMARY)
 SET state = sqlc.arg(state), problem = sqlc.arg(problem), claimed_by = 0,
     body = COALESCE(sqlc.narg(body), body),

@@ -35,7 +35,7 @@ const (
 type Admin struct {
 	Merchants auth.Merchants
 	Tokens    *auth.Tokens
-	Settings  *settings.Keeper
+	Settings  *settings.Cache
 	Catalog   *catalog.Catalog
 	Inventory *stock.Inventory
 	Pictures  *catalog.Pictures
@@ -43,7 +43,7 @@ type Admin struct {
 	Uploads   upload.Queue
 	Exporter  sheet.Exporter
 	Outbox    *outbox.Outbox
-	Texter    *sms.Texter
+	SMS       *sms.Service
 	FixedHold time.Duration // unless 0, it overrides the setting
 	Demo      bool
 	PublicURL string // the shop's own address, or "" if it has not been told
@@ -67,17 +67,17 @@ const maxFileForm = sheet.MaxBytes + page.MaxForm
 func (a *Admin) Mount(router gin.IRouter) {
 	a.rate, a.low = &order.Rate{Orders: a.Orders}, &catalog.LowWatch{Catalog: a.Catalog, Most: panelRows}
 
-	door := router.Group("/admin", page.Protect(page.MaxForm, a.refuse))
-	door.Match([]string{http.MethodGet, http.MethodHead}, "/sign-in", a.handle(a.showSignIn))
-	door.POST("/sign-in", a.handle(a.signIn))
+	public := router.Group("/admin", page.Protect(page.MaxForm, a.refuse))
+	public.Match([]string{http.MethodGet, http.MethodHead}, "/sign-in", a.handle(a.showSignIn))
+	public.POST("/sign-in", a.handle(a.signIn))
 
-	// The session is checked first, so that no stranger's body is read.
-	inside := router.Group("/admin", a.admit)
-	usual := inside.Group("", page.Protect(page.MaxForm, a.refuse))
+	// The session is checked first, so that no body is read without one.
+	signedIn := router.Group("/admin", a.requireSession)
+	usual := signedIn.Group("", page.Protect(page.MaxForm, a.refuse))
 	get := func(path string, h handler) { usual.GET(path, a.handle(h)) }
 	post := func(path string, h handler) { usual.POST(path, a.handle(h)) }
 	long := func(method, path string, maxBytes int64, h handler) {
-		inside.Handle(method, path, outlastTimeouts, page.Protect(maxBytes, a.refuse), a.handle(h))
+		signedIn.Handle(method, path, extendDeadlines, page.Protect(maxBytes, a.refuse), a.handle(h))
 	}
 
 	get("", a.showDashboard)
@@ -111,17 +111,17 @@ func (a *Admin) Mount(router gin.IRouter) {
 	post("/settings/zone", a.saveZone)
 	get("/access", a.showAccess)
 	post("/access/link", a.makeLink)
-	post("/access/dismiss", a.dismissOthers)
+	post("/access/dismiss", a.signOutOthers)
 	post("/access/tokens", a.createToken)
 	post("/access/revoke", a.revokeToken)
 }
 
 // A handler answers, or returns an error for the problem page.
-type handler func(*visit) error
+type handler func(*request) error
 
 func (a *Admin) handle(h handler) gin.HandlerFunc {
 	return func(c *gin.Context) {
-		if err := h(a.newVisit(c)); err != nil {
+		if err := h(a.newRequest(c)); err != nil {
 			a.refuse(c, err)
 		}
 	}
@@ -131,13 +131,13 @@ func (a *Admin) refuse(c *gin.Context, err error) {
 	if fault.CodeOf(err) == fault.TooLarge {
 		err = fault.New(fault.TooLarge, "that was too large: a file of products may have %d MiB, and a picture %d MiB", sheet.MaxBytes>>20, catalog.MaxPictureBytes>>20)
 	}
-	v := a.newVisit(c)
-	v.explain(err)
-	v.render("problem", nil)
+	r := a.newRequest(c)
+	r.explain(err)
+	r.render("problem", nil)
 }
 
-// outlastTimeouts lifts the server's limits, which are made for orders, from one request.
-func outlastTimeouts(c *gin.Context) {
+// extendDeadlines lifts the server's limits, which are made for orders, from one request.
+func extendDeadlines(c *gin.Context) {
 	connection, deadline := http.NewResponseController(c.Writer), time.Now().Add(longRequest)
 	_, _ = connection.SetReadDeadline(deadline), connection.SetWriteDeadline(deadline) // if it is gone, the handler finds out
 }

@@ -11,13 +11,13 @@ import (
 const wallClock = "2006-01-02T15:04"
 
 // Time writes when something happened, in the zone that the foot of every page names.
-func (v *visit) Time(t time.Time) string { return t.In(v.Merchant.Zone).Format("2 Jan 2006, 15:04") }
+func (r *request) Time(t time.Time) string { return t.In(r.Merchant.Zone).Format("2 Jan 2006, 15:04") }
 
 // Moment writes a time so that it has one meaning wherever it is read.
-func (v *visit) Moment(t time.Time) string {
-	local := t.In(v.Merchant.Zone)
-	text := local.Format("Mon 2 Jan 2006, 15:04 ") + v.Merchant.Zone.String()
-	if v.Merchant.Zone.String() == "UTC" {
+func (r *request) Moment(t time.Time) string {
+	local := t.In(r.Merchant.Zone)
+	text := local.Format("Mon 2 Jan 2006, 15:04 ") + r.Merchant.Zone.String()
+	if r.Merchant.Zone.String() == "UTC" {
 		return text
 	}
 	return text + local.Format(" (UTC-07:00)")

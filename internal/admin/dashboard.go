@@ -36,62 +36,62 @@ func (dashboard) Count(n int64) string {
 	return grouped(n)
 }
 
-func (a *Admin) showDashboard(v *visit) error {
+func (a *Admin) showDashboard(r *request) error {
 	var d dashboard
-	for _, read := range []func(*visit, *dashboard) error{a.readRate, a.readSales, a.readTrouble} {
-		if err := read(v, &d); err != nil {
+	for _, read := range []func(*request, *dashboard) error{a.readRate, a.readSales, a.readProblems} {
+		if err := read(r, &d); err != nil {
 			return err
 		}
 	}
-	v.render("dashboard", d)
+	r.render("dashboard", d)
 	return nil
 }
 
-func (a *Admin) readRate(v *visit, d *dashboard) error {
-	now, err := a.rate.Now(v.ctx())
+func (a *Admin) readRate(r *request, d *dashboard) error {
+	now, err := a.rate.Now(r.ctx())
 	if err != nil {
 		return err
 	}
-	series, err := a.rate.Read(v.ctx(), now)
+	series, err := a.rate.Read(r.ctx(), now)
 	if err != nil {
 		return err
 	}
 	d.Chart = newChart(series)
-	d.Workload, err = a.Orders.Workload(v.ctx())
+	d.Workload, err = a.Orders.Workload(r.ctx())
 	return err
 }
 
-func (a *Admin) readSales(v *visit, d *dashboard) error {
-	recent, err := a.Orders.List(v.ctx(), order.Filter{}, "", recentOrders)
+func (a *Admin) readSales(r *request, d *dashboard) error {
+	recent, err := a.Orders.List(r.ctx(), order.Filter{}, "", recentOrders)
 	if err != nil {
 		return err
 	}
-	if d.Latest, err = a.orderRows(v, recent.Items[:min(len(recent.Items), panelRows)], 1); err != nil {
+	if d.Latest, err = a.orderRows(r, recent.Items[:min(len(recent.Items), panelRows)], 1); err != nil {
 		return err
 	}
 	selling := order.BestSellers(recent.Items, panelRows)
-	if d.Selling, err = a.Catalog.InOrder(v.ctx(), selling); err != nil {
+	if d.Selling, err = a.Catalog.InOrder(r.ctx(), selling); err != nil {
 		return err
 	}
-	if d.Low, d.LowComplete, err = a.low.Lowest(v.ctx(), selling); err != nil {
+	if d.Low, d.LowComplete, err = a.low.Lowest(r.ctx(), selling); err != nil {
 		return err
 	}
-	first, err := a.Catalog.List(v.ctx(), "", 1)
+	first, err := a.Catalog.List(r.ctx(), "", 1)
 	d.HasProducts = len(first.Items) > 0
 	return err
 }
 
-func (a *Admin) readTrouble(v *visit, d *dashboard) error {
-	due, err := a.Orders.List(v.ctx(), order.Filter{RefundDue: true}, "", panelRows)
+func (a *Admin) readProblems(r *request, d *dashboard) error {
+	due, err := a.Orders.List(r.ctx(), order.Filter{RefundDue: true}, "", panelRows)
 	if err != nil {
 		return err
 	}
-	failed, err := a.Outbox.Failed(v.ctx(), "", panelRows)
+	failed, err := a.Outbox.Failed(r.ctx(), "", panelRows)
 	if err != nil {
 		return err
 	}
 	d.RefundDue, d.Failed = due.Items, failed.Items
-	d.Usage, err = a.Texter.Usage(v.ctx())
+	d.Usage, err = a.SMS.Usage(r.ctx())
 	return err
 }
 

@@ -15,21 +15,21 @@ import (
 // stalledDownload is how long an export waits for a browser that takes nothing.
 const stalledDownload = time.Minute
 
-func (a *Admin) export(v *visit) error {
-	what := v.c.Param("what")
-	out := &download{c: v.c, name: fmt.Sprintf("%s-%s.csv", what, time.Now().In(v.Merchant.Zone).Format("2006-01-02-1504"))}
+func (a *Admin) export(r *request) error {
+	what := r.c.Param("what")
+	out := &download{c: r.c, name: fmt.Sprintf("%s-%s.csv", what, time.Now().In(r.Merchant.Zone).Format("2006-01-02-1504"))}
 	var err error
 	switch what {
 	case "products":
-		err = a.Exporter.Products(v.ctx(), out, v.Shop.Currency)
+		err = a.Exporter.Products(r.ctx(), out, r.Shop.Currency)
 	case "orders":
-		err = a.Exporter.Orders(v.ctx(), out, v.Shop.Currency)
+		err = a.Exporter.Orders(r.ctx(), out, r.Shop.Currency)
 	case "movements":
-		err = a.Exporter.Movements(v.ctx(), out)
+		err = a.Exporter.Movements(r.ctx(), out)
 	default:
 		err = fault.New(fault.NotFound, "only products, orders and movements can be exported")
 	}
-	if err != nil && v.c.Writer.Written() {
+	if err != nil && r.c.Writer.Written() {
 		out.abort(err)
 	}
 	return err

@@ -21,36 +21,36 @@ type filesPage struct {
 // MaxFile is the size limit, in bytes and in MiB.
 func (filesPage) MaxFile() [2]int { return [2]int{sheet.MaxBytes, sheet.MaxBytes >> 20} }
 
-func (a *Admin) showFiles(v *visit) error { return a.renderFiles(v, nil) }
+func (a *Admin) showFiles(r *request) error { return a.renderFiles(r, nil) }
 
 // renderFiles shows why a file was refused, if one was.
-func (a *Admin) renderFiles(v *visit, refusal error) (err error) {
+func (a *Admin) renderFiles(r *request, refusal error) (err error) {
 	var p filesPage
 	if problems, ok := errors.AsType[sheet.Problems](refusal); ok {
 		p.Problems = upload.ProblemList(problems)
 		refusal = fault.New(fault.InvalidRequest, "nothing was imported. Correct the file as listed below, and upload it again")
 	}
 	if refusal != nil {
-		v.explain(refusal)
+		r.explain(refusal)
 	}
-	if p.Recent, err = a.Uploads.Recent(v.ctx()); err != nil {
+	if p.Recent, err = a.Uploads.Recent(r.ctx()); err != nil {
 		return err
 	}
-	v.render("files", p)
+	r.render("files", p)
 	return nil
 }
 
-func (a *Admin) uploadFile(v *visit) error {
-	file, header, err := v.c.Request.FormFile("file")
+func (a *Admin) uploadFile(r *request) error {
+	file, header, err := r.c.Request.FormFile("file")
 	if err != nil {
-		return a.renderFiles(v, fault.New(fault.InvalidRequest, "choose a file first"))
+		return a.renderFiles(r, fault.New(fault.InvalidRequest, "choose a file first"))
 	}
 	defer file.Close()
-	id, err := a.Uploads.Add(v.ctx(), header.Filename, file)
+	id, err := a.Uploads.Add(r.ctx(), header.Filename, file)
 	if err != nil {
-		return a.renderFiles(v, err)
+		return a.renderFiles(r, err)
 	}
-	page.Redirect(v.c, previewPath(id, sheet.Options{HideNew: true}))
+	page.Redirect(r.c, previewPath(id, sheet.Options{HideNew: true}))
 	return nil
 }
 
@@ -78,40 +78,40 @@ type importPage struct {
 }
 
 // showImport is the preview of an upload, then its progress, and then its report.
-func (a *Admin) showImport(v *visit) (err error) {
+func (a *Admin) showImport(r *request) (err error) {
 	var p importPage
-	if p.Upload, err = a.Uploads.Get(v.ctx(), v.c.Param("id")); err != nil {
+	if p.Upload, err = a.Uploads.Get(r.ctx(), r.c.Param("id")); err != nil {
 		return err
 	}
 	if p.State != upload.Ready {
-		v.render("import", p)
+		r.render("import", p)
 		return nil
 	}
-	p.Options = decodeOptions(v.c.Request.URL.Query())
+	p.Options = decodeOptions(r.c.Request.URL.Query())
 	p.Previewed = encodeOptions(p.Options)
-	if p.AddedAt, err = a.Uploads.LastAdded(v.ctx(), p.Upload); err != nil {
+	if p.AddedAt, err = a.Uploads.LastAdded(r.ctx(), p.Upload); err != nil {
 		return err
 	}
-	p.Report, err = a.Uploads.Preview(v.ctx(), p.Upload, p.Options)
+	p.Report, err = a.Uploads.Preview(r.ctx(), p.Upload, p.Options)
 	if _, ok := errors.AsType[sheet.Problems](err); ok {
-		return a.renderFiles(v, err)
+		return a.renderFiles(r, err)
 	} else if err != nil {
-		v.explain(err)
+		r.explain(err)
 	}
-	v.render("preview", p)
+	r.render("preview", p)
 	return nil
 }
 
-func (a *Admin) confirmImport(v *visit) error {
-	id, opts := v.c.Param("id"), decodeOptions(v.posted())
-	if encodeOptions(opts) != v.posted().Get("previewed") {
-		v.done(previewPath(id, opts), "Nothing is imported yet. This is the preview for your new choices.")
+func (a *Admin) confirmImport(r *request) error {
+	id, opts := r.c.Param("id"), decodeOptions(r.posted())
+	if encodeOptions(opts) != r.posted().Get("previewed") {
+		r.redirect(previewPath(id, opts), "Nothing is imported yet. This is the preview for your new choices.")
 		return nil
 	}
-	opts.Actor = v.Merchant.Name
-	if err := a.Uploads.Confirm(v.ctx(), id, opts); err != nil {
+	opts.Actor = r.Merchant.Name
+	if err := a.Uploads.Confirm(r.ctx(), id, opts); err != nil {
 		return err
 	}
-	page.Redirect(v.c, filesPath+"/"+url.PathEscape(id))
+	page.Redirect(r.c, filesPath+"/"+url.PathEscape(id))
 	return nil
 }

@@ -18,11 +18,11 @@ type form struct {
 }
 
 // refused gives the posted form back, with err beside the input at fault.
-func (v *visit) refused(err error) form {
-	v.explain(err)
-	f := form{Values: v.posted(), problem: v.Problem}
-	if rule, ok := cutFieldName(v.Problem); ok {
-		v.Problem.Message = "Nothing was changed: " + strings.ReplaceAll(v.Problem.Field, "_", " ") + rule
+func (r *request) refused(err error) form {
+	r.explain(err)
+	f := form{Values: r.posted(), problem: r.Problem}
+	if rule, ok := cutFieldName(r.Problem); ok {
+		r.Problem.Message = "Nothing was changed: " + strings.ReplaceAll(r.Problem.Field, "_", " ") + rule
 	}
 	return f
 }

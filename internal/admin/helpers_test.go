@@ -75,11 +75,11 @@ func signedIn(t *testing.T, node *shoptest.Node) client {
 	return c
 }
 
-func (c client) entrance(secret string) url.Values {
+func (c client) signIn(secret string) url.Values {
 	return c.get("/admin/sign-in").form("/admin/sign-in", "link", c.site+admin.LinkPath(secret), "name", "Owner", "time_zone", "Europe/Berlin")
 }
 
-func (c client) enter(secret string) reply { return c.post("/admin/sign-in", c.entrance(secret)) }
+func (c client) enter(secret string) reply { return c.post("/admin/sign-in", c.signIn(secret)) }
 
 func (c client) at(node *shoptest.Node) client {
 	c.site = node.URL

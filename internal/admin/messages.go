@@ -12,27 +12,27 @@ type messagesPage struct {
 	Pager  pager
 }
 
-func (a *Admin) showMessages(v *visit) error {
-	failed, err := a.Outbox.Failed(v.ctx(), v.Query("cursor"), pageSize)
+func (a *Admin) showMessages(r *request) error {
+	failed, err := a.Outbox.Failed(r.ctx(), r.Query("cursor"), pageSize)
 	if err != nil {
 		return err
 	}
-	usage, err := a.Texter.Usage(v.ctx())
+	usage, err := a.SMS.Usage(r.ctx())
 	if err != nil {
 		return err
 	}
-	v.render("messages", messagesPage{failed.Items, usage, v.pager(len(failed.Items), failed.Next)})
+	r.render("messages", messagesPage{failed.Items, usage, r.pager(len(failed.Items), failed.Next)})
 	return nil
 }
 
-func (a *Admin) retryMessage(v *visit) error {
-	ids := v.posted()["id"]
+func (a *Admin) retryMessage(r *request) error {
+	ids := r.posted()["id"]
 	for _, id := range ids[:min(len(ids), pageSize)] {
-		// A webhook that an earlier click has got through is gone.
-		if err := a.Outbox.Retry(v.ctx(), id); err != nil && fault.CodeOf(err) != fault.NotFound {
+		// A delivered webhook is deleted, so after a second click it may not be found.
+		if err := a.Outbox.Retry(r.ctx(), id); err != nil && fault.CodeOf(err) != fault.NotFound {
 			return err
 		}
 	}
-	v.done(v.back("/admin/messages"), "Sending again. What fails once more comes back to the list.")
+	r.redirect(r.back("/admin/messages"), "Sending again. What fails once more comes back to the list.")
 	return nil
 }

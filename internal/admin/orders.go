@@ -11,7 +11,7 @@ import (
 
 const (
 	ordersPath = "/admin/orders"
-	// refundDue stands beside the statuses in the list's tabs.
+	// refundDue is a tab of the order list, though it is not a status.
 	refundDue = "refund-due"
 )
 
@@ -29,14 +29,14 @@ type item struct {
 
 func (i item) Total() int64 { return i.Price * i.Quantity }
 
-func (a *Admin) orderRows(v *visit, orders []order.Order, mostLines int) ([]orderRow, error) {
+func (a *Admin) orderRows(r *request, orders []order.Order, mostLines int) ([]orderRow, error) {
 	var skus []string
 	for _, o := range orders {
 		for _, line := range o.Lines[:min(len(o.Lines), mostLines)] {
 			skus = append(skus, line.SKU)
 		}
 	}
-	labels, err := a.Catalog.Labels(v.ctx(), skus)
+	labels, err := a.Catalog.Labels(r.ctx(), skus)
 	rows := make([]orderRow, len(orders))
 	for i, o := range orders {
 		rows[i] = orderRow{Order: o, More: max(0, len(o.Lines)-mostLines)}
@@ -53,56 +53,56 @@ type ordersPage struct {
 	Pager pager
 }
 
-func (a *Admin) showOrders(v *visit) error {
-	search := strings.TrimSpace(v.Query("q"))
-	if path, err := a.exactMatch(v, search); err != nil {
+func (a *Admin) showOrders(r *request) error {
+	search := strings.TrimSpace(r.Query("q"))
+	if path, err := a.exactMatch(r, search); err != nil {
 		return err
 	} else if path != "" {
-		page.Redirect(v.c, path)
+		page.Redirect(r.c, path)
 		return nil
 	}
-	found, err := a.findOrders(v, search)
+	found, err := a.findOrders(r, search)
 	if err != nil {
 		return err
 	}
-	p := ordersPage{Tabs: []tab{v.tab("All", "status", "")}, Pager: v.pager(len(found.Items), found.Next)}
+	p := ordersPage{Tabs: []tab{r.tab("All", "status", "")}, Pager: r.pager(len(found.Items), found.Next)}
 	for _, status := range order.Statuses {
-		p.Tabs = append(p.Tabs, v.tab(statusName(status), "status", string(status)))
+		p.Tabs = append(p.Tabs, r.tab(statusName(status), "status", string(status)))
 	}
-	p.Tabs = append(p.Tabs, tab{"Need a refund", ordersPath + "?status=" + refundDue, v.Query("status") == refundDue})
-	if p.Rows, err = a.orderRows(v, found.Items, 1); err != nil {
+	p.Tabs = append(p.Tabs, tab{"Need a refund", ordersPath + "?status=" + refundDue, r.Query("status") == refundDue})
+	if p.Rows, err = a.orderRows(r, found.Items, 1); err != nil {
 		return err
 	}
-	v.render("orders", p)
+	r.render("orders", p)
 	return nil
 }
 
 // exactMatch gives the page of the order or the customer that a new search names in full. An index finds those.
-func (a *Admin) exactMatch(v *visit, search string) (string, error) {
-	if search == "" || v.Query("cursor") != "" || v.Query("text") != "" {
+func (a *Admin) exactMatch(r *request, search string) (string, error) {
+	if search == "" || r.Query("cursor") != "" || r.Query("text") != "" {
 		return "", nil
 	}
 	if id := strings.ToUpper(search); order.IsID(id) {
-		if _, err := a.Orders.Get(v.ctx(), id); err == nil {
+		if _, err := a.Orders.Get(r.ctx(), id); err == nil {
 			return ordersPath + "/" + id, nil
 		}
 	}
-	theirs, err := a.Orders.List(v.ctx(), order.Filter{Customer: search}, "", 1)
+	theirs, err := a.Orders.List(r.ctx(), order.Filter{Customer: search}, "", 1)
 	if len(theirs.Items) == 0 {
 		return "", err
 	}
 	return ordersPath + "?customer=" + url.QueryEscape(search), nil
 }
 
-func (a *Admin) findOrders(v *visit, search string) (store.Page[order.Order], error) {
-	status, cursor := order.Status(v.Query("status")), v.Query("cursor")
+func (a *Admin) findOrders(r *request, search string) (store.Page[order.Order], error) {
+	status, cursor := order.Status(r.Query("status")), r.Query("cursor")
 	switch {
 	case status == refundDue:
-		return a.Orders.List(v.ctx(), order.Filter{RefundDue: true}, cursor, pageSize)
+		return a.Orders.List(r.ctx(), order.Filter{RefundDue: true}, cursor, pageSize)
 	case search != "":
-		return a.Orders.Search(v.ctx(), search, status, cursor, pageSize)
+		return a.Orders.Search(r.ctx(), search, status, cursor, pageSize)
 	default:
-		return a.Orders.List(v.ctx(), order.Filter{Customer: v.Query("customer"), Status: status}, cursor, pageSize)
+		return a.Orders.List(r.ctx(), order.Filter{Customer: r.Query("customer"), Status: status}, cursor, pageSize)
 	}
 }
 
@@ -111,24 +111,24 @@ type orderPage struct {
 	History []order.Event
 }
 
-// TakesPayment reports whether a payment would be news, even if only as money to return.
+// TakesPayment reports whether a payment would change the order, if only by making a refund due.
 func (p orderPage) TakesPayment() bool {
 	return p.Allows(order.Pay) || p.Status == order.Cancelled && !p.NeedsRefund
 }
 
-func (a *Admin) showOrder(v *visit) error {
-	o, err := a.Orders.Get(v.ctx(), v.c.Param("id"))
+func (a *Admin) showOrder(r *request) error {
+	o, err := a.Orders.Get(r.ctx(), r.c.Param("id"))
 	if err != nil {
 		return err
 	}
-	rows, err := a.orderRows(v, []order.Order{o}, order.MaxLines)
+	rows, err := a.orderRows(r, []order.Order{o}, order.MaxLines)
 	if err != nil {
 		return err
 	}
-	history, err := a.Orders.History(v.ctx(), o)
+	history, err := a.Orders.History(r.ctx(), o)
 	if err != nil {
 		return err
 	}
-	v.render("order", orderPage{&rows[0], history})
+	r.render("order", orderPage{&rows[0], history})
 	return nil
 }

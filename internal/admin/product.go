@@ -28,57 +28,57 @@ func (productPage) MaxPicture() [2]int {
 	return [2]int{catalog.MaxPictureBytes, catalog.MaxPictureBytes >> 20}
 }
 
-func (*Admin) showNewProduct(v *visit) error {
-	v.render("new-product", productPage{Form: form{Values: url.Values{"low_stock": {strconv.Itoa(catalog.DefaultLowStock)}}}})
+func (*Admin) showNewProduct(r *request) error {
+	r.render("new-product", productPage{Form: form{Values: url.Values{"low_stock": {strconv.Itoa(catalog.DefaultLowStock)}}}})
 	return nil
 }
 
-func (a *Admin) createProduct(v *visit) error {
-	d := decoder{Values: v.posted()}
-	p := catalog.Product{SKU: d.line("sku"), Details: a.decodeDetails(v, &d, catalog.Details{})}
+func (a *Admin) createProduct(r *request) error {
+	d := decoder{Values: r.posted()}
+	p := catalog.Product{SKU: d.line("sku"), Details: a.decodeDetails(r, &d, catalog.Details{})}
 	p.Stock = d.wholeOrZero("stock")
 	if d.err == nil {
-		p, d.err = a.Catalog.Create(v.ctx(), p, v.Merchant.Name)
+		p, d.err = a.Catalog.Create(r.ctx(), p, r.Merchant.Name)
 	}
 	if d.err != nil {
-		v.render("new-product", productPage{Form: v.refused(d.err)})
+		r.render("new-product", productPage{Form: r.refused(d.err)})
 	} else {
-		v.done(productPath(p.SKU), "The product is added.")
+		r.redirect(productPath(p.SKU), "The product is added.")
 	}
 	return nil
 }
 
-func (a *Admin) showProduct(v *visit) error { return a.renderProduct(v, productPage{}) }
+func (a *Admin) showProduct(r *request) error { return a.renderProduct(r, productPage{}) }
 
 // renderProduct fills in the page around the one form, if any, that was refused.
-func (a *Admin) renderProduct(v *visit, p productPage) (err error) {
-	if p.Product, err = a.Catalog.Get(v.ctx(), v.Query("sku")); err != nil {
+func (a *Admin) renderProduct(r *request, p productPage) (err error) {
+	if p.Product, err = a.Catalog.Get(r.ctx(), r.Query("sku")); err != nil {
 		return err
 	}
 	if p.Form.Values == nil {
-		p.Form.Values = detailValues(v, p.Product)
-	} else if v.Problem.Code == fault.Stale { // the merchant has now been told
+		p.Form.Values = detailValues(r, p.Product)
+	} else if r.Problem.Code == fault.Stale { // the merchant has now been told
 		p.Form.Set("revision", strconv.FormatInt(p.Revision, 10))
 	}
 	p.Receive.id, p.Count.id, p.Key = "receive-", "count-", rand.Text()
-	if v.Problem.Status >= http.StatusInternalServerError && p.Receive.Has("key") { // the stock may have been added
+	if r.Problem.Status >= http.StatusInternalServerError && p.Receive.Has("key") { // the stock may have been added
 		p.Key = p.Receive.Get("key")
 	}
-	if p.Siblings, err = a.Catalog.Siblings(v.ctx(), p.Product, mostSiblings); err != nil {
+	if p.Siblings, err = a.Catalog.Siblings(r.ctx(), p.Product, mostSiblings); err != nil {
 		return err
 	}
-	movements, err := a.Inventory.Movements(v.ctx(), p.SKU, v.Query("cursor"), pageSize)
+	movements, err := a.Inventory.Movements(r.ctx(), p.SKU, r.Query("cursor"), pageSize)
 	if err != nil {
 		return err
 	}
-	p.Movements, p.Pager = movements.Items, v.movementsPager(p.SKU, movements.Next)
-	v.render("product", p)
+	p.Movements, p.Pager = movements.Items, r.movementsPager(p.SKU, movements.Next)
+	r.render("product", p)
 	return nil
 }
 
 // movementsPager names the product's page itself, since a refused form shows it at another address.
-func (v *visit) movementsPager(sku, next string) (p pager) {
-	if v.Query("cursor") != "" {
+func (r *request) movementsPager(sku, next string) (p pager) {
+	if r.Query("cursor") != "" {
 		p.First = productPath(sku) + "#movements"
 	}
 	if next != "" {
@@ -87,30 +87,30 @@ func (v *visit) movementsPager(sku, next string) (p pager) {
 	return p
 }
 
-// saveProduct's form holds no quantity, so it cannot undo a sale.
-func (a *Admin) saveProduct(v *visit) error {
-	was, err := a.Catalog.Get(v.ctx(), v.Query("sku"))
+// saveProduct's form has no quantity, so it cannot undo a sale.
+func (a *Admin) saveProduct(r *request) error {
+	was, err := a.Catalog.Get(r.ctx(), r.Query("sku"))
 	if err != nil {
 		return err
 	}
-	d := decoder{Values: v.posted()}
-	details, revision := a.decodeDetails(v, &d, was.Details), d.whole("revision")
+	d := decoder{Values: r.posted()}
+	details, revision := a.decodeDetails(r, &d, was.Details), d.whole("revision")
 	if d.err == nil {
-		_, d.err = a.Catalog.Revise(v.ctx(), was.SKU, revision, details)
+		_, d.err = a.Catalog.Revise(r.ctx(), was.SKU, revision, details)
 	}
 	if d.err != nil {
-		return a.renderProduct(v, productPage{Form: v.refused(d.err)})
+		return a.renderProduct(r, productPage{Form: r.refused(d.err)})
 	}
-	v.done(productPath(was.SKU), "The product is saved.")
+	r.redirect(productPath(was.SKU), "The product is saved.")
 	return nil
 }
 
-func detailValues(v *visit, p catalog.Product) url.Values {
+func detailValues(r *request, p catalog.Product) url.Values {
 	whole := func(n int64) []string { return []string{strconv.FormatInt(n, 10)} }
 	values := url.Values{
 		"revision": whole(p.Revision), "name": {p.Name}, "variant": {p.Variant}, "group": {p.Group}, "position": whole(p.Position),
-		"price": {v.Shop.Currency.Decimal(p.Price)}, "description": {p.Description}, "picture": {p.Picture},
-		"low_stock": whole(p.LowStock), "sale_starts_at": {formatWallClock(p.SaleStartsAt, v.Merchant.Zone)},
+		"price": {r.Shop.Currency.Decimal(p.Price)}, "description": {p.Description}, "picture": {p.Picture},
+		"low_stock": whole(p.LowStock), "sale_starts_at": {formatWallClock(p.SaleStartsAt, r.Merchant.Zone)},
 	}
 	if p.LimitPerCustomer > 0 {
 		values["limit_per_customer"] = whole(p.LimitPerCustomer)
@@ -121,20 +121,20 @@ func detailValues(v *visit, p catalog.Product) url.Values {
 	return values
 }
 
-func (a *Admin) decodeDetails(v *visit, d *decoder, was catalog.Details) catalog.Details {
-	a.takePicture(v, d)
+func (a *Admin) decodeDetails(r *request, d *decoder, was catalog.Details) catalog.Details {
+	a.storePicture(r, d)
 	return catalog.Details{
 		Name: d.edited("name", was.Name), Variant: d.edited("variant", was.Variant), Group: d.edited("group", was.Group),
 		Description: d.edited("description", was.Description), Picture: d.edited("picture", was.Picture),
-		Price: d.number("price", v.Shop.Currency.Parse), Position: d.wholeOrZero("position"),
+		Price: d.number("price", r.Shop.Currency.Parse), Position: d.wholeOrZero("position"),
 		Hidden: d.ticked("hidden"), LowStock: d.wholeOrZero("low_stock"),
 		Rules: catalog.Rules{LimitPerCustomer: d.wholeOrZero("limit_per_customer"), SaleStartsAt: d.moment("sale_starts_at", was.SaleStartsAt)},
 	}
 }
 
-// takePicture stores an uploaded picture and puts its address in the form, where it outlives a refusal.
-func (a *Admin) takePicture(v *visit, d *decoder) {
-	file, _, err := v.c.Request.FormFile("picture_file")
+// storePicture stores an uploaded picture and puts its address in the form, where it outlives a refusal.
+func (a *Admin) storePicture(r *request, d *decoder) {
+	file, _, err := r.c.Request.FormFile("picture_file")
 	if errors.Is(err, http.ErrMissingFile) || errors.Is(err, http.ErrNotMultipart) {
 		return
 	} else if err != nil {
@@ -142,7 +142,7 @@ func (a *Admin) takePicture(v *visit, d *decoder) {
 		return
 	}
 	defer file.Close()
-	name, err := a.Pictures.Add(v.ctx(), file)
+	name, err := a.Pictures.Add(r.ctx(), file)
 	if d.fail(err); err == nil {
 		d.Set("picture", picturesPath+name)
 	}

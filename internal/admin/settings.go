@@ -27,23 +27,23 @@ type settingsPage struct {
 	FixedHold  time.Duration
 }
 
-func (a *Admin) showSettings(v *visit) error { return a.renderSettings(v, settingsPage{}) }
+func (a *Admin) showSettings(r *request) error { return a.renderSettings(r, settingsPage{}) }
 
-func (a *Admin) renderSettings(v *visit, p settingsPage) (err error) {
+func (a *Admin) renderSettings(r *request, p settingsPage) (err error) {
 	if p.Form.Values == nil {
-		p.Form.Values = settingsValues(v.Shop)
+		p.Form.Values = settingsValues(r.Shop)
 	}
 	if p.Zone.Values == nil {
-		p.Zone.Values = url.Values{"time_zone": {v.Merchant.Zone.String()}}
+		p.Zone.Values = url.Values{"time_zone": {r.Merchant.Zone.String()}}
 	}
 	for _, unit := range holdUnits {
 		p.Units = append(p.Units, unit.Name)
 	}
 	p.FixedHold = a.FixedHold
-	if p.HasOrders, err = a.Orders.HasOrders(v.ctx()); err != nil {
+	if p.HasOrders, err = a.Orders.HasOrders(r.ctx()); err != nil {
 		return err
 	}
-	v.render("settings", p)
+	r.render("settings", p)
 	return nil
 }
 
@@ -62,29 +62,29 @@ func settingsValues(s settings.Settings) url.Values {
 	return values
 }
 
-func (a *Admin) saveSettings(v *visit) error {
-	d := decoder{Values: v.posted()}
+func (a *Admin) saveSettings(r *request) error {
+	d := decoder{Values: r.posted()}
 	hold := d.holdSeconds()
 	currency, err := money.ParseCurrency(d.Get("currency"))
 	if err != nil {
 		d.fail(fault.Invalid("currency", "must be a three-letter code such as USD or EUR"))
 	}
 	if d.err == nil {
-		d.fail(a.checkCurrency(v.ctx(), v.Shop.Currency, currency, d.ticked("same_prices")))
+		d.fail(a.checkCurrency(r.ctx(), r.Shop.Currency, currency, d.ticked("same_prices")))
 	}
 	if d.err == nil {
-		d.fail(a.Settings.Update(v.ctx(), func(s *settings.Settings) {
+		d.fail(a.Settings.Update(r.ctx(), func(s *settings.Settings) {
 			s.Name, s.HoldSeconds = d.line("name"), hold
 			s.PaymentInstructions, s.PaymentLink = d.text("payment_instructions"), d.line("payment_link")
-			if currency != v.Shop.Currency { // only a change that was checked
+			if currency != r.Shop.Currency { // only a change that was checked
 				s.Currency = currency
 			}
 		}))
 	}
 	if d.err != nil {
-		return a.renderSettings(v, settingsPage{Form: v.refused(d.err)})
+		return a.renderSettings(r, settingsPage{Form: r.refused(d.err)})
 	}
-	v.done(settingsPath, "The settings are saved.")
+	r.redirect(settingsPath, "The settings are saved.")
 	return nil
 }
 
@@ -99,12 +99,12 @@ func (d *decoder) holdSeconds() int64 {
 	return 0
 }
 
-func (a *Admin) saveZone(v *visit) error {
-	d := decoder{Values: v.posted()}
-	if err := a.Merchants.SetZone(v.ctx(), sessionCookie.Get(v.c), d.line("time_zone")); err != nil {
-		return a.renderSettings(v, settingsPage{Zone: v.refused(err)})
+func (a *Admin) saveZone(r *request) error {
+	d := decoder{Values: r.posted()}
+	if err := a.Merchants.SetZone(r.ctx(), sessionCookie.Get(r.c), d.line("time_zone")); err != nil {
+		return a.renderSettings(r, settingsPage{Zone: r.refused(err)})
 	}
-	v.done(settingsPath, "Times are now shown in %s. No sale has moved.", d.line("time_zone"))
+	r.redirect(settingsPath, "Times are now shown in %s. No sale has moved.", d.line("time_zone"))
 	return nil
 }
 

@@ -22,8 +22,8 @@ type merchantKey struct{}
 // a browser sends to nobody: no log, Referer or link preview gets to see it.
 func LinkPath(secret string) string { return signInPath + "#" + secret }
 
-// admit lets only a merchant go on.
-func (a *Admin) admit(c *gin.Context) {
+// requireSession redirects to the sign-in page unless a merchant is signed in.
+func (a *Admin) requireSession(c *gin.Context) {
 	page.SetHeaders(c)
 	merchant, err := a.Merchants.Verify(c.Request.Context(), sessionCookie.Get(c))
 	switch {
@@ -38,34 +38,34 @@ func (a *Admin) admit(c *gin.Context) {
 	c.Abort()
 }
 
-func (*Admin) showSignIn(v *visit) error {
-	v.render("sign-in", form{Values: url.Values{"key": {rand.Text()}, "time_zone": {"UTC"}}})
+func (*Admin) showSignIn(r *request) error {
+	r.render("sign-in", form{Values: url.Values{"key": {rand.Text()}, "time_zone": {"UTC"}}})
 	return nil
 }
 
-func (a *Admin) signIn(v *visit) error {
-	d := decoder{Values: v.posted()}
+func (a *Admin) signIn(r *request) error {
+	d := decoder{Values: r.posted()}
 	link := d.line("link")
-	token, err := a.Merchants.Enter(v.ctx(), auth.Entrance{
+	token, err := a.Merchants.SignIn(r.ctx(), auth.SignInRequest{
 		Secret: link[strings.LastIndex(link, "#")+1:], Key: d.Get("key"), Name: d.line("name"), Zone: d.line("time_zone"),
 	})
 	if fault.CodeOf(err) == fault.Unauthorized {
 		d.Del("link")
 	}
 	if err != nil {
-		v.render("sign-in", v.refused(err))
+		r.render("sign-in", r.refused(err))
 		return nil
 	}
-	sessionCookie.Set(v.c, token)
-	page.Redirect(v.c, "/admin")
+	sessionCookie.Set(r.c, token)
+	page.Redirect(r.c, "/admin")
 	return nil
 }
 
-func (a *Admin) signOut(v *visit) error {
-	if err := a.Merchants.Leave(v.ctx(), sessionCookie.Get(v.c)); err != nil {
+func (a *Admin) signOut(r *request) error {
+	if err := a.Merchants.SignOut(r.ctx(), sessionCookie.Get(r.c)); err != nil {
 		return err
 	}
-	sessionCookie.Clear(v.c)
-	v.done(signInPath, "You are signed out.")
+	sessionCookie.Clear(r.c)
+	r.redirect(signInPath, "You are signed out.")
 	return nil
 }

@@ -38,7 +38,7 @@ func TestLinkWorksOnceOverTwoNodes(t *testing.T) {
 	var forms []url.Values
 	for i := range 12 { // each has opened the link, as a preview would
 		clients = append(clients, newClient(t, nodes[i%2]))
-		forms = append(forms, clients[i].entrance(secret))
+		forms = append(forms, clients[i].signIn(secret))
 	}
 	entered := 0
 	for _, page := range shoptest.AtOnce(len(clients), func(i int) reply { return clients[i].post("/admin/sign-in", forms[i]) }) {
@@ -58,11 +58,11 @@ func TestSignInSurvivesSlipsAndADoubleClick(t *testing.T) {
 	node := start(t)
 	c, secret := newClient(t, node), newSecret(t, node)
 	for field, bad := range map[string]string{"name": " ", "time_zone": "Local", "key": ""} {
-		form := c.entrance(secret)
+		form := c.signIn(secret)
 		form.Set(field, bad)
 		c.post("/admin/sign-in", form).want(http.StatusBadRequest)
 	}
-	form := c.entrance(secret)
+	form := c.signIn(secret)
 	newClient(t, node).post("/admin/sign-in", form).want(http.StatusOK, "Signed in as") // the answer that the browser drops
 	c.post("/admin/sign-in", form).want(http.StatusOK, "Signed in as")
 

@@ -23,9 +23,9 @@ var stepTexts = map[order.Step]stepText{
 	order.Settle: {"Mark settled", "marked settled", "The shop moves no money: return the extra payment through your bank or payment provider. The order itself stands."},
 }
 
-func (v *visit) change(values url.Values) (order.Change, stepText, error) {
+func (r *request) change(values url.Values) (order.Change, stepText, error) {
 	d := decoder{Values: values}
-	c := order.Change{Step: order.Step(d.Get("step")), Actor: v.Merchant.Name, Reference: d.line("reference"), Restock: d.ticked("restock")}
+	c := order.Change{Step: order.Step(d.Get("step")), Actor: r.Merchant.Name, Reference: d.line("reference"), Restock: d.ticked("restock")}
 	text, ok := stepTexts[c.Step]
 	if !ok {
 		return c, text, fault.New(fault.InvalidRequest, "choose what to do with the orders")
@@ -34,22 +34,22 @@ func (v *visit) change(values url.Values) (order.Change, stepText, error) {
 }
 
 // takeStep serves the buttons of one order's page.
-func (a *Admin) takeStep(v *visit) error {
-	change, text, err := v.change(v.posted())
+func (a *Admin) takeStep(r *request) error {
+	change, text, err := r.change(r.posted())
 	if err != nil {
 		return err
 	}
-	change.ID = v.c.Param("id")
-	if _, err := a.Orders.Apply(v.ctx(), change); err != nil {
-		v.explain(forMerchants(err))
-		return a.showOrder(v)
+	change.ID = r.c.Param("id")
+	if _, err := a.Orders.Apply(r.ctx(), change); err != nil {
+		r.explain(rewordRefusal(err))
+		return a.showOrder(r)
 	}
-	v.done(ordersPath+"/"+change.ID, "The order is %s.", text.Done)
+	r.redirect(ordersPath+"/"+change.ID, "The order is %s.", text.Done)
 	return nil
 }
 
-// forMerchants rewords the one refusal that tells a program what to call next.
-func forMerchants(err error) error {
+// rewordRefusal rewords the one refusal that tells a program what to call next.
+func rewordRefusal(err error) error {
 	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.NeedsRefund {
 		return fault.New(refusal.Code, "the payment is recorded, but the order can no longer be filled: return the money, then mark the order refunded")
 	}
@@ -66,16 +66,16 @@ type reviewPage struct {
 }
 
 // reviewSteps shows what a step would do to the chosen orders, and asks.
-func (a *Admin) reviewSteps(v *visit) error {
-	change, text, err := v.change(v.c.Request.URL.Query())
+func (a *Admin) reviewSteps(r *request) error {
+	change, text, err := r.change(r.c.Request.URL.Query())
 	if err != nil {
 		return err
 	}
-	chosen, err := a.Orders.GetSeveral(v.ctx(), v.c.QueryArray("id"))
+	chosen, err := a.Orders.GetSeveral(r.ctx(), r.c.QueryArray("id"))
 	if err != nil {
 		return err
 	}
-	p := reviewPage{stepText: text, Step: change.Step, Back: v.back(ordersPath)}
+	p := reviewPage{stepText: text, Step: change.Step, Back: r.back(ordersPath)}
 	var ready []order.Order
 	for _, o := range chosen {
 		if o.Allows(change.Step) {
@@ -84,36 +84,36 @@ func (a *Admin) reviewSteps(v *visit) error {
 			p.Left = append(p.Left, o)
 		}
 	}
-	if p.Rows, err = a.orderRows(v, ready, packingLines); err != nil {
+	if p.Rows, err = a.orderRows(r, ready, packingLines); err != nil {
 		return err
 	}
-	v.render("review", p)
+	r.render("review", p)
 	return nil
 }
 
 type refusedOrder struct{ ID, Why string }
 
-func (a *Admin) takeSteps(v *visit) error {
-	change, text, err := v.change(v.posted())
+func (a *Admin) takeSteps(r *request) error {
+	change, text, err := r.change(r.posted())
 	if err != nil {
 		return err
 	}
-	outcomes, err := a.Orders.ApplyMany(v.ctx(), v.posted()["id"], change)
+	outcomes, err := a.Orders.ApplyMany(r.ctx(), r.posted()["id"], change)
 	if err != nil {
 		return err
 	}
 	var refused []refusedOrder
 	for _, outcome := range outcomes {
 		if outcome.Err != nil {
-			refused = append(refused, refusedOrder{outcome.ID, page.Explain(v.c, forMerchants(outcome.Err)).Message})
+			refused = append(refused, refusedOrder{outcome.ID, page.Explain(r.c, rewordRefusal(outcome.Err)).Message})
 		}
 	}
-	news := counted(len(outcomes)-len(refused), "order") + " " + text.Done + "."
+	flash := counted(len(outcomes)-len(refused), "order") + " " + text.Done + "."
 	if len(refused) == 0 {
-		v.done(v.back(ordersPath), "%s", news)
+		r.redirect(r.back(ordersPath), "%s", flash)
 		return nil
 	}
-	v.explain(fault.New(fault.InvalidTransition, "%s Those below were not", news))
-	v.render("refused", refused)
+	r.explain(fault.New(fault.InvalidTransition, "%s Those below were not", flash))
+	r.render("refused", refused)
 	return nil
 }

@@ -87,7 +87,7 @@ func (s *Server) admin(c *gin.Context) *auth.Token {
 
 func actor(token *auth.Token) string { return "token " + token.Name }
 
-// bounded is the context of a call that queries by itself. Pipelines and loaders keep their own time.
+// bounded adds a timeout, for a call that queries by itself. Pipelines and loaders have their own.
 func bounded(c *gin.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(c.Request.Context(), timeout)
 }

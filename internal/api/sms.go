@@ -14,7 +14,7 @@ import (
 
 // SMS is what the SMS calls need.
 type SMS struct {
-	Texter     *sms.Texter
+	Service    *sms.Service
 	Strategies lock.ByStrategy[sms.Strategy]
 }
 
@@ -31,7 +31,7 @@ func (s *Server) SendCode(c *gin.Context, params SendCodeParams) {
 	}
 	ctx, cancel := bounded(c)
 	defer cancel()
-	receipt, err := s.SMS.Texter.SendCode(ctx, strategy, body.Phone, "")
+	receipt, err := s.SMS.Service.SendCode(ctx, strategy, body.Phone, "")
 	reply(c, http.StatusAccepted, CodeSent{ID: receipt.MessageID, Phone: receipt.Phone, ExpiresAt: receipt.ExpiresAt, Code: receipt.Code}, err)
 }
 
@@ -44,7 +44,7 @@ func (s *Server) VerifyCode(c *gin.Context) {
 	defer cancel()
 	number, err := phone.Normalize(body.Phone)
 	if err == nil {
-		err = s.SMS.Texter.Verify(ctx, number, body.Code)
+		err = s.SMS.Service.Verify(ctx, number, body.Code)
 	}
 	reply(c, http.StatusOK, CodeVerified{Phone: number}, err)
 }
@@ -56,7 +56,7 @@ func (s *Server) ListMessages(c *gin.Context, params ListMessagesParams) {
 	if rest, ok := strings.CutPrefix(phone, " "); ok { // what a query makes of a + that was not percent-encoded
 		phone = "+" + rest
 	}
-	page, err := s.SMS.Texter.Messages(ctx, phone, params.Cursor, pageSize(params.Limit))
+	page, err := s.SMS.Service.Messages(ctx, phone, params.Cursor, pageSize(params.Limit))
 	replyPage(c, page, err, func(e outbox.Entry) Message {
 		return Message{
 			ID: e.ID, Phone: e.Recipient, Kind: MessageKind(e.Kind), State: MessageState(e.State),

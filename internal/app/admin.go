@@ -25,7 +25,7 @@ func (a *App) mountAdmin(context.Context) error {
 	(&admin.Admin{
 		Exporter: sheet.Exporter{DB: a.DB}, Merchants: merchants, Tokens: a.Tokens, Settings: a.Settings,
 		Catalog: a.Catalog, Inventory: a.Inventory, Pictures: pictures, Orders: a.Orders, Uploads: uploads,
-		Outbox: a.Messaging.Outbox, Texter: a.Messaging.Texter, FixedHold: a.Config.Hold, Demo: a.Config.Demo,
+		Outbox: a.Messaging.Outbox, SMS: a.Messaging.SMS, FixedHold: a.Config.Hold, Demo: a.Config.Demo,
 		PublicURL: a.Config.Site(),
 	}).Mount(a.Router)
 	a.jobs = append(a.jobs,
@@ -45,7 +45,7 @@ func (a *App) FirstAdminLink(ctx context.Context) (string, error) {
 		return "", nil
 	}
 	merchants := auth.Merchants{DB: a.DB}
-	if entered, err := merchants.EverEntered(ctx); err != nil || entered && !a.Config.Demo {
+	if signedIn, err := merchants.EverSignedIn(ctx); err != nil || signedIn && !a.Config.Demo {
 		return "", err
 	}
 	secret, err := merchants.NewLink(ctx)

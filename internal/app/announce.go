@@ -14,20 +14,20 @@ import (
 // orderAnnouncer is nil when nobody listens, and orders then pay nothing for messages.
 func (a *App) orderAnnouncer() func(context.Context, *store.Tx, []order.Announcement) error {
 	m := &a.Messaging
-	if !m.webhooks && !m.Texter.Enabled() {
+	if !m.webhooks && !m.SMS.Enabled() {
 		return nil
 	}
-	return func(ctx context.Context, tx *store.Tx, news []order.Announcement) error {
+	return func(ctx context.Context, tx *store.Tx, changes []order.Announcement) error {
 		var notices []sms.Notice
-		for i := range news {
-			if o := &news[i].Order; o.Phone != "" {
-				notices = append(notices, sms.Notice{OrderID: o.ID, Event: string(news[i].Event.Kind), Phone: o.Phone})
+		for i := range changes {
+			if o := &changes[i].Order; o.Phone != "" {
+				notices = append(notices, sms.Notice{OrderID: o.ID, Event: string(changes[i].Event.Kind), Phone: o.Phone})
 			}
 		}
-		if err := m.Texter.Notify(ctx, tx, notices); err != nil || !m.webhooks {
+		if err := m.SMS.Notify(ctx, tx, notices); err != nil || !m.webhooks {
 			return err
 		}
-		return queueWebhooks(ctx, tx, m.Outbox, news, webhook.OrderEvent)
+		return queueWebhooks(ctx, tx, m.Outbox, changes, webhook.OrderEvent)
 	}
 }
 
@@ -53,10 +53,10 @@ func alertsTo(box *outbox.Outbox) stock.Announce {
 	}
 }
 
-func queueWebhooks[News, Data any](ctx context.Context, tx *store.Tx, box *outbox.Outbox, news []News, event func(News) webhook.Event[Data]) (err error) {
-	messages := make([]outbox.Message, len(news))
-	for i, one := range news {
-		if messages[i], err = event(one).Message(); err != nil {
+func queueWebhooks[Change, Data any](ctx context.Context, tx *store.Tx, box *outbox.Outbox, changes []Change, event func(Change) webhook.Event[Data]) (err error) {
+	messages := make([]outbox.Message, len(changes))
+	for i, change := range changes {
+		if messages[i], err = event(change).Message(); err != nil {
 			return err
 		}
 	}

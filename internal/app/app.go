@@ -25,7 +25,7 @@ type App struct {
 	Config    Config
 	DB        *store.DB
 	Locker    *lock.Locker
-	Settings  *settings.Keeper
+	Settings  *settings.Cache
 	Tokens    *auth.Tokens
 	Inventory *stock.Inventory
 	Catalog   *catalog.Catalog
@@ -68,10 +68,10 @@ func New(ctx context.Context, config Config) (*App, error) {
 	return a, nil
 }
 
-// Close lets go of the database.
+// Close closes the database.
 func (a *App) Close() error { return a.DB.Close() }
 
-// Hold is the hold of an order that names none.
+// Hold is how long stock waits for payment, unless the order says otherwise.
 func (a *App) Hold() time.Duration {
 	if a.Config.Hold != 0 {
 		return a.Config.Hold

@@ -45,7 +45,7 @@ func (a *App) markDemo(ctx context.Context) error {
 	return err
 }
 
-// fillDemo adds the products that are missing, and winds up the countdown if it has run out.
+// fillDemo adds the products that are missing, and restarts the countdown if it has run out.
 func (a *App) fillDemo(ctx context.Context) error {
 	now, err := a.DB.ServerNow(ctx)
 	if err != nil {

@@ -40,7 +40,7 @@ type MessagingFlags struct {
 // Messaging is a node's SMS and webhooks.
 type Messaging struct {
 	Outbox        *outbox.Outbox
-	Texter        *sms.Texter
+	SMS           *sms.Service
 	SMSStrategies lock.ByStrategy[sms.Strategy]
 
 	webhooks bool
@@ -52,9 +52,9 @@ func (a *App) openMessaging(ctx context.Context) error {
 	if err := errors.Join(a.openSMS(), a.chooseSMSStrategy()); err != nil {
 		return err
 	}
-	a.loops = append(a.loops, m.Texter.Dispatch)
+	a.loops = append(a.loops, m.SMS.Dispatch)
 	a.jobs = append(a.jobs, job.Job{Name: "prune-messages", Every: time.Minute, Run: func(ctx context.Context) error {
-		return errors.Join(m.Outbox.Prune(ctx), m.Texter.Prune(ctx))
+		return errors.Join(m.Outbox.Prune(ctx), m.SMS.Prune(ctx))
 	}})
 	return a.openWebhooks(ctx)
 }
@@ -79,7 +79,7 @@ func (a *App) openSMS() error {
 	if config.Provider, err = a.smsProvider(name); err != nil {
 		return err
 	}
-	if a.Messaging.Texter, err = sms.New(a.DB, a.Messaging.Outbox, config); err != nil {
+	if a.Messaging.SMS, err = sms.New(a.DB, a.Messaging.Outbox, config); err != nil {
 		return fmt.Errorf("--sms-countries: %w", err)
 	}
 	return nil
@@ -123,7 +123,7 @@ func (a *App) chooseSMSStrategy() (err error) {
 }
 
 func (a *App) smsAPI() api.SMS {
-	return api.SMS{Texter: a.Messaging.Texter, Strategies: a.Messaging.SMSStrategies}
+	return api.SMS{Service: a.Messaging.SMS, Strategies: a.Messaging.SMSStrategies}
 }
 
 func (a *App) openWebhooks(ctx context.Context) error {

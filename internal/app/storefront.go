@@ -10,7 +10,7 @@ import (
 	"github.com/shop/shop/internal/storefront"
 )
 
-// StorefrontFlags keep one visitor from holding a sale hostage.
+// StorefrontFlags limit one visitor's unpaid orders, which could otherwise hold all the stock.
 type StorefrontFlags struct {
 	UnitsPerOrder   int64 `default:"10" help:"Most units in an order from the storefront. 0 is no cap."`
 	HoldsPerSession int   `default:"2" help:"Most unpaid orders from one browser. 0 is no cap."`
@@ -31,7 +31,7 @@ func (a *App) mountStorefront(context.Context) error {
 	}
 	front := &storefront.Storefront{
 		Catalog: a.Catalog, Orders: a.Orders, Sessions: sessions,
-		Texter: a.Messaging.Texter, SMSStrategy: a.Messaging.SMSStrategies.Default(),
+		SMS: a.Messaging.SMS, SMSStrategy: a.Messaging.SMSStrategies.Default(),
 		Settings: a.Settings, Hold: a.Hold, Caps: caps, Demo: a.Config.Demo,
 	}
 	front.Mount(a.Router)

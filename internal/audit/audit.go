@@ -1,5 +1,5 @@
-// Package audit checks the books. It reads one snapshot, takes no locks, repairs
-// nothing, and shares no code with the packages that keep them.
+// Package audit checks that stock, movements and orders agree. It reads one snapshot, takes no locks, repairs
+// nothing, and shares no code with the packages that write them.
 package audit
 
 import (
@@ -35,28 +35,28 @@ func (r Report) OK() bool { return r.Faults == 0 }
 type auditor struct {
 	*dbgen.Queries
 	Report
-	moved     map[string]int64 // by SKU: the sum of movements
-	committed map[string]int64 // by SKU: the units in pending and paid orders
-	taken     map[string]goods // by order: what it has taken from stock and not returned
+	moved     map[string]int64   // by SKU: the sum of movements
+	committed map[string]int64   // by SKU: the units in pending and paid orders
+	taken     map[string]unitSum // by order: what it has taken from stock and not returned
 }
 
-// goods is some units of some products, in a fixed size, since there is one for every order.
-type goods struct {
+// unitSum sums up units of several products in a fixed size, since the audit keeps one for every order.
+type unitSum struct {
 	units int64
-	mix   int64 // tells the same number of other products apart
+	mix   int64 // a checksum, which differs for the same number of other products
 }
 
 var mixSeed = maphash.MakeSeed()
 
-func (g goods) plus(sku string, units int64) goods {
-	return goods{g.units + units, g.mix + units*int64(maphash.String(mixSeed, sku))}
+func (g unitSum) plus(sku string, units int64) unitSum {
+	return unitSum{g.units + units, g.mix + units*int64(maphash.String(mixSeed, sku))}
 }
 
 // Run checks that no stock is below zero and each is the sum of its movements,
 // that committed is the units in pending and paid orders, that one key made one
 // order, and that each order took its stock once and returned it at most once.
 func Run(ctx context.Context, db *store.DB) (Report, error) {
-	a := auditor{moved: map[string]int64{}, committed: map[string]int64{}, taken: map[string]goods{}}
+	a := auditor{moved: map[string]int64{}, committed: map[string]int64{}, taken: map[string]unitSum{}}
 	err := db.Snapshot(ctx, func(q *dbgen.Queries) error {
 		a.Queries = q
 		for _, check := range []func(context.Context) error{a.sumMovements, a.checkOrders, a.checkProducts, a.checkKeys} {
@@ -136,7 +136,7 @@ func (a *auditor) checkOrder(row dbgen.AuditOrdersRow) {
 	if err := json.Unmarshal([]byte(row.LineItems), &lines); err != nil {
 		a.find("order %s: its lines cannot be read", row.ID)
 	}
-	var ordered, none goods
+	var ordered, none unitSum
 	for _, line := range lines {
 		if ordered = ordered.plus(line.SKU, line.Quantity); row.Status == "pending" || row.Status == "paid" {
 			a.committed[line.SKU] += line.Quantity

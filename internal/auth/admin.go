@@ -24,8 +24,8 @@ const (
 
 const (
 	maxMerchantName = 100
-	// enteredSetting is a row that exists once someone has signed in. It outlives the sessions.
-	enteredSetting = "admin-entered"
+	// signedInSetting is a row that exists once someone has signed in. It outlives the sessions.
+	signedInSetting = "admin-entered"
 )
 
 var (
@@ -43,8 +43,8 @@ type Merchant struct {
 // Merchants keeps the one-use links into the admin pages, and the sessions that they start.
 type Merchants struct{ DB *store.DB }
 
-// An Entrance is a request to trade a link for a session.
-type Entrance struct {
+// A SignInRequest is a request to trade a link for a session.
+type SignInRequest struct {
 	Secret string // the link's
 	// Key is random, and belongs to one showing of the form. Sending that form
 	// again gives the same session, so a double click does not lock its sender out.
@@ -64,18 +64,18 @@ func (m Merchants) NewLink(ctx context.Context) (string, error) {
 	return secret, m.DB.AdminLinkInsert(ctx, dbgen.AdminLinkInsertParams{Digest: digestOf(secret), LifeSeconds: int64(AdminLinkLife.Seconds())})
 }
 
-// Enter uses up a link, and gives the token of its session.
-func (m Merchants) Enter(ctx context.Context, e Entrance) (string, error) {
-	_, badZone := ParseZone(e.Zone)
-	if err := cmp.Or(fault.CheckName("name", e.Name, maxMerchantName), badZone); err != nil {
+// SignIn uses up a link, and gives the token of its session.
+func (m Merchants) SignIn(ctx context.Context, r SignInRequest) (string, error) {
+	_, badZone := ParseZone(r.Zone)
+	if err := cmp.Or(fault.CheckName("name", r.Name, maxMerchantName), badZone); err != nil {
 		return "", err
 	}
-	if len(e.Key) != len(rand.Text()) {
+	if len(r.Key) != len(rand.Text()) {
 		return "", fault.New(fault.InvalidRequest, "the form is incomplete; open the link again")
 	}
-	token := hex.EncodeToString(digestOf(e.Secret + " " + e.Key))
+	token := hex.EncodeToString(digestOf(r.Secret + " " + r.Key))
 	return token, m.DB.Transact(ctx, func(tx *store.Tx) error {
-		used, err := tx.AdminLinkUse(ctx, digestOf(e.Secret))
+		used, err := tx.AdminLinkUse(ctx, digestOf(r.Secret))
 		if err != nil {
 			return err
 		}
@@ -85,18 +85,18 @@ func (m Merchants) Enter(ctx context.Context, e Entrance) (string, error) {
 			}
 			return err
 		}
-		if err := tx.SettingLock(ctx, enteredSetting); err != nil {
+		if err := tx.SettingLock(ctx, signedInSetting); err != nil {
 			return err
 		}
 		return tx.AdminSessionInsert(ctx, dbgen.AdminSessionInsertParams{
-			Digest: digestOf(token), Name: e.Name, TimeZone: e.Zone, LifeSeconds: int64(AdminSessionLife.Seconds()),
+			Digest: digestOf(token), Name: r.Name, TimeZone: r.Zone, LifeSeconds: int64(AdminSessionLife.Seconds()),
 		})
 	})
 }
 
-// EverEntered reports whether anyone has ever signed in.
-func (m Merchants) EverEntered(ctx context.Context) (bool, error) {
-	_, err := m.DB.SettingGet(ctx, enteredSetting)
+// EverSignedIn reports whether anyone has ever signed in.
+func (m Merchants) EverSignedIn(ctx context.Context) (bool, error) {
+	_, err := m.DB.SettingGet(ctx, signedInSetting)
 	if errors.Is(err, sql.ErrNoRows) {
 		return false, nil
 	}
@@ -133,13 +133,13 @@ func (m Merchants) SetZone(ctx context.Context, token, zone string) error {
 	return m.DB.AdminSessionSetZone(ctx, dbgen.AdminSessionSetZoneParams{TimeZone: zone, Digest: digestOf(token)})
 }
 
-// Leave ends a session, on every node.
-func (m Merchants) Leave(ctx context.Context, token string) error {
+// SignOut ends a session, on every node.
+func (m Merchants) SignOut(ctx context.Context, token string) error {
 	return m.DB.AdminSessionDelete(ctx, digestOf(token))
 }
 
-// DismissOthers ends every session but this one, and every link that could start another.
-func (m Merchants) DismissOthers(ctx context.Context, token string) error {
+// SignOutOthers ends every session but this one, and every link that could start another.
+func (m Merchants) SignOutOthers(ctx context.Context, token string) error {
 	return m.DB.Transact(ctx, func(tx *store.Tx) error {
 		if err := tx.AdminLinkDeleteAll(ctx); err != nil {
 			return err
@@ -150,7 +150,7 @@ func (m Merchants) DismissOthers(ctx context.Context, token string) error {
 
 // Sweep deletes the links and sessions that have expired.
 func (m Merchants) Sweep(ctx context.Context) error {
-	return errors.Join(store.DeleteInSteps(ctx, m.DB.AdminLinkPrune), store.DeleteInSteps(ctx, m.DB.AdminSessionPrune))
+	return errors.Join(store.DeleteInBatches(ctx, m.DB.AdminLinkPrune), store.DeleteInBatches(ctx, m.DB.AdminSessionPrune))
 }
 
 // ParseZone finds a time zone by its IANA name. "Local" is refused, since nodes may differ in it.
@@ -163,6 +163,6 @@ func ParseZone(name string) (*time.Location, error) {
 }
 
 func merchantFrom(row dbgen.AdminSession) Merchant {
-	zone, _ := ParseZone(row.TimeZone) // pages name the zone, so UTC misleads nobody on a node that lacks it
+	zone, _ := ParseZone(row.TimeZone) // UTC if this node lacks the zone, which is safe because pages name the zone that they use
 	return Merchant{Name: row.Name, Zone: cmp.Or(zone, time.UTC), Since: row.CreatedAt}
 }

@@ -24,7 +24,7 @@ type Sessions struct {
 
 type sessionDigest = [sha256.Size]byte
 
-// NewSessions makes one node's way to the sessions.
+// NewSessions reads and writes the sessions in db.
 func NewSessions(db *store.DB) *Sessions {
 	s := &Sessions{db: db}
 	s.phones = batch.NewLoader(s.readPhones)
@@ -84,5 +84,5 @@ func (s *Sessions) End(ctx context.Context, token string) error {
 
 // Sweep deletes the sessions that have expired.
 func (s *Sessions) Sweep(ctx context.Context) error {
-	return store.DeleteInSteps(ctx, s.db.SessionPrune)
+	return store.DeleteInBatches(ctx, s.db.SessionPrune)
 }

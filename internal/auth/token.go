@@ -59,9 +59,9 @@ var (
 	errToken    = fault.New(fault.Unauthorized, "send a valid token as Authorization: Bearer TOKEN; `shop token create` makes one")
 )
 
-// NewTokens makes the keeper of tokens. master, unless empty, is an admin token that is stored nowhere.
+// NewTokens reads and writes the tokens in db. master, unless empty, is an admin token that is stored nowhere.
 func NewTokens(db *store.DB, master string) *Tokens {
-	// Every call waits for the reload, so that must not wait behind other work for a connection.
+	// The reload has its own connection: every API call waits for it, so it must not queue behind other work.
 	t := &Tokens{db: db.Fork("tokens", 2)}
 	if master != "" {
 		t.master = sha256.Sum256([]byte(master))

@@ -262,7 +262,7 @@ type ProductWindowEndParams struct {
 	Offset int32
 }
 
-// No index serves these reads, since each index would tax every sale. They take
+// No index serves these reads, since each index would slow every sale. They take
 // one window of the primary key at a time, so none grows with its table.
 func (q *Queries) ProductWindowEnd(ctx context.Context, arg ProductWindowEndParams) (string, error) {
 	row := q.db.QueryRowContext(ctx, productWindowEnd, arg.After, arg.Offset)

@@ -376,7 +376,7 @@ type OutboxRecordParams struct {
 	IDs         []string
 }
 
-// With a claimant, it leaves alone the messages on which that claim is lost.
+// Given a claimant, it skips the messages that this dispatcher no longer has claimed.
 func (q *Queries) OutboxRecord(ctx context.Context, arg OutboxRecordParams) error {
 	query := outboxRecord
 	var queryParams []interface{}

@@ -45,7 +45,7 @@ func Run(ctx context.Context, locker *lock.Locker, jobs ...Job) {
 	running.Wait()
 }
 
-// repeat has no timer: the lock's minimum hold is the schedule, so it runs on
+// repeat has no timer: the lock stays taken for the job's interval. So the schedule runs on
 // the database's clock, is the same for all nodes, and survives a restart.
 func (j Job) repeat(ctx context.Context, locker *lock.Locker) {
 	opts := lock.Options{Kind: lock.CAS, TTL: takeover, Wait: lock.Forever, AtLeast: j.Every}
@@ -62,7 +62,7 @@ func (j Job) repeat(ctx context.Context, locker *lock.Locker) {
 	}
 }
 
-// once makes a failure of a panic. The job would pass to the next node, and so end them all.
+// once turns a panic into an error. Otherwise the job would move from node to node and crash each.
 func (j Job) once(ctx context.Context) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {

@@ -95,15 +95,15 @@ func (u *user) kill(t *testing.T) {
 	_ = u.Wait()
 }
 
-// keeperPID finds the only child of a user.
-func (u *user) keeperPID(t *testing.T) int {
+// supervisorPID finds the only child of a user.
+func (u *user) supervisorPID(t *testing.T) int {
 	t.Helper()
 	for _, p := range processes() {
 		if p.parent == u.Process.Pid {
 			return p.pid
 		}
 	}
-	t.Fatal("the process has no keeper")
+	t.Fatal("the process has no supervisor")
 	return 0
 }
 
@@ -148,7 +148,7 @@ func wantStopped(t *testing.T, dir string) {
 	t.Helper()
 	lock := must(folder(dir).openLock(serverLock))
 	defer lock.Close()
-	if must((&share{server: lock}).serverRunning()) {
+	if must((&folderUse{server: lock}).serverRunning()) {
 		t.Fatal("the server is still running")
 	}
 }

@@ -8,7 +8,7 @@
 //   - server.lock is held by the server itself, which inherits it. Whoever can
 //     take it knows that no server runs, and may start one.
 //
-// Each user has a keeper: a copy of its own executable that starts the server,
+// Each user has a supervisor: a copy of its own executable that starts the server,
 // restarts it after a crash, and leaves on the user's behalf however the user
 // ends, kill -9 included.
 package localdb
@@ -23,10 +23,10 @@ import (
 // Database is the name of the database that Open creates.
 const Database = "shop"
 
-// Server is one user's share in the server of a data folder.
+// Server is one process's handle on the server of a data folder.
 type Server struct {
-	share *share
-	close func() error
+	folderUse *folderUse
+	close     func() error
 }
 
 // Open returns once the server of dir answers, starting it if it is not running.
@@ -48,35 +48,35 @@ func open(ctx context.Context, dir string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	k, err := startKeeper(sh)
+	sup, err := startSupervisor(sh)
 	if err != nil {
 		return nil, errors.Join(err, sh.leave())
 	}
-	srv := &Server{share: sh, close: sync.OnceValue(func() error {
-		k.dismiss()
-		// The keeper has normally left for us, but it can be killed like any process.
+	srv := &Server{folderUse: sh, close: sync.OnceValue(func() error {
+		sup.stop()
+		// The supervisor has normally released the folder for us, but it may have been killed.
 		return sh.leave()
 	})}
-	if err := k.awaitServer(ctx); err != nil {
+	if err := sup.awaitServer(ctx); err != nil {
 		return nil, errors.Join(err, srv.Close())
 	}
 	return srv, nil
 }
 
 // DSN names the database in go-sql-driver form. It stays the same across restarts.
-func (s *Server) DSN() string { return s.share.folder.config(Database).FormatDSN() }
+func (s *Server) DSN() string { return s.folderUse.folder.config(Database).FormatDSN() }
 
 // Socket is the path of the server's socket.
-func (s *Server) Socket() string { return s.share.folder.socket() }
+func (s *Server) Socket() string { return s.folderUse.folder.socket() }
 
 // Flavor tells which kind of server owns the folder.
-func (s *Server) Flavor() Flavor { return s.share.folder.flavor() }
+func (s *Server) Flavor() Flavor { return s.folderUse.folder.flavor() }
 
 // PID is the id of the server process that was started last. If that process
 // dies while the folder is open, another takes its place.
-func (s *Server) PID() (int, error) { return s.share.serverPID() }
+func (s *Server) PID() (int, error) { return s.folderUse.serverPID() }
 
-// Close gives up this share. If it was the last, Close stops the server and
+// Close ends this use of the folder. If it was the last, Close stops the server and
 // waits for it to exit.
 func (s *Server) Close() error { return s.close() }
 

@@ -120,9 +120,9 @@ func TestProcessesShareAFolder(t *testing.T) {
 		write(dsn)
 
 		last := mustOpen(t, dir)
-		keeper := starter.keeperPID(t)
+		supervisor := starter.supervisorPID(t)
 		starter.kill(t)
-		awaitExit(t, keeper)
+		awaitExit(t, supervisor)
 		write(dsn)
 		if got := must(last.PID()); got != pid {
 			t.Errorf("server %d was replaced by %d", pid, got)
@@ -133,7 +133,7 @@ func TestProcessesShareAFolder(t *testing.T) {
 	step("Ctrl-C leaves the server to its user", func(t *testing.T, write func(string)) {
 		u := startUser(t, dir)
 		dsn, server := u.opened(t)
-		for _, pid := range []int{server, u.keeperPID(t)} {
+		for _, pid := range []int{server, u.supervisorPID(t)} {
 			if must(syscall.Getpgid(pid)) == u.Process.Pid {
 				t.Errorf("process %d would get the terminal's signals", pid)
 			}
@@ -147,10 +147,10 @@ func TestProcessesShareAFolder(t *testing.T) {
 		u := startUser(t, dir)
 		dsn, server := u.opened(t)
 		write(dsn)
-		keeper := u.keeperPID(t)
+		supervisor := u.supervisorPID(t)
 		u.kill(t)
 		awaitExit(t, server)
-		awaitExit(t, keeper)
+		awaitExit(t, supervisor)
 	})
 
 	step("a killed user can come straight back", func(t *testing.T, write func(string)) {
@@ -165,7 +165,7 @@ func TestProcessesShareAFolder(t *testing.T) {
 	step("an orphaned server is adopted", func(t *testing.T, write func(string)) {
 		u := startUser(t, dir)
 		_, orphan := u.opened(t)
-		check(t, syscall.Kill(u.keeperPID(t), syscall.SIGKILL))
+		check(t, syscall.Kill(u.supervisorPID(t), syscall.SIGKILL))
 		u.kill(t)
 
 		heir := startUser(t, dir)
@@ -174,8 +174,8 @@ func TestProcessesShareAFolder(t *testing.T) {
 			t.Errorf("server %d was replaced by %d", orphan, pid)
 		}
 		write(dsn)
-		// Even without its keeper, a user stops the server as it leaves.
-		check(t, syscall.Kill(heir.keeperPID(t), syscall.SIGKILL))
+		// Even without its supervisor, a user stops the server as it leaves.
+		check(t, syscall.Kill(heir.supervisorPID(t), syscall.SIGKILL))
 		heir.quit(t)
 	})
 
@@ -183,7 +183,7 @@ func TestProcessesShareAFolder(t *testing.T) {
 		u := startUser(t, dir)
 		dsn, server := u.opened(t)
 		write(dsn)
-		check(t, syscall.Kill(u.keeperPID(t), syscall.SIGKILL))
+		check(t, syscall.Kill(u.supervisorPID(t), syscall.SIGKILL))
 		check(t, syscall.Kill(server, syscall.SIGKILL))
 		u.kill(t)
 		awaitExit(t, server)
@@ -205,9 +205,9 @@ func TestInterruptedFirstStartRecovers(t *testing.T) {
 	eventually(t, "initialization has begun", halfMade)
 	lock := must(f.openLock(serverLock))
 	defer lock.Close()
-	installer := must((&share{server: lock}).serverPID())
+	installer := must((&folderUse{server: lock}).serverPID())
 	check(t, syscall.Kill(-installer, syscall.SIGSTOP))
-	check(t, syscall.Kill(u.keeperPID(t), syscall.SIGKILL))
+	check(t, syscall.Kill(u.supervisorPID(t), syscall.SIGKILL))
 	check(t, syscall.Kill(-installer, syscall.SIGKILL))
 	u.kill(t)
 	if f.flavor() != "" {
@@ -223,7 +223,7 @@ func TestInterruptedFirstStartRecovers(t *testing.T) {
 		opened <- err
 	}()
 	eventually(t, "initialization has begun again", func() bool {
-		pid, err := (&share{server: lock}).serverPID()
+		pid, err := (&folderUse{server: lock}).serverPID()
 		return err == nil && pid != installer
 	})
 	cancel()

@@ -17,8 +17,8 @@ type claim struct {
 	deadline time.Time
 }
 
-// exchange records the sends that have ended and claims up to free messages, in one commit.
-func (d *dispatcher) exchange(ctx context.Context, free int) (claims []claim, progress bool, err error) {
+// recordAndClaim records the sends that have ended and claims up to free messages, in one commit.
+func (d *dispatcher) recordAndClaim(ctx context.Context, free int) (claims []claim, progress bool, err error) {
 	var closed map[outcome][]string
 	err = d.db.Transact(ctx, func(tx *store.Tx) (err error) {
 		claims = nil
@@ -29,9 +29,9 @@ func (d *dispatcher) exchange(ctx context.Context, free int) (claims []claim, pr
 		return err
 	})
 	if err != nil {
-		// The commit may have landed. Hand the claims back, or they would run out and be taken for sends.
+		// The commit may have landed. Release the claims: once expired, they would count as messages that may have been sent.
 		for _, c := range claims {
-			d.held[c.ID] = true
+			d.claimed[c.ID] = true
 			d.ended[unsent] = append(d.ended[unsent], c.ID)
 		}
 		return nil, false, err
@@ -42,12 +42,12 @@ func (d *dispatcher) exchange(ctx context.Context, free int) (claims []claim, pr
 	progress = len(d.ended)+len(claims)+len(closed) > 0
 	for _, ids := range d.ended {
 		for _, id := range ids {
-			delete(d.held, id)
+			delete(d.claimed, id)
 		}
 	}
 	clear(d.ended)
 	for _, c := range claims {
-		d.held[c.ID] = true
+		d.claimed[c.ID] = true
 	}
 	return claims, progress, nil
 }
@@ -55,7 +55,7 @@ func (d *dispatcher) exchange(ctx context.Context, free int) (claims []claim, pr
 // claimDue claims the messages that have been due longest, and closes those among them that must not be sent.
 func (d *dispatcher) claimDue(ctx context.Context, tx *store.Tx, free int) ([]claim, map[outcome][]string, error) {
 	start := time.Now() // before the database starts the lease, so that ours ends first
-	rows, err := tx.OutboxLockDue(ctx, dbgen.OutboxLockDueParams{Channel: d.channel, DueSince: d.bookmark.at, Limit: int32(free)})
+	rows, err := tx.OutboxLockDue(ctx, dbgen.OutboxLockDueParams{Channel: d.channel, DueSince: d.position.at, Limit: int32(free)})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -63,17 +63,17 @@ func (d *dispatcher) claimDue(ctx context.Context, tx *store.Tx, free int) ([]cl
 	var ids []string
 	closed := map[outcome][]string{}
 	for _, row := range rows {
-		d.bookmark.at = row.DueAt
+		d.position.at = row.DueAt
 		timeout := sendTimeout
 		if row.Life > 0 {
 			timeout = min(timeout, time.Duration(row.Life)*time.Second-time.Duration(row.AgeMicros)*time.Microsecond)
 		}
 		switch {
-		case d.held[row.ID]: // our own result is still to come, or was recorded a moment ago
+		case d.claimed[row.ID]: // our own result is still to come, or was recorded a moment ago
 		case row.ClaimedBy != 0 && !d.atLeastOnce:
-			closed[orphaned] = append(closed[orphaned], row.ID)
+			closed[claimLost] = append(closed[claimLost], row.ID)
 		case timeout <= 0:
-			closed[outlived] = append(closed[outlived], row.ID)
+			closed[expiredUnsent] = append(closed[expiredUnsent], row.ID)
 		default:
 			message := Message{ID: row.ID, Kind: row.Kind, Recipient: row.Recipient, Body: row.Body}
 			claims, ids = append(claims, claim{message, row.Attempts + 1, start.Add(timeout)}), append(ids, row.ID)
@@ -92,7 +92,7 @@ func (d *dispatcher) claimDue(ctx context.Context, tx *store.Tx, free int) ([]cl
 
 func (d *dispatcher) recordEnded(ctx context.Context, tx *store.Tx) error {
 	for o, ids := range d.ended {
-		// A success is true however late it comes, and settles what another node marked unknown.
+		// Record a success even if the claim has expired: it corrects what another node marked unknown.
 		if err := d.record(ctx, tx, o, ids, o == delivered); err != nil {
 			return err
 		}

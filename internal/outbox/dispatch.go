@@ -19,8 +19,8 @@ const (
 	quickPoll = 2 * time.Millisecond
 	slowPoll  = 500 * time.Millisecond
 
-	// breather follows each round while nothing gets through, so that a dead receiver does not keep the database busy.
-	breather = 100 * time.Millisecond
+	// failurePause follows each round while nothing gets through, so that a dead receiver does not keep the database busy.
+	failurePause = 100 * time.Millisecond
 	// stopGrace is how long a stopping node waits for a send that is safe to repeat, and for the database.
 	stopGrace = 2 * time.Second
 	logEvery  = 10 * time.Second
@@ -35,12 +35,12 @@ type dispatcher struct {
 	channel Channel
 	db      *store.DB
 	send    Sender
-	nudges  <-chan struct{}
+	wakeups <-chan struct{}
 	results chan result
 
-	held     map[string]bool      // claimed, and not recorded yet
+	claimed  map[string]bool      // claimed, and not recorded yet
 	ended    map[outcome][]string // those of them whose send is over
-	bookmark bookmark
+	position position
 	failures int // in a row
 	loggedAt time.Time
 }
@@ -50,23 +50,23 @@ type result struct {
 	outcome
 }
 
-// Dispatch sends a channel's messages until ctx ends, then settles those under way.
+// Dispatch sends a channel's messages until ctx ends, then finishes those under way.
 // Any number of nodes may dispatch one channel; a node that does not leaves its messages alone.
 func (o *Outbox) Dispatch(ctx context.Context, channel Channel, send Sender) {
 	p := policies[channel]
 	d := &dispatcher{
 		policy: p, id: 1 + rand.Int64N(math.MaxInt64), channel: channel, send: send,
-		db: o.db.Fork("outbox-"+string(channel), 1), nudges: o.nudges[channel],
-		results: make(chan result, p.slots), held: map[string]bool{}, ended: map[outcome][]string{}, bookmark: bookmark{at: longAgo},
+		db: o.db.Fork("outbox-"+string(channel), 1), wakeups: o.wakeups[channel],
+		results: make(chan result, p.slots), claimed: map[string]bool{}, ended: map[outcome][]string{}, position: position{at: queueStart},
 	}
-	// A send or a commit that was cut short would have an unknown outcome.
+	// The work outlives ctx, because a send or a commit that is cut short has an unknown outcome.
 	work, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
 	d.run(ctx, work)
 	if d.atLeastOnce {
 		defer time.AfterFunc(stopGrace, abandon).Stop()
 	}
-	d.settle(context.WithoutCancel(ctx))
+	d.drain(context.WithoutCancel(ctx))
 }
 
 func (d *dispatcher) run(ctx, work context.Context) {
@@ -77,14 +77,14 @@ func (d *dispatcher) run(ctx, work context.Context) {
 			d.warn("cannot reach the outbox", "error", err)
 			wait.Sleep(ctx, slowPoll)
 		case busy && d.failures >= d.slots:
-			wait.Sleep(ctx, breather)
+			wait.Sleep(ctx, failurePause)
 		case busy:
 			poll = quickPoll
 		}
 		select {
 		case r := <-d.results:
-			d.note(r)
-		case <-d.nudges:
+			d.collect(r)
+		case <-d.wakeups:
 			poll = quickPoll
 		case <-time.After(poll):
 			poll = min(2*poll, slowPoll)
@@ -96,18 +96,18 @@ func (d *dispatcher) run(ctx, work context.Context) {
 // round reports whether it found anything to do.
 func (d *dispatcher) round(ctx context.Context) (bool, error) {
 	for len(d.results) > 0 {
-		d.note(<-d.results)
+		d.collect(<-d.results)
 	}
 	free := d.slots - d.underWay()
 	if free == 0 {
 		return false, nil
 	}
-	if len(d.ended) == 0 || d.bookmark.stale() {
-		if due, err := d.bookmark.seek(ctx, d.db, d.channel); err != nil || !due && len(d.ended) == 0 {
+	if len(d.ended) == 0 || d.position.stale() {
+		if due, err := d.position.seek(ctx, d.db, d.channel); err != nil || !due && len(d.ended) == 0 {
 			return false, err
 		}
 	}
-	claims, progress, err := d.exchange(ctx, free)
+	claims, progress, err := d.recordAndClaim(ctx, free)
 	for _, c := range claims {
 		go d.attempt(ctx, c)
 	}
@@ -117,10 +117,10 @@ func (d *dispatcher) round(ctx context.Context) (bool, error) {
 func (d *dispatcher) attempt(ctx context.Context, c claim) {
 	ctx, cancel := context.WithDeadline(ctx, c.deadline)
 	defer cancel()
-	d.results <- result{c.ID, d.judge(d.send(ctx, c.Message), c.attempt)}
+	d.results <- result{c.ID, d.outcomeOf(d.send(ctx, c.Message), c.attempt)}
 }
 
-func (d *dispatcher) note(r result) {
+func (d *dispatcher) collect(r result) {
 	d.ended[r.outcome] = append(d.ended[r.outcome], r.id)
 	if r.state == Sent {
 		d.failures = 0
@@ -131,17 +131,17 @@ func (d *dispatcher) note(r result) {
 }
 
 func (d *dispatcher) underWay() int {
-	n := len(d.held)
+	n := len(d.claimed)
 	for _, ids := range d.ended {
 		n -= len(ids)
 	}
 	return n
 }
 
-// settle waits for the sends under way and records them.
-func (d *dispatcher) settle(ctx context.Context) {
+// drain waits for the sends under way and records them.
+func (d *dispatcher) drain(ctx context.Context) {
 	for d.underWay() > 0 {
-		d.note(<-d.results)
+		d.collect(<-d.results)
 	}
 	if len(d.ended) == 0 {
 		return
@@ -149,7 +149,7 @@ func (d *dispatcher) settle(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, stopGrace)
 	defer cancel()
 	if err := d.db.Transact(ctx, func(tx *store.Tx) error { return d.recordEnded(ctx, tx) }); err != nil {
-		slog.Warn("stopped with sends unrecorded", "channel", d.channel, "count", len(d.held), "error", err)
+		slog.Warn("stopped with sends unrecorded", "channel", d.channel, "count", len(d.claimed), "error", err)
 	}
 }
 

@@ -66,12 +66,12 @@ func TestWhatAFailureLeadsTo(t *testing.T) {
 		state    State
 		attempts int
 	}{
-		"throttled SMS":    {Notices, &Failure{Verdict: Later}, Sent, 2},
-		"throttled code":   {Codes, &Failure{Verdict: Later}, Sent, 2},
-		"refused SMS":      {Notices, &Failure{Verdict: Refused}, Failed, 1},
-		"SMS in doubt":     {Notices, &Failure{Verdict: Unsure}, Unknown, 1},
+		"throttled SMS":    {Notices, &Failure{Kind: Temporary}, Sent, 2},
+		"throttled code":   {Codes, &Failure{Kind: Temporary}, Sent, 2},
+		"refused SMS":      {Notices, &Failure{Kind: Permanent}, Failed, 1},
+		"SMS in doubt":     {Notices, &Failure{Kind: MaybeDelivered}, Unknown, 1},
 		"code in doubt":    {Codes, io.EOF, Unknown, 1},
-		"refused webhook":  {Webhooks, &Failure{Verdict: Refused}, gone, 2},
+		"refused webhook":  {Webhooks, &Failure{Kind: Permanent}, gone, 2},
 		"webhook in doubt": {Webhooks, io.EOF, gone, 2},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -97,13 +97,13 @@ func TestBackOffGrowsAndEnds(t *testing.T) {
 	for channel, p := range policies {
 		var last time.Duration
 		for attempt := range int64(len(p.backOff)) {
-			o := p.judge(&Failure{Verdict: Later}, attempt+1)
+			o := p.outcomeOf(&Failure{Kind: Temporary}, attempt+1)
 			if o.state != Queued || o.delay == 0 || o.delay < last {
 				t.Errorf("%s, attempt %d: %+v after %v", channel, attempt+1, o, last)
 			}
 			last = o.delay
 		}
-		if o := p.judge(&Failure{Verdict: Later}, int64(len(p.backOff))+1); o.state != Failed {
+		if o := p.outcomeOf(&Failure{Kind: Temporary}, int64(len(p.backOff))+1); o.state != Failed {
 			t.Errorf("%s never gives up: %+v", channel, o)
 		}
 	}
@@ -112,7 +112,7 @@ func TestBackOffGrowsAndEnds(t *testing.T) {
 func TestRetryAfterIsHonouredUpToAnHour(t *testing.T) {
 	t.Parallel()
 	o := New(testdb.New(t))
-	sender := &tally{reply: func(int) error { return &Failure{Verdict: Later, RetryAfter: 1000 * hour} }}
+	sender := &tally{reply: func(int) error { return &Failure{Kind: Temporary, RetryAfter: 1000 * hour} }}
 	stop := dispatch(t, o, Webhooks, sender.send)
 	id := addOne(t, o, Webhooks)
 	testdb.Eventually(t, "it is tried", func() bool { return sender.of(id) == 1 })
@@ -186,7 +186,7 @@ func TestAClaimThatRunsOut(t *testing.T) {
 	}{
 		"a webhook is sent again":              {Webhooks, io.EOF, gone, gone, 1},
 		"a late success settles an SMS":        {Notices, nil, Unknown, Sent, 0},
-		"a late failure revives no wiped code": {Codes, &Failure{Verdict: Later}, Unknown, Unknown, 0},
+		"a late failure revives no wiped code": {Codes, &Failure{Kind: Temporary}, Unknown, Unknown, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -269,7 +269,7 @@ func TestAnIdleDispatcherCommitsNothing(t *testing.T) {
 	o := New(testdb.Open(t, testdb.DSN(t), aroundCommit(func(commit func() error) error { commits.Add(1); return commit() })))
 	dispatch(t, o, Webhooks, (&tally{}).send)
 	for range 100 {
-		o.nudges[Webhooks] <- struct{}{} // each is taken after a round
+		o.wakeups[Webhooks] <- struct{}{} // each is taken after a round
 	}
 	if commits.Load() != 0 {
 		t.Fatalf("%d commits", commits.Load())

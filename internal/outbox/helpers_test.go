@@ -105,7 +105,7 @@ func hurry(t testing.TB, o *Outbox, id string) {
 	t.Helper()
 	testdb.Exec(t, o.db, "UPDATE outbox SET due_at = NOW(6) WHERE id = ? AND state = 'queued'", id)
 	for _, channel := range channels {
-		o.nudge(channel)
+		o.wake(channel)
 	}
 }
 

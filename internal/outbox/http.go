@@ -19,12 +19,12 @@ import (
 
 const maxReplyBytes = 64 << 10
 
-// A Carrier makes the HTTP requests of senders, and tells what each failure means for the message.
-type Carrier struct{ transport *http.Transport }
+// An HTTPClient makes the HTTP requests of senders, and tells what each failure means for the message.
+type HTTPClient struct{ transport *http.Transport }
 
-// NewCarrier makes a carrier with connections of its own.
-func NewCarrier() *Carrier {
-	return &Carrier{&http.Transport{
+// NewHTTPClient makes a client with connections of its own.
+func NewHTTPClient() *HTTPClient {
+	return &HTTPClient{&http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         (&net.Dialer{Timeout: sendTimeout}).DialContext,
 		TLSHandshakeTimeout: sendTimeout,
@@ -37,15 +37,15 @@ func NewCarrier() *Carrier {
 
 // Do makes one request and follows no redirect. It returns a Failure unless the
 // status is 2xx, and the reply if there was one, with its body in memory.
-func (c *Carrier) Do(request *http.Request) (*http.Response, error) {
+func (c *HTTPClient) Do(request *http.Request) (*http.Response, error) {
 	var connected atomic.Bool
 	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
 	reply, err := c.transport.RoundTrip(request.WithContext(httptrace.WithClientTrace(request.Context(), trace)))
 	switch {
 	case err != nil && connected.Load():
-		return nil, &Failure{Verdict: Unsure, Why: "no reply: " + cause(err)}
+		return nil, &Failure{Kind: MaybeDelivered, Why: "no reply: " + cause(err)}
 	case err != nil:
-		return nil, &Failure{Verdict: Later, Why: "could not connect: " + cause(err)}
+		return nil, &Failure{Kind: Temporary, Why: "could not connect: " + cause(err)}
 	}
 	body, _ := io.ReadAll(io.LimitReader(reply.Body, maxReplyBytes)) // the status has told the outcome
 	_ = reply.Body.Close()
@@ -54,19 +54,19 @@ func (c *Carrier) Do(request *http.Request) (*http.Response, error) {
 		return reply, nil
 	}
 	return reply, &Failure{
-		Verdict: verdictOf(reply.StatusCode), Why: fmt.Sprintf("answered HTTP %d", reply.StatusCode),
+		Kind: failureKindOf(reply.StatusCode), Why: fmt.Sprintf("answered HTTP %d", reply.StatusCode),
 		RetryAfter: retryAfter(reply.Header.Get("Retry-After")),
 	}
 }
 
-func verdictOf(status int) Verdict {
+func failureKindOf(status int) FailureKind {
 	switch {
 	case status == http.StatusTooManyRequests, status == http.StatusRequestTimeout:
-		return Later
+		return Temporary
 	case status/100 == 4:
-		return Refused
+		return Permanent
 	default: // a server error, or a redirect, may come after the work was done
-		return Unsure
+		return MaybeDelivered
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 
 const private = "14155550100-hunter2"
 
-func post(ctx context.Context, t *testing.T, c *Carrier, url string) *Failure {
+func post(ctx context.Context, t *testing.T, c *HTTPClient, url string) *Failure {
 	t.Helper()
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url+"/?key="+private, strings.NewReader("{}"))
 	must(t, err)
@@ -28,7 +28,7 @@ func post(ctx context.Context, t *testing.T, c *Carrier, url string) *Failure {
 }
 
 func TestVerdictOfAReply(t *testing.T) {
-	for status, want := range map[int]Verdict{307: Unsure, 400: Refused, 401: Refused, 408: Later, 429: Later, 500: Unsure, 503: Unsure} {
+	for status, want := range map[int]FailureKind{307: MaybeDelivered, 400: Permanent, 401: Permanent, 408: Temporary, 429: Temporary, 500: MaybeDelivered, 503: MaybeDelivered} {
 		var requests atomic.Int64
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			requests.Add(1)
@@ -36,9 +36,9 @@ func TestVerdictOfAReply(t *testing.T) {
 			w.Header().Set("Retry-After", "7")
 			http.Error(w, private, status)
 		}))
-		failure := post(t.Context(), t, NewCarrier(), server.URL)
+		failure := post(t.Context(), t, NewHTTPClient(), server.URL)
 		server.Close()
-		if failure == nil || failure.Verdict != want || failure.RetryAfter != 7*time.Second || requests.Load() != 1 {
+		if failure == nil || failure.Kind != want || failure.RetryAfter != 7*time.Second || requests.Load() != 1 {
 			t.Errorf("%d: %#v after %d requests", status, failure, requests.Load())
 		}
 	}
@@ -49,12 +49,12 @@ func TestARequestThatNeverLeftIsSafeToRepeat(t *testing.T) {
 	untrusted.Config.ErrorLog = log.New(io.Discard, "", 0)
 	untrusted.StartTLS()
 	defer untrusted.Close()
-	if failure := post(t.Context(), t, NewCarrier(), untrusted.URL); failure.Verdict != Later || !strings.Contains(failure.Why, "certificate") {
+	if failure := post(t.Context(), t, NewHTTPClient(), untrusted.URL); failure.Kind != Temporary || !strings.Contains(failure.Why, "certificate") {
 		t.Errorf("%#v", failure)
 	}
 	tooLate, cancel := context.WithTimeout(t.Context(), 0)
 	defer cancel()
-	if failure := post(tooLate, t, NewCarrier(), untrusted.URL); failure.Verdict != Later || !strings.Contains(failure.Why, "timed out") {
+	if failure := post(tooLate, t, NewHTTPClient(), untrusted.URL); failure.Kind != Temporary || !strings.Contains(failure.Why, "timed out") {
 		t.Errorf("%#v", failure)
 	}
 }
@@ -70,10 +70,10 @@ func TestARequestWithNoReplyIsInDoubtAndNotRepeated(t *testing.T) {
 				_ = conn.Close()
 			}
 		}))
-		carrier := NewCarrier()
-		first, second := post(t.Context(), t, carrier, server.URL), post(t.Context(), t, carrier, server.URL)
+		client := NewHTTPClient()
+		first, second := post(t.Context(), t, client, server.URL), post(t.Context(), t, client, server.URL)
 		server.Close()
-		if first != nil || second == nil || second.Verdict != Unsure || requests.Load() != 2 {
+		if first != nil || second == nil || second.Kind != MaybeDelivered || requests.Load() != 2 {
 			t.Errorf("%#v, then %#v, in %d requests", first, second, requests.Load())
 		}
 	}

@@ -93,7 +93,7 @@ func (o *Outbox) Failed(ctx context.Context, cursor string, limit int) (Page, er
 		micros, _ := strconv.ParseInt(digits, 10, 64) // its shape is checked
 		params.EndedAt, params.BeforeID = time.UnixMicro(micros), id
 	}
-	// Merging six short ranges of the dispatchers' index spares every message a second one.
+	// Read each channel and state from the dispatchers' index and merge them: an index for this list would slow every insert.
 	var entries []Entry
 	for _, params.Channel = range channels {
 		for _, params.State = range []State{Failed, Unknown} {
@@ -125,6 +125,6 @@ func (o *Outbox) Retry(ctx context.Context, id string) error {
 	case policies[channel].secret:
 		return fault.New(fault.InvalidTransition, "a code is never sent again; the shopper can ask for a new one")
 	}
-	defer o.nudge(channel)
+	defer o.wake(channel)
 	return o.db.OutboxRetry(ctx, id)
 }

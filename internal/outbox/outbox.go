@@ -39,17 +39,17 @@ func NewID() string {
 	return "msg_" + hex.EncodeToString(id[:])
 }
 
-// An Outbox is one node's way to the messages that all nodes share.
+// An Outbox queues and sends messages. All nodes share its table.
 type Outbox struct {
-	db     *store.DB
-	nudges map[Channel]chan struct{}
+	db      *store.DB
+	wakeups map[Channel]chan struct{}
 }
 
 // New makes an outbox. It sends nothing until Dispatch is called.
 func New(db *store.DB) *Outbox {
-	o := &Outbox{db: db, nudges: map[Channel]chan struct{}{}}
+	o := &Outbox{db: db, wakeups: map[Channel]chan struct{}{}}
 	for _, channel := range channels {
-		o.nudges[channel] = make(chan struct{}, 1)
+		o.wakeups[channel] = make(chan struct{}, 1)
 	}
 	return o
 }
@@ -68,7 +68,7 @@ func (o *Outbox) Add(ctx context.Context, tx *store.Tx, channel Channel, message
 	if err := store.BufferRows(ctx, tx, (*dbgen.Queries).OutboxInsert, rows); err != nil {
 		return fmt.Errorf("queue messages: %w", err)
 	}
-	tx.OnCommit(func() { o.nudge(channel) })
+	tx.OnCommit(func() { o.wake(channel) })
 	return nil
 }
 
@@ -77,10 +77,10 @@ func (o *Outbox) Withdraw(ctx context.Context, tx *store.Tx, id string) error {
 	return tx.OutboxWithdraw(ctx, id)
 }
 
-// nudge tells this node's dispatcher that there are new messages.
-func (o *Outbox) nudge(channel Channel) {
+// wake tells this node's dispatcher that there are new messages.
+func (o *Outbox) wake(channel Channel) {
 	select {
-	case o.nudges[channel] <- struct{}{}:
+	case o.wakeups[channel] <- struct{}{}:
 	default:
 	}
 }

@@ -7,22 +7,22 @@ import (
 )
 
 // A Sender makes one attempt at a message, and gives up when ctx ends.
-// Any error but a Failure counts as Unsure, and its text is shown nowhere.
+// Any error but a Failure counts as MaybeDelivered, and its text is shown nowhere.
 type Sender func(ctx context.Context, m Message) error
 
-// A Verdict is what a failed attempt means for the next.
-type Verdict int
+// A FailureKind says whether a failed attempt may be repeated.
+type FailureKind int
 
-// The verdicts.
+// The kinds of failure.
 const (
-	Unsure  Verdict = iota // it may have arrived
-	Later                  // it did not arrive, and might next time
-	Refused                // it did not arrive, and will not as things stand
+	MaybeDelivered FailureKind = iota // it may have arrived
+	Temporary                         // it did not arrive, and might next time
+	Permanent                         // it did not arrive, and will not as things stand
 )
 
 // A Failure is why an attempt failed.
 type Failure struct {
-	Verdict Verdict
+	Kind FailureKind
 	// Why is logged and shown. It never quotes the receiver, whose words may hold a phone, a code or a secret.
 	Why        string
 	RetryAfter time.Duration // the least wait that the receiver asked for
@@ -38,27 +38,27 @@ type outcome struct {
 }
 
 var (
-	delivered = outcome{state: Sent}
-	unsent    = outcome{state: Queued}
-	outlived  = outcome{state: Failed, problem: "it expired or was replaced before it could be sent"}
-	orphaned  = outcome{state: Unknown, problem: "its node stopped or lost the database while sending it"}
+	delivered     = outcome{state: Sent}
+	unsent        = outcome{state: Queued}
+	expiredUnsent = outcome{state: Failed, problem: "it expired or was replaced before it could be sent"}
+	claimLost     = outcome{state: Unknown, problem: "its node stopped or lost the database while sending it"}
 )
 
 const maxRetryAfter = time.Hour
 
-// judge gives the outcome of a message's nth attempt.
-func (p policy) judge(err error, attempt int64) outcome {
+// outcomeOf gives the outcome of a message's nth attempt.
+func (p policy) outcomeOf(err error, attempt int64) outcome {
 	if err == nil {
 		return delivered
 	}
 	failure, ok := errors.AsType[*Failure](err)
 	if !ok {
-		failure = &Failure{Verdict: Unsure, Why: "the sender failed"}
+		failure = &Failure{Kind: MaybeDelivered, Why: "the sender failed"}
 	}
 	switch {
-	case failure.Verdict == Unsure && !p.atLeastOnce:
+	case failure.Kind == MaybeDelivered && !p.atLeastOnce:
 		return outcome{state: Unknown, problem: failure.Why}
-	case failure.Verdict == Refused && !p.atLeastOnce, attempt > int64(len(p.backOff)):
+	case failure.Kind == Permanent && !p.atLeastOnce, attempt > int64(len(p.backOff)):
 		return outcome{state: Failed, problem: failure.Why}
 	default:
 		return outcome{state: Queued, problem: failure.Why, delay: max(p.backOff[attempt-1], min(failure.RetryAfter, maxRetryAfter))}

@@ -27,7 +27,7 @@ func (o *Outbox) Backlogs(ctx context.Context) ([]Backlog, error) {
 	for i, channel := range channels {
 		b := &backlogs[i]
 		b.Channel = channel
-		front, err := o.db.OutboxGetFront(ctx, dbgen.OutboxGetFrontParams{Channel: channel, DueSince: longAgo})
+		front, err := o.db.OutboxGetFront(ctx, dbgen.OutboxGetFrontParams{Channel: channel, DueSince: queueStart})
 		if err != nil && !errors.Is(err, sql.ErrNoRows) {
 			return nil, err
 		}
@@ -41,14 +41,14 @@ func (o *Outbox) Backlogs(ctx context.Context) ([]Backlog, error) {
 	return backlogs, nil
 }
 
-// keepDays has no entry for Queued: a node that can send those may yet come.
+// keepDays has no entry for Queued: a node that is set up to send those may start later.
 var keepDays = map[State]int64{Sent: 7, Failed: 30, Unknown: 30}
 
 // Prune deletes the messages that ended long ago.
 func (o *Outbox) Prune(ctx context.Context) error {
 	for _, channel := range channels {
 		for state, days := range keepDays {
-			err := store.DeleteInSteps(ctx, func(ctx context.Context, limit int32) (int64, error) {
+			err := store.DeleteInBatches(ctx, func(ctx context.Context, limit int32) (int64, error) {
 				return o.prune(ctx, dbgen.OutboxLockOldParams{State: state, Channel: channel, Days: days, Limit: limit})
 			})
 			if err != nil {

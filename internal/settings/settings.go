@@ -71,25 +71,25 @@ func (s Settings) check() error {
 	)
 }
 
-// A Keeper has the settings at hand, so that no request reads them from the database.
-type Keeper struct {
+// A Cache keeps the settings in memory, so that no request reads them from the database.
+type Cache struct {
 	db      *store.DB
 	mu      sync.Mutex // keeps a slow refresh from undoing an update
 	current atomic.Pointer[Settings]
 }
 
 // Load reads the settings.
-func Load(ctx context.Context, db *store.DB) (*Keeper, error) {
-	k := &Keeper{db: db}
-	return k, k.refresh(ctx)
+func Load(ctx context.Context, db *store.DB) (*Cache, error) {
+	c := &Cache{db: db}
+	return c, c.refresh(ctx)
 }
 
 // Get gives the settings as of this node's last update or refresh.
-func (k *Keeper) Get() Settings { return *k.current.Load() }
+func (c *Cache) Get() Settings { return *c.current.Load() }
 
 // Update changes the settings. Other nodes follow within a second.
-func (k *Keeper) Update(ctx context.Context, edit func(*Settings)) error {
-	err := k.db.Transact(ctx, func(tx *store.Tx) error {
+func (c *Cache) Update(ctx context.Context, edit func(*Settings)) error {
+	err := c.db.Transact(ctx, func(tx *store.Tx) error {
 		if err := tx.SettingLock(ctx, rowName); err != nil {
 			return err
 		}
@@ -110,24 +110,24 @@ func (k *Keeper) Update(ctx context.Context, edit func(*Settings)) error {
 	if err != nil {
 		return err
 	}
-	return k.refresh(ctx)
+	return c.refresh(ctx)
 }
 
 // Follow picks up other nodes' updates until ctx ends.
-func (k *Keeper) Follow(ctx context.Context) {
+func (c *Cache) Follow(ctx context.Context) {
 	for wait.Sleep(ctx, refreshEvery) {
-		if err := k.refresh(ctx); err != nil {
+		if err := c.refresh(ctx); err != nil {
 			slog.Debug("settings were not refreshed", "error", err)
 		}
 	}
 }
 
-func (k *Keeper) refresh(ctx context.Context) error {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	s, err := read(ctx, k.db.Queries)
+func (c *Cache) refresh(ctx context.Context) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	s, err := read(ctx, c.db.Queries)
 	if err == nil {
-		k.current.Store(&s)
+		c.current.Store(&s)
 	}
 	return err
 }

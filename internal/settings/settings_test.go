@@ -12,12 +12,12 @@ func TestMain(m *testing.M) { testdb.Main(m) }
 
 func TestNodesFollowUpdatesAndLoseNone(t *testing.T) {
 	db := testdb.New(t)
-	load := func() *settings.Keeper {
-		keeper, err := settings.Load(t.Context(), db)
+	load := func() *settings.Cache {
+		cache, err := settings.Load(t.Context(), db)
 		if err != nil {
 			t.Fatal(err)
 		}
-		return keeper
+		return cache
 	}
 	one, other := load(), load()
 	if err := one.Update(t.Context(), func(s *settings.Settings) { s.Currency = "JPY" }); err != nil {

@@ -8,7 +8,7 @@ import (
 
 // check asks the shop's own rules about the details that are given.
 func (e *entry) check() error {
-	p := catalog.Product{SKU: cmp.Or(e.sku, e.madeSKU(), "-"), Details: e.Details}
+	p := catalog.Product{SKU: cmp.Or(e.sku, e.generatedSKU(), "-"), Details: e.Details}
 	p.Name = cmp.Or(p.Name, "-")
 	return p.Check()
 }
@@ -23,7 +23,7 @@ func (e *entry) dropUnusablePicture() {
 	}
 }
 
-// checkEntries finds what the shop would refuse whatever it holds.
+// checkEntries finds what the shop would refuse whatever products it has.
 func checkEntries(entries []*entry, problems *notes) {
 	type group struct {
 		size         int

@@ -11,8 +11,8 @@ import (
 	"github.com/shop/shop/internal/stock"
 )
 
-// A decider edits products as their entries say, and keeps the account of it.
-// It is all that a preview and an import have to agree on.
+// A decider edits products as their entries say, and records what it did.
+// A preview and an import both use it, so they agree.
 type decider struct {
 	Options
 	plan    *Plan

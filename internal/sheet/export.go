@@ -56,7 +56,7 @@ func (e Exporter) Products(ctx context.Context, w io.Writer, currency money.Curr
 		for _, p := range products {
 			for i, c := range productColumns {
 				if record[i] = productCell(&p, c, currency); textColumns[c] {
-					record[i] = guard(record[i])
+					record[i] = escapeCell(record[i])
 				}
 			}
 			_ = out.Write(record)

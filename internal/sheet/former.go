@@ -18,7 +18,7 @@ func keepFormerSKUs(ctx context.Context, q *dbgen.Queries, entries []*entry, sku
 	}
 	var doubtful []string
 	for i, e := range entries {
-		if unnamed[e.place()] != "" {
+		if unnamed[e.variantKey()] != "" {
 			doubtful = append(doubtful, skus[i])
 		}
 	}
@@ -28,16 +28,16 @@ func keepFormerSKUs(ctx context.Context, q *dbgen.Queries, entries []*entry, sku
 	}
 	kept = map[*entry]bool{}
 	for i, e := range entries {
-		if former := unnamed[e.place()]; former != "" && e.has(fieldVariant) && !exists[skus[i]] {
+		if former := unnamed[e.variantKey()]; former != "" && e.has(fieldVariant) && !exists[skus[i]] {
 			skus[i], kept[e] = former, true
-			delete(unnamed, e.place())
+			delete(unnamed, e.variantKey())
 		}
 	}
 	return kept, nil
 }
 
 // unnamedVariants gives the products in the entries' groups that are not among skus.
-func unnamedVariants(ctx context.Context, q *dbgen.Queries, entries []*entry, skus []string) (map[place]string, error) {
+func unnamedVariants(ctx context.Context, q *dbgen.Queries, entries []*entry, skus []string) (map[variantKey]string, error) {
 	var groups, others []string
 	for _, e := range entries {
 		if e.Group != "" {
@@ -57,9 +57,9 @@ func unnamedVariants(ctx context.Context, q *dbgen.Queries, entries []*entry, sk
 			}
 		}
 	}
-	unnamed := map[place]string{}
+	unnamed := map[variantKey]string{}
 	return unnamed, eachLabel(ctx, q, others, func(p dbgen.ProductLabelsRow) {
-		at := place{p.GroupName, p.Variant}
-		unnamed[at] = max(unnamed[at], p.SKU) // of twins, always the same one
+		at := variantKey{p.GroupName, p.Variant}
+		unnamed[at] = max(unnamed[at], p.SKU) // if two have the same group and variant, always pick the same one
 	})
 }

@@ -11,7 +11,7 @@ import (
 // plainText gives what a browser would show of markup, in paragraphs and lines.
 // keepLines is for WordPress, which also shows the markup's own line breaks.
 func plainText(markup string, keepLines bool) string {
-	var out prose
+	var out textBuilder
 	tokens := html.NewTokenizer(strings.NewReader(markup))
 	unseen := false
 	for {
@@ -34,8 +34,8 @@ func plainText(markup string, keepLines bool) string {
 	}
 }
 
-// prose holds back spaces and line breaks until text follows them.
-type prose struct {
+// textBuilder delays spaces and line breaks until text follows them.
+type textBuilder struct {
 	strings.Builder
 	breaks        int
 	space, bullet bool
@@ -43,7 +43,7 @@ type prose struct {
 
 const paragraph = 2 // line breaks
 
-func (p *prose) mark(tag atom.Atom, opens bool) {
+func (p *textBuilder) mark(tag atom.Atom, opens bool) {
 	switch tag {
 	case atom.Br:
 		p.breaks++
@@ -59,7 +59,7 @@ func (p *prose) mark(tag atom.Atom, opens bool) {
 	}
 }
 
-func (p *prose) write(text string, keepLines bool) {
+func (p *textBuilder) write(text string, keepLines bool) {
 	// A break that a tag has asked for is not doubled by the one that follows the tag.
 	lines := 0
 	for _, r := range text {
@@ -77,7 +77,7 @@ func (p *prose) write(text string, keepLines bool) {
 	}
 }
 
-func (p *prose) settle() {
+func (p *textBuilder) settle() {
 	switch {
 	case p.Len() == 0:
 	case p.breaks > 0:

@@ -37,7 +37,7 @@ type Importer struct {
 	Catalog *catalog.Catalog
 }
 
-// Orders for a product wait while a chunk holds its row, so chunks are small.
+// Orders for a product wait while a chunk has its row locked, so chunks are small.
 const (
 	chunkRows  = 250
 	chunkBytes = 512 << 10
@@ -57,14 +57,14 @@ func (im Importer) Apply(ctx context.Context, plan *Plan, opts Options, progress
 	r.progress = progress
 	err := r.eachChunk(ctx, r.applyChunk)
 	if err == nil && opts.Stock == Add {
-		// An error here must not invite a second run: the delete may have landed.
+		// Ignore the error: the delete may have committed, and a retry would then add the stock twice.
 		// If it has not, the next import of this file adds nothing, and says why.
 		_ = im.DB.ImportProgressDelete(context.WithoutCancel(ctx), plan.digest[:])
 	}
 	return r.finish(err)
 }
 
-// A run is one pass over a plan. Its summary holds only what has been committed.
+// A run is one pass over a plan. Its summary has only what has been committed.
 type run struct {
 	Importer
 	decider
@@ -106,7 +106,7 @@ func (r *run) eachChunk(ctx context.Context, do func(ctx context.Context, entrie
 			return err
 		}
 		to := from + chunkLength(entries[from:])
-		// A chunk that has begun is seen through, so that the summary is exact.
+		// A chunk that has begun is not cancelled, so that the summary is exact.
 		part, err := do(context.WithoutCancel(ctx), entries[from:to], skus[from:to])
 		if err != nil {
 			return err
@@ -120,7 +120,7 @@ func (r *run) eachChunk(ctx context.Context, do func(ctx context.Context, entrie
 }
 
 func (r *run) chooseSKUs(ctx context.Context) ([]string, error) {
-	shop, err := places(ctx, r.DB.Queries, r.plan.entries)
+	shop, err := variantKeys(ctx, r.DB.Queries, r.plan.entries)
 	if err != nil {
 		return nil, err
 	}
@@ -193,7 +193,7 @@ func (r *run) applyChunk(ctx context.Context, entries []*entry, skus []string) (
 	return d.summary, err
 }
 
-// advance moves the record of progress with the stock that it stands for.
+// advance records the progress in the transaction that adds the stock.
 func (r *run) advance(ctx context.Context, tx *store.Tx, by int) error {
 	if r.Stock != Add {
 		return nil

@@ -63,7 +63,7 @@ func Read(file io.Reader, currency money.Currency) (*Plan, error) {
 		return nil, err
 	}
 	plan.leftOut = t.leftOut
-	if t.format.own { // the others always have dozens
+	if t.format.own { // other programs' files always have dozens of unused columns
 		plan.ignored = t.ignored
 	} else {
 		for _, e := range plan.entries {

@@ -58,7 +58,7 @@ func (e Exporter) Orders(ctx context.Context, w io.Writer, currency money.Curren
 }
 
 func writeOrder(out *csv.Writer, o *dbgen.Order, lines []line, labels map[string]dbgen.ProductLabelsRow, currency money.Currency) {
-	text := guardThroughout
+	text := escapeThroughout
 	total := currency.Decimal(o.Total)
 	for _, l := range lines {
 		_ = out.Write([]string{
@@ -84,12 +84,12 @@ func (e Exporter) Movements(ctx context.Context, w io.Writer) error {
 			if err != nil {
 				return 0, err
 			}
-			sku, at, level := guardThroughout(row.SKU), instant(row.CreatedAt), row.StockAfter-row.Delta
+			sku, at, level := escapeThroughout(row.SKU), instant(row.CreatedAt), row.StockAfter-row.Delta
 			for _, m := range movements {
 				level += m.Delta
 				_ = out.Write([]string{
 					sku, at, string(m.Kind), whole(m.Delta), whole(m.Committed), whole(level),
-					guardThroughout(m.Ref), guardThroughout(m.Reason), guardThroughout(m.Actor),
+					escapeThroughout(m.Ref), escapeThroughout(m.Reason), escapeThroughout(m.Actor),
 				})
 			}
 			after.SKU, after.Version = row.SKU, row.Version

@@ -44,15 +44,15 @@ var (
 
 func (r *row) text(c column) string {
 	cell := strings.Clone(r.cell(c)) // or it would keep its whole row in memory
-	if text, ok := unguard(cell); ok {
+	if text, ok := unescapeCell(cell); ok {
 		if r.format.own {
 			return text
 		}
 		return strings.TrimSpace(text)
 	}
-	if r.screen != nil && storedNumber.MatchString(cell) {
+	if r.displayedCells != nil && storedNumber.MatchString(cell) {
 		// A long number is shown shortened, but stored whole.
-		if shown := r.screen.cell(r.number, r.columns[c]); !shortened.MatchString(shown) {
+		if shown := r.displayedCells.cell(r.number, r.columns[c]); !shortened.MatchString(shown) {
 			cell = shown
 		}
 	}
@@ -75,7 +75,7 @@ func (r *row) line(c column) string {
 // sku also drops the apostrophe that other programs put before any SKU.
 func (r *row) sku(c column) string {
 	sku := r.text(c)
-	if _, guarded := unguard(r.cell(c)); guarded {
+	if _, guarded := unescapeCell(r.cell(c)); guarded {
 		return sku
 	}
 	if shortened.MatchString(sku) {
@@ -100,15 +100,15 @@ func (r *row) value(c column) string {
 // 19.989999999999998 is the nearest that it can store to 19.99.
 func (r *row) numeral(c column) string {
 	text := r.value(c)
-	if r.screen != nil && dayNumber.MatchString(text) {
+	if r.displayedCells != nil && dayNumber.MatchString(text) {
 		// Where decimals follow a comma, Excel takes 12.50 for December 1950, and stores 18598.
-		if shown := r.screen.cell(r.number, r.columns[c]); !strings.Contains(notDigit.ReplaceAllString(shown, ""), text) {
+		if shown := r.displayedCells.cell(r.number, r.columns[c]); !strings.Contains(notDigit.ReplaceAllString(shown, ""), text) {
 			r.unreadable(c, "%.40q is a date, not a number: format the column as numbers and enter it again", shown)
 			return ""
 		}
 	}
 	const exactDigits = 15
-	noisy := len(text) > exactDigits+1 && r.screen != nil
+	noisy := len(text) > exactDigits+1 && r.displayedCells != nil
 	if !noisy && !strings.ContainsAny(text, "eE") || !storedNumber.MatchString(text) {
 		return text
 	}

@@ -11,9 +11,9 @@ import (
 	"github.com/shop/shop/internal/stock"
 )
 
-// madeSKU stands in for a missing or repeated SKU: tee/M/Blue. It depends on
+// generatedSKU stands in for a missing or repeated SKU: tee/M/Blue. It depends on
 // nothing but the handle and the options, so that every export gives the same one.
-func (e *entry) madeSKU() string {
+func (e *entry) generatedSKU() string {
 	if e.handle == "" {
 		return ""
 	}
@@ -46,7 +46,7 @@ func checkSKUs(entries []*entry, problems *notes) {
 		if e.sku != "" && !e.repeated {
 			continue
 		}
-		made := e.madeSKU()
+		made := e.generatedSKU()
 		switch other, taken := owners[made]; {
 		case made == "" && e.sku == "":
 			problems.add(e.row, "", "it has no SKU, and no handle or name to make one from")
@@ -61,46 +61,46 @@ func checkSKUs(entries []*entry, problems *notes) {
 		}
 	}
 	for _, e := range entries {
-		made := e.madeSKU()
+		made := e.generatedSKU()
 		if owner, taken := owners[made]; !taken {
 			owners[made] = e
 		} else if owner != e {
-			e.handle = "" // what it would make is another row's
+			e.handle = "" // the SKU generated from it would be another row's
 		}
 	}
 }
 
-// A place is where a product stands in the shop.
-type place struct{ group, variant string }
+// A variantKey identifies a product without its SKU.
+type variantKey struct{ group, variant string }
 
-func (e *entry) place() place { return place{e.Group, e.Variant} }
+func (e *entry) variantKey() variantKey { return variantKey{e.Group, e.Variant} }
 
 // assignSKUs gives the SKU of each entry. Of the rows that repeat one, the first
 // keeps it. But an earlier import's choice stands, so that a later file with
 // other rows, or in another order, does not turn one product into another.
-func assignSKUs(entries []*entry, shop map[string]place) []string {
-	keepers := map[string]*entry{}
+func assignSKUs(entries []*entry, shop map[string]variantKey) []string {
+	owners := map[string]*entry{}
 	for _, e := range entries {
 		at, exists := shop[e.sku]
-		madeAt, madeExists := shop[e.madeSKU()]
-		rightful := exists && at == e.place()
-		displaced := exists && !rightful && madeExists && madeAt == e.place() && (e.repeated || e.Group != "")
-		if keeper := keepers[e.sku]; !displaced && (keeper == nil || rightful && keeper.place() != at) {
-			keepers[e.sku] = e
+		madeAt, madeExists := shop[e.generatedSKU()]
+		alreadyOwns := exists && at == e.variantKey()
+		displaced := exists && !alreadyOwns && madeExists && madeAt == e.variantKey() && (e.repeated || e.Group != "")
+		if owner := owners[e.sku]; !displaced && (owner == nil || alreadyOwns && owner.variantKey() != at) {
+			owners[e.sku] = e
 		}
 	}
 	skus := make([]string, len(entries))
 	for i, e := range entries {
-		if skus[i] = e.sku; e.sku == "" || keepers[e.sku] != e {
-			skus[i] = e.madeSKU()
+		if skus[i] = e.sku; e.sku == "" || owners[e.sku] != e {
+			skus[i] = e.generatedSKU()
 		}
 	}
 	return skus
 }
 
-// places looks up what assignSKUs needs to know.
-func places(ctx context.Context, q *dbgen.Queries, entries []*entry) (map[string]place, error) {
-	shop := map[string]place{}
+// variantKeys looks up what assignSKUs needs to know.
+func variantKeys(ctx context.Context, q *dbgen.Queries, entries []*entry) (map[string]variantKey, error) {
+	shop := map[string]variantKey{}
 	lookUp := func(skuOf func(*entry) string) error {
 		var skus []string
 		for _, e := range entries {
@@ -108,13 +108,13 @@ func places(ctx context.Context, q *dbgen.Queries, entries []*entry) (map[string
 				skus = append(skus, sku)
 			}
 		}
-		return eachLabel(ctx, q, skus, func(p dbgen.ProductLabelsRow) { shop[p.SKU] = place{p.GroupName, p.Variant} })
+		return eachLabel(ctx, q, skus, func(p dbgen.ProductLabelsRow) { shop[p.SKU] = variantKey{p.GroupName, p.Variant} })
 	}
-	if err := lookUp((*entry).madeSKU); err != nil {
+	if err := lookUp((*entry).generatedSKU); err != nil {
 		return nil, err
 	}
 	err := lookUp(func(e *entry) string {
-		if _, madeExists := shop[e.madeSKU()]; madeExists || e.repeated {
+		if _, madeExists := shop[e.generatedSKU()]; madeExists || e.repeated {
 			return e.sku
 		}
 		return ""

@@ -33,7 +33,7 @@ type Summary struct {
 	resumable    bool // it stopped for a cause that may pass
 }
 
-// add takes in the account of one transaction.
+// add adds the summary of one transaction.
 func (s *Summary) add(part Summary) {
 	s.Done += part.Done
 	s.Created += part.Created

@@ -45,7 +45,7 @@ type reader interface {
 	finish() []*entry
 }
 
-// formats is in the order of trying: the shop's own asks least of a header.
+// formats is in the order of trying: the shop's own comes last, as it matches the most headers.
 var formats = []*format{reportFormat, shopifyFormat, wooFormat, ownFormat}
 
 // A table is a file's header and the rows below it.
@@ -58,9 +58,9 @@ type table struct {
 	ignored   []string
 	scan      func(visit func(*row) error) error
 
-	currency    money.Currency
-	commaGroups bool    // commas part the cells, so they are not this file's decimal mark
-	screen      *screen // only for a workbook
+	currency       money.Currency
+	commaGroups    bool            // commas part the cells, so they are not this file's decimal mark
+	displayedCells *displayedCells // only for a workbook
 
 	rows     int
 	problems notes
@@ -125,7 +125,7 @@ func (t *table) entries() ([]*entry, error) {
 			return fileProblem("row %d has more than %d columns: remove those that you do not need", r.number, maxColumns)
 		case r.empty():
 			return nil
-		case t.screen == nil && len(r.cells) > t.width && (!blank(r.cells[t.width:]) || r.splitsANumber()):
+		case t.displayedCells == nil && len(r.cells) > t.width && (!blank(r.cells[t.width:]) || r.splitsANumber()):
 			r.problem("it has more cells than the header: put quotes around a value that holds the separator, or name every column")
 		default:
 			reader.read(r)

@@ -80,7 +80,7 @@ func openWorksheet(book *excelize.File, name string) (*table, error) {
 			continue
 		}
 		formatted, err := book.Rows(name)
-		t.screen = &screen{rows: formatted}
+		t.displayedCells = &displayedCells{rows: formatted}
 		t.scan = func(visit func(*row) error) error { return t.scanWorksheet(rows, visit) }
 		return t, err
 	}
@@ -97,22 +97,22 @@ func (t *table) scanWorksheet(rows *excelize.Rows, visit func(*row) error) error
 			return err
 		}
 	}
-	if errors.Join(rows.Error(), t.screen.err) != nil {
+	if errors.Join(rows.Error(), t.displayedCells.err) != nil {
 		return errBadWorkbook
 	}
 	return nil
 }
 
-// A screen reads a sheet as it is shown, where the number 7 may be the SKU 0007.
+// displayedCells reads a sheet as it is shown, where the number 7 may be the SKU 0007.
 // It is a second pass, which goes only as far as it is asked to.
-type screen struct {
+type displayedCells struct {
 	rows   *excelize.Rows
 	number int
 	cells  []string
 	err    error
 }
 
-func (s *screen) cell(number, column int) string {
+func (s *displayedCells) cell(number, column int) string {
 	for s.number < number && s.rows.Next() {
 		cells, err := s.rows.Columns()
 		s.number, s.cells, s.err = s.number+1, cells, cmp.Or(s.err, err)

@@ -70,7 +70,7 @@ func (q quota) take(ctx context.Context, queries *dbgen.Queries, now time.Time) 
 	return err
 }
 
-// lock holds the counter's row, which it makes on first use.
+// lock locks the counter's row, which it makes on first use.
 func (q quota) lock(ctx context.Context, queries *dbgen.Queries, now time.Time) error {
 	return queries.SMSQuotaLock(ctx, dbgen.SMSQuotaLockParams{Day: now.Truncate(day), Name: q.name})
 }
@@ -88,10 +88,10 @@ type Usage struct {
 }
 
 // Usage tells the merchant whether shoppers can still be texted today.
-func (t *Texter) Usage(ctx context.Context) (Usage, error) {
-	caps := t.config.Caps
+func (s *Service) Usage(ctx context.Context) (Usage, error) {
+	caps := s.config.Caps
 	usage := Usage{Codes: Budget{Cap: caps.CodesPerShop}, Notices: Budget{Cap: caps.Notices}}
-	rows, err := t.db.SMSQuotaListToday(ctx, []string{caps.shop().name, caps.notices().name})
+	rows, err := s.db.SMSQuotaListToday(ctx, []string{caps.shop().name, caps.notices().name})
 	for _, row := range rows {
 		usage.day = row.Day
 		if row.Name == caps.shop().name {
@@ -104,12 +104,12 @@ func (t *Texter) Usage(ctx context.Context) (Usage, error) {
 }
 
 // logShopCap logs once a day that the cap on codes is reached.
-func (t *Texter) logShopCap(ctx context.Context) {
-	if t.config.Caps.CodesPerShop == 0 {
+func (s *Service) logShopCap(ctx context.Context) {
+	if s.config.Caps.CodesPerShop == 0 {
 		return
 	}
-	usage, err := t.Usage(ctx)
-	if today := usage.day.Unix(); err == nil && usage.Codes.Reached() && t.capLogged.Swap(today) != today {
+	usage, err := s.Usage(ctx)
+	if today := usage.day.Unix(); err == nil && usage.Codes.Reached() && s.capLogged.Swap(today) != today {
 		slog.Warn("the shop's daily cap on SMS codes is reached: nobody can sign in until midnight UTC, unless --sms-codes-per-day is raised", "cap", usage.Codes.Cap)
 	}
 }

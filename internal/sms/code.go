@@ -28,7 +28,7 @@ const (
 // KindCode is the kind of the message that carries a code.
 const KindCode = "code"
 
-const maxTurnWait = 3 * time.Second
+const maxSlotWait = 3 * time.Second
 
 // A Receipt says that a code is on its way.
 type Receipt struct {
@@ -40,51 +40,51 @@ type Receipt struct {
 
 // SendCode queues a code for a phone, or refuses with TooSoon. clientAddress is
 // the IP address of the shopper who asks, or empty for a caller that has a token.
-func (t *Texter) SendCode(ctx context.Context, strategy Strategy, phone, clientAddress string) (Receipt, error) {
-	phone, err := t.reachable(phone)
+func (s *Service) SendCode(ctx context.Context, strategy Strategy, phone, clientAddress string) (Receipt, error) {
+	phone, err := s.allowedPhone(phone)
 	if err != nil {
 		return Receipt{}, err
 	}
-	if err := t.takeTurn(ctx); err != nil {
+	if err := s.acquireSlot(ctx); err != nil {
 		return Receipt{}, err
 	}
-	defer func() { <-t.turns }()
-	// Of a burst, only those who have a turn at its start get past this read and trouble the guard.
-	if _, err := latestIfCool(ctx, t.db.Queries, phone); err != nil {
+	defer func() { <-s.slots }()
+	// Check the cool-down before the guard, so that most of a burst for one phone is refused without a lock.
+	if _, err := latestAfterCoolDown(ctx, s.db.Queries, phone); err != nil {
 		return Receipt{}, err
 	}
-	// Lock names are listed and logged, so they hold no phone.
+	// Lock names are listed and logged, so they have a digest in place of the phone.
 	digest := sha256.Sum256([]byte(phone))
 	receipt := Receipt{Phone: phone, MessageID: outbox.NewID(), Code: newSecret()}
 	err = strategy.Guard.Do(ctx, []string{"sms:" + hex.EncodeToString(digest[:12])}, func(tx *store.Tx, forUpdate bool) error {
-		return t.issue(ctx, tx, forUpdate, strategy, &receipt, clientAddress)
+		return s.issue(ctx, tx, forUpdate, strategy, &receipt, clientAddress)
 	})
-	t.logShopCap(ctx)
+	s.logShopCap(ctx)
 	if err != nil {
 		return Receipt{}, err
 	}
-	if !t.config.ShowCodes {
+	if !s.config.ShowCodes {
 		receipt.Code = ""
 	}
 	return receipt, nil
 }
 
-func (t *Texter) reachable(number string) (string, error) {
-	if !t.Enabled() {
+func (s *Service) allowedPhone(number string) (string, error) {
+	if !s.Enabled() {
 		return "", errNoProvider()
 	}
 	number, err := phone.Normalize(number)
-	if err == nil && !t.countries.Allow(number) {
+	if err == nil && !s.countries.Allow(number) {
 		return "", fault.Invalid("phone", "is in a country that this shop does not send texts to")
 	}
 	return number, err
 }
 
-func (t *Texter) takeTurn(ctx context.Context) error {
+func (s *Service) acquireSlot(ctx context.Context) error {
 	select {
-	case t.turns <- struct{}{}:
+	case s.slots <- struct{}{}:
 		return nil
-	case <-time.After(maxTurnWait):
+	case <-time.After(maxSlotWait):
 		return &fault.Error{Code: fault.Busy, Detail: "too many codes are being asked for; try again", RetryAfter: time.Second}
 	case <-ctx.Done():
 		return ctx.Err()
@@ -92,19 +92,19 @@ func (t *Texter) takeTurn(ctx context.Context) error {
 }
 
 // issue locks in one order under every strategy: the phone, the address, and last, for the shortest time, the shop.
-func (t *Texter) issue(ctx context.Context, tx *store.Tx, forUpdate bool, strategy Strategy, receipt *Receipt, clientAddress string) error {
+func (s *Service) issue(ctx context.Context, tx *store.Tx, forUpdate bool, strategy Strategy, receipt *Receipt, clientAddress string) error {
 	now, err := tx.ServerNow(ctx)
 	if err != nil {
 		return err
 	}
-	phoneQuota := t.config.Caps.phone(receipt.Phone)
+	phoneQuota := s.config.Caps.phone(receipt.Phone)
 	if forUpdate {
-		// A lock on the latest code would miss a phone that has none, and a waiter would not see the next.
+		// Lock the quota row, not the latest code: a phone may have no code, and a waiter would miss the one inserted meanwhile.
 		if err := phoneQuota.lock(ctx, tx.Queries, now); err != nil {
 			return err
 		}
 	}
-	latest, err := latestIfCool(ctx, tx.Queries, receipt.Phone)
+	latest, err := latestAfterCoolDown(ctx, tx.Queries, receipt.Phone)
 	if err != nil {
 		return err
 	}
@@ -119,23 +119,23 @@ func (t *Texter) issue(ctx context.Context, tx *store.Tx, forUpdate bool, strate
 	if err != nil {
 		return err
 	}
-	if err := t.queue(ctx, tx, receipt, latest); err != nil {
+	if err := s.queue(ctx, tx, receipt, latest); err != nil {
 		return err
 	}
-	if err := t.config.Caps.address(clientAddress).take(ctx, tx.Queries, now); err != nil {
+	if err := s.config.Caps.address(clientAddress).take(ctx, tx.Queries, now); err != nil {
 		return err
 	}
-	return t.config.Caps.shop().take(ctx, tx.Queries, now)
+	return s.config.Caps.shop().take(ctx, tx.Queries, now)
 }
 
-func (t *Texter) queue(ctx context.Context, tx *store.Tx, receipt *Receipt, replaced storedCode) error {
+func (s *Service) queue(ctx context.Context, tx *store.Tx, receipt *Receipt, replaced storedCode) error {
 	if replaced.alive() {
-		if err := t.outbox.Withdraw(ctx, tx, replaced.MessageID); err != nil {
+		if err := s.outbox.Withdraw(ctx, tx, replaced.MessageID); err != nil {
 			return err
 		}
 	}
-	text := fmt.Sprintf("%sYour sign-in code is %s. It works for %d minutes. Do not share it.", t.signature(), receipt.Code, CodeLife/time.Minute)
-	return t.outbox.Add(ctx, tx, outbox.Codes, outbox.Message{
+	text := fmt.Sprintf("%sYour sign-in code is %s. It works for %d minutes. Do not share it.", s.signature(), receipt.Code, CodeLife/time.Minute)
+	return s.outbox.Add(ctx, tx, outbox.Codes, outbox.Message{
 		ID: receipt.MessageID, Kind: KindCode, Recipient: receipt.Phone, Body: []byte(text), Life: CodeLife,
 	})
 }
@@ -154,7 +154,7 @@ func latestCode(ctx context.Context, q *dbgen.Queries, phone string) (storedCode
 	return storedCode(row), err
 }
 
-func latestIfCool(ctx context.Context, q *dbgen.Queries, phone string) (storedCode, error) {
+func latestAfterCoolDown(ctx context.Context, q *dbgen.Queries, phone string) (storedCode, error) {
 	latest, err := latestCode(ctx, q, phone)
 	if err != nil || latest.Seq == 0 || latest.age() >= CoolDown {
 		return latest, err
@@ -179,7 +179,7 @@ func newSecret() string {
 	return fmt.Sprintf("%06d", n)
 }
 
-// digestOf keeps codes from a glance at the table. Six digits cannot be kept from a search.
+// digestOf hides codes from someone who reads the table. It cannot stop a brute-force search of six digits.
 func digestOf(messageID, secret string) []byte {
 	digest := sha256.Sum256([]byte(messageID + secret))
 	return digest[:]

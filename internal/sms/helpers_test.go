@@ -37,7 +37,7 @@ func wantCode(t testing.TB, err error, want fault.Code) {
 
 // A node has pools and guards of its own, as a process would.
 type node struct {
-	*Texter
+	*Service
 	t          testing.TB
 	strategies lock.ByStrategy[Strategy]
 }
@@ -53,11 +53,11 @@ func newNode(t testing.TB, dsn string, config Config) node {
 	if config.Countries == nil {
 		config.Countries = []string{"US"}
 	}
-	texter, err := New(db, outbox.New(db), config)
+	service, err := New(db, outbox.New(db), config)
 	must(t, err)
 	strategies, err := lock.NewByStrategy(Endpoint, "", SafeStrategies(lock.New(db), db), func(s Strategy) string { return s.Name })
 	must(t, err)
-	return node{texter, t, strategies}
+	return node{service, t, strategies}
 }
 
 func (n node) send(name, number, address string) error {

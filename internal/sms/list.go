@@ -11,16 +11,16 @@ import (
 )
 
 // Messages lists what was queued for a phone, newest first. A code has no Text, except in a demo.
-func (t *Texter) Messages(ctx context.Context, number, cursor string, limit int) (outbox.Page, error) {
+func (s *Service) Messages(ctx context.Context, number, cursor string, limit int) (outbox.Page, error) {
 	number, err := phone.Normalize(number)
 	if err != nil {
 		return outbox.Page{}, err
 	}
-	page, err := t.outbox.SentTo(ctx, number, cursor, limit)
-	if err != nil || !t.config.ShowCodes || len(page.Items) == 0 {
+	page, err := s.outbox.SentTo(ctx, number, cursor, limit)
+	if err != nil || !s.config.ShowCodes || len(page.Items) == 0 {
 		return page, err
 	}
-	rows, err := t.db.SMSInboxListByPhone(ctx, dbgen.SMSInboxListByPhoneParams{Phone: number, NewestID: page.Items[0].ID, Limit: int32(limit)})
+	rows, err := s.db.SMSInboxListByPhone(ctx, dbgen.SMSInboxListByPhoneParams{Phone: number, NewestID: page.Items[0].ID, Limit: int32(limit)})
 	delivered := make(map[string]string, len(rows))
 	for _, row := range rows {
 		delivered[row.MessageID] = row.Body
@@ -45,15 +45,15 @@ type Text struct {
 const inboxSize = 100
 
 // Inbox gives the demo provider's latest texts, newest first: to one phone, or to all if phone is empty.
-func (t *Texter) Inbox(ctx context.Context, number string) (texts []Text, err error) {
-	if !t.config.ShowCodes {
+func (s *Service) Inbox(ctx context.Context, number string) (texts []Text, err error) {
+	if !s.config.ShowCodes {
 		return nil, fault.New(fault.NotFound, "only a demo has an inbox")
 	}
 	var rows []dbgen.SMSInbox
 	if number == "" {
-		rows, err = t.db.SMSInboxList(ctx, inboxSize)
+		rows, err = s.db.SMSInboxList(ctx, inboxSize)
 	} else if number, err = phone.Normalize(number); err == nil {
-		rows, err = t.db.SMSInboxListByPhone(ctx, dbgen.SMSInboxListByPhoneParams{Phone: number, NewestID: outbox.AfterEveryID, Limit: inboxSize})
+		rows, err = s.db.SMSInboxListByPhone(ctx, dbgen.SMSInboxListByPhoneParams{Phone: number, NewestID: outbox.AfterEveryID, Limit: inboxSize})
 	}
 	for _, row := range rows {
 		texts = append(texts, Text{MessageID: row.MessageID, Phone: row.Phone, Kind: row.Kind, Body: row.Body, At: row.CreatedAt})

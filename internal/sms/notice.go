@@ -28,16 +28,16 @@ var noticeTexts = map[string]string{
 
 // Notify queues one text for each notice, in the transaction that caused it. It passes over
 // other events, phones that the shop does not text, and what the buyer has been told before.
-func (t *Texter) Notify(ctx context.Context, tx *store.Tx, notices []Notice) error {
-	if !t.Enabled() {
+func (s *Service) Notify(ctx context.Context, tx *store.Tx, notices []Notice) error {
+	if !s.Enabled() {
 		return nil
 	}
 	var rows []dbgen.SMSNoticeInsertParams
 	var messages []outbox.Message
-	signature := t.signature()
+	signature := s.signature()
 	for _, n := range notices {
 		text, wanted := noticeTexts[n.Event]
-		if !wanted || n.Phone == "" || !t.countries.Allow(n.Phone) {
+		if !wanted || n.Phone == "" || !s.countries.Allow(n.Phone) {
 			continue
 		}
 		id := outbox.NewID()
@@ -51,7 +51,7 @@ func (t *Texter) Notify(ctx context.Context, tx *store.Tx, notices []Notice) err
 	if err != nil {
 		return fmt.Errorf("record notices: %w", err)
 	}
-	return t.outbox.Add(ctx, tx, outbox.Notices, messages...)
+	return s.outbox.Add(ctx, tx, outbox.Notices, messages...)
 }
 
 // dropRepeats keeps the messages whose rows the unique index let in.
@@ -69,24 +69,24 @@ func dropRepeats(ctx context.Context, tx *store.Tx, rows []dbgen.SMSNoticeInsert
 }
 
 // sendNotice counts notices as they go out, not as they are queued: one counter would make all orders wait for each other.
-func (t *Texter) sendNotice(ctx context.Context, m outbox.Message) error {
-	quota := t.config.Caps.notices()
+func (s *Service) sendNotice(ctx context.Context, m outbox.Message) error {
+	quota := s.config.Caps.notices()
 	if quota.most == 0 {
-		return t.config.Provider(ctx, m)
+		return s.config.Provider(ctx, m)
 	}
-	now, err := t.db.ServerNow(ctx)
+	now, err := s.db.ServerNow(ctx)
 	if err == nil {
-		err = quota.take(ctx, t.db.Queries, now)
+		err = quota.take(ctx, s.db.Queries, now)
 	}
 	if fault.CodeOf(err) == fault.TooSoon {
-		return &outbox.Failure{Verdict: outbox.Refused, Why: quota.refusal}
+		return &outbox.Failure{Kind: outbox.Permanent, Why: quota.refusal}
 	} else if err != nil {
 		return errNoDatabase
 	}
-	err = t.config.Provider(ctx, m)
-	if failure, ok := errors.AsType[*outbox.Failure](err); ok && failure.Verdict != outbox.Unsure {
-		// If this fails too, the count errs on the side of the bill.
-		_ = t.db.SMSQuotaGiveBack(context.WithoutCancel(ctx), dbgen.SMSQuotaGiveBackParams{Day: now.Truncate(day), Name: quota.name})
+	err = s.config.Provider(ctx, m)
+	if failure, ok := errors.AsType[*outbox.Failure](err); ok && failure.Kind != outbox.MaybeDelivered {
+		// If this fails too, the count stays too high, which can only lower the bill.
+		_ = s.db.SMSQuotaGiveBack(context.WithoutCancel(ctx), dbgen.SMSQuotaGiveBackParams{Day: now.Truncate(day), Name: quota.name})
 	}
 	return err
 }

@@ -13,7 +13,7 @@ import (
 // A Provider takes a text to a phone. The message's body is the text.
 type Provider = outbox.Sender
 
-var errNoDatabase = &outbox.Failure{Verdict: outbox.Later, Why: "the database did not answer"}
+var errNoDatabase = &outbox.Failure{Kind: outbox.Temporary, Why: "the database did not answer"}
 
 // Demo delivers to the table that Inbox reads.
 func Demo(db *store.DB) Provider {

@@ -24,13 +24,13 @@ type Config struct {
 	ShopName func() string
 }
 
-// A Texter is one node's way to send and check texts.
-type Texter struct {
+// A Service sends texts and checks sign-in codes.
+type Service struct {
 	config    Config
 	countries phone.Countries
 	db        *store.DB
 	outbox    *outbox.Outbox
-	turns     chan struct{}
+	slots     chan struct{}
 	capLogged atomic.Int64 // the last day on which the shop's cap was logged
 }
 
@@ -42,7 +42,7 @@ const poolSize = 8
 func Pool(db *store.DB) *store.DB { return db.Fork("sms", poolSize) }
 
 // New checks the configuration. Nothing is sent until Dispatch is called.
-func New(db *store.DB, box *outbox.Outbox, config Config) (*Texter, error) {
+func New(db *store.DB, box *outbox.Outbox, config Config) (*Service, error) {
 	allowed, err := phone.ParseCountries(config.Countries)
 	if err != nil {
 		return nil, err
@@ -50,40 +50,40 @@ func New(db *store.DB, box *outbox.Outbox, config Config) (*Texter, error) {
 	if config.Provider != nil && len(allowed) == 0 {
 		return nil, errors.New("name the countries that may be texted, such as US,CA: with none, a stranger could run up the bill on costly numbers abroad")
 	}
-	return &Texter{config: config, countries: allowed, db: Pool(db), outbox: box, turns: make(chan struct{}, poolSize)}, nil
+	return &Service{config: config, countries: allowed, db: Pool(db), outbox: box, slots: make(chan struct{}, poolSize)}, nil
 }
 
 // Enabled reports whether there is a provider.
-func (t *Texter) Enabled() bool { return t.config.Provider != nil }
+func (s *Service) Enabled() bool { return s.config.Provider != nil }
 
 func errNoProvider() error {
 	return fault.New(fault.NotConfigured, "this shop cannot send SMS: start it with --sms-provider")
 }
 
 // Dispatch hands queued texts to the provider until ctx ends. With no provider it returns at once.
-func (t *Texter) Dispatch(ctx context.Context) {
-	if !t.Enabled() {
+func (s *Service) Dispatch(ctx context.Context) {
+	if !s.Enabled() {
 		return
 	}
 	var running sync.WaitGroup
-	running.Go(func() { t.outbox.Dispatch(ctx, outbox.Codes, t.config.Provider) })
-	running.Go(func() { t.outbox.Dispatch(ctx, outbox.Notices, t.sendNotice) })
+	running.Go(func() { s.outbox.Dispatch(ctx, outbox.Codes, s.config.Provider) })
+	running.Go(func() { s.outbox.Dispatch(ctx, outbox.Notices, s.sendNotice) })
 	running.Wait()
 }
 
 // Prune deletes old codes, the counts of past days, and old texts in the demo's inbox.
-func (t *Texter) Prune(ctx context.Context) error {
+func (s *Service) Prune(ctx context.Context) error {
 	return errors.Join(
-		store.DeleteInSteps(ctx, t.db.SMSCodePrune),
-		store.DeleteInSteps(ctx, t.db.SMSQuotaPrune),
-		store.DeleteInSteps(ctx, t.db.SMSInboxPrune),
+		store.DeleteInBatches(ctx, s.db.SMSCodePrune),
+		store.DeleteInBatches(ctx, s.db.SMSQuotaPrune),
+		store.DeleteInBatches(ctx, s.db.SMSInboxPrune),
 	)
 }
 
 // signature starts a text with the shop's name.
-func (t *Texter) signature() string {
-	if t.config.ShopName == nil {
+func (s *Service) signature() string {
+	if s.config.ShopName == nil {
 		return ""
 	}
-	return t.config.ShopName() + ": "
+	return s.config.ShopName() + ": "
 }

@@ -43,7 +43,7 @@ type Code struct {
 // follows is no longer the latest. This alone keeps the cool-down, whatever the guard.
 func InsertNext(ctx context.Context, tx *store.Tx, code Code) error {
 	if code.Follows != "" {
-		// Were it pruned meanwhile, another request would start again from 1, and the two would not collide.
+		// Lock the previous code: if it were pruned now, another request would restart at Seq 1, and both inserts would succeed.
 		id, err := tx.SMSCodeLock(ctx, dbgen.SMSCodeLockParams{Phone: code.Phone, Seq: code.Seq - 1})
 		if err != nil && !errors.Is(err, sql.ErrNoRows) {
 			return err

@@ -30,8 +30,8 @@ var (
 
 type twilio struct {
 	TwilioAccount
-	base    *url.URL
-	carrier *outbox.Carrier
+	base       *url.URL
+	httpClient *outbox.HTTPClient
 }
 
 // Twilio sends through Twilio's Messages API.
@@ -44,7 +44,7 @@ func Twilio(account TwilioAccount) (Provider, error) {
 	case strings.TrimSpace(account.From) == "":
 		return nil, errors.New("the sender must be set, to one of the account's numbers or the SID of a messaging service")
 	}
-	t := &twilio{TwilioAccount: account, carrier: outbox.NewCarrier()}
+	t := &twilio{TwilioAccount: account, httpClient: outbox.NewHTTPClient()}
 	if account.URL != "" {
 		var err error
 		if t.base, err = outbox.ParseURL(account.URL); err != nil {
@@ -80,7 +80,7 @@ func (t *twilio) send(ctx context.Context, m outbox.Message) error {
 	case call.failure != nil:
 		return call.failure
 	case err != nil:
-		return &outbox.Failure{Verdict: outbox.Unsure, Why: "Twilio's reply could not be read"}
+		return &outbox.Failure{Kind: outbox.MaybeDelivered, Why: "Twilio's reply could not be read"}
 	}
 	return nil
 }
@@ -98,7 +98,7 @@ func (c *twilioCall) RoundTrip(request *http.Request) (*http.Response, error) {
 		request.URL.Scheme, request.URL.Host, request.Host = c.base.Scheme, c.base.Host, ""
 		request.URL.Path = strings.TrimSuffix(c.base.Path, "/") + request.URL.Path
 	}
-	reply, err := c.carrier.Do(request)
+	reply, err := c.httpClient.Do(request)
 	c.failure, _ = errors.AsType[*outbox.Failure](err)
 	if reply == nil {
 		return nil, err

@@ -11,8 +11,8 @@ import (
 )
 
 // Verify uses up a phone's latest code, or refuses with WrongCode and does not say why.
-func (t *Texter) Verify(ctx context.Context, number, code string) error {
-	if !t.Enabled() {
+func (s *Service) Verify(ctx context.Context, number, code string) error {
+	if !s.Enabled() {
 		return errNoProvider()
 	}
 	number, err := phone.Normalize(number)
@@ -24,7 +24,7 @@ func (t *Texter) Verify(ctx context.Context, number, code string) error {
 		return err
 	}
 	wrong := fault.New(fault.WrongCode, "the code is wrong, used or too old; check it, or ask for a new one")
-	latest, err := latestCode(ctx, t.db.Queries, number)
+	latest, err := latestCode(ctx, s.db.Queries, number)
 	if err != nil {
 		return err
 	}
@@ -32,8 +32,8 @@ func (t *Texter) Verify(ctx context.Context, number, code string) error {
 		return wrong
 	}
 	right := subtle.ConstantTimeCompare(latest.Digest, digestOf(latest.MessageID, code)) == 1
-	// A guess counts only if it gets one of the tries, which one statement hands out.
-	counted, err := t.db.SMSCodeTry(ctx, dbgen.SMSCodeTryParams{Phone: number, Seq: latest.Seq, IsRight: right, MaxTries: MaxTries})
+	// One statement checks and uses up a try, so that concurrent guesses cannot exceed the limit.
+	counted, err := s.db.SMSCodeTry(ctx, dbgen.SMSCodeTryParams{Phone: number, Seq: latest.Seq, IsRight: right, MaxTries: MaxTries})
 	if err == nil && (counted == 0 || !right) {
 		return wrong
 	}

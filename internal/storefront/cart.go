@@ -100,16 +100,16 @@ func parseQuantity(text string, least int64) (int64, error) {
 	return quantity, nil
 }
 
-// keep stores a cart in the visitor's browser.
-func (v *visit) keep(c cart) error {
+// saveCart stores a cart in the visitor's browser.
+func (r *request) saveCart(c cart) error {
 	switch text := c.encode(); {
 	case len(c.lines) == 0:
-		cartCookie.Clear(v.Context)
+		cartCookie.Clear(r.Context)
 	case len(text) > maxCartBytes:
 		return fault.New(fault.LimitExceeded, "your cart is full; order what is in it, and then start another")
 	default:
-		cartCookie.Set(v.Context, text)
+		cartCookie.Set(r.Context, text)
 	}
-	v.cart = c
+	r.cart = c
 	return nil
 }

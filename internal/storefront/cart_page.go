@@ -17,7 +17,7 @@ type item struct {
 	catalog.Offer
 	Quantity      int64
 	Price, Amount string
-	Trouble       string // why it could not be ordered just now
+	Problem       string // why it could not be ordered just now
 	Fewer, More   int64  // the quantities that the buttons ask for; More is 0 when there can be no more
 }
 
@@ -25,30 +25,30 @@ type cartPage struct {
 	frame
 	Items       []item
 	Total       string
-	Troubled    bool
+	HasProblems bool
 	NeedsSignIn bool
 }
 
-func (s *Storefront) showCart(v *visit) error { return s.renderCart(v, page.Problem{}) }
+func (s *Storefront) showCart(r *request) error { return s.renderCart(r, page.Problem{}) }
 
-func (s *Storefront) renderCart(v *visit, problem page.Problem) error {
-	data, err := s.reviewCart(v, v.cart.lines)
+func (s *Storefront) renderCart(r *request, problem page.Problem) error {
+	data, err := s.reviewCart(r, r.cart.lines)
 	if err != nil {
 		return err
 	}
 	data.Problem = problem
-	v.render("cart", data)
+	r.render("cart", data)
 	return nil
 }
 
 // reviewCart prices lines and marks those that the pipeline would refuse. It is
 // advice, to spare the shopper a form that is bound to fail.
-func (s *Storefront) reviewCart(v *visit, lines []order.Line) (cartPage, error) {
-	offers, err := s.Catalog.Offers(v.ctx, skusOf(lines))
+func (s *Storefront) reviewCart(r *request, lines []order.Line) (cartPage, error) {
+	offers, err := s.Catalog.Offers(r.ctx, skusOf(lines))
 	if err != nil {
 		return cartPage{}, err
 	}
-	data := cartPage{frame: s.frame(v)}
+	data := cartPage{frame: s.frame(r)}
 	room := s.mostUnits() - cart{lines: lines}.units()
 	terms := func(sku string) (stock.Terms, bool) { offer, ok := offers[sku]; return offer.Terms, ok }
 	var total int64
@@ -61,20 +61,20 @@ func (s *Storefront) reviewCart(v *visit, lines []order.Line) (cartPage, error) 
 		if check.Obstacles.Has(order.TotalTooLarge) {
 			it.Amount = ""
 		}
-		it.Trouble, it.Fewer = trouble(check), min(line.Quantity-1, check.Stock)
-		if room > 0 && it.Trouble == "" && line.Quantity < check.Most {
+		it.Problem, it.Fewer = lineProblem(check), min(line.Quantity-1, check.Stock)
+		if room > 0 && it.Problem == "" && line.Quantity < check.Most {
 			it.More = line.Quantity + 1
 		}
 		data.Items, total = append(data.Items, it), check.Total
-		data.Troubled = data.Troubled || it.Trouble != ""
+		data.HasProblems = data.HasProblems || it.Problem != ""
 		data.NeedsSignIn = data.NeedsSignIn || check.Obstacles.Has(order.NeedsSignIn)
 	}
 	data.Total = data.Currency.Format(total)
 	return data, nil
 }
 
-// trouble words a line's obstacle for the shopper. Having to sign in is none: checkout asks for that.
-func trouble(check order.LineCheck) string {
+// lineProblem tells the shopper why a line cannot be ordered. It ignores a missing sign-in, which checkout asks for.
+func lineProblem(check order.LineCheck) string {
 	switch found := check.Obstacles; {
 	case found.Has(order.NotSold):
 		return "No longer for sale."
@@ -105,41 +105,41 @@ func skusOf(lines []order.Line) []string {
 	return skus
 }
 
-func (s *Storefront) addToCart(v *visit) error {
-	sku := v.form("sku")
-	quantity, err := parseQuantity(v.form("quantity"), 1)
+func (s *Storefront) addToCart(r *request) error {
+	sku := r.form("sku")
+	quantity, err := parseQuantity(r.form("quantity"), 1)
 	if err == nil {
-		err = s.put(v, sku, v.cart.quantity(sku)+quantity)
+		err = s.setQuantity(r, sku, r.cart.quantity(sku)+quantity)
 	}
 	if err != nil {
-		return s.renderProduct(v, sku, page.Explain(v.Context, err))
+		return s.renderProduct(r, sku, page.Explain(r.Context, err))
 	}
-	page.Redirect(v.Context, "/cart")
+	page.Redirect(r.Context, "/cart")
 	return nil
 }
 
-func (s *Storefront) setInCart(v *visit) error {
-	quantity, err := parseQuantity(v.form("quantity"), 0)
+func (s *Storefront) setInCart(r *request) error {
+	quantity, err := parseQuantity(r.form("quantity"), 0)
 	if err == nil {
-		err = s.put(v, v.form("sku"), quantity)
+		err = s.setQuantity(r, r.form("sku"), quantity)
 	}
 	if err != nil {
-		return s.renderCart(v, page.Explain(v.Context, err))
+		return s.renderCart(r, page.Explain(r.Context, err))
 	}
-	page.Redirect(v.Context, "/cart")
+	page.Redirect(r.Context, "/cart")
 	return nil
 }
 
-// put sets a product's quantity in the cart. Taking fewer always works.
-func (s *Storefront) put(v *visit, sku string, quantity int64) error {
-	next := v.cart.with(sku, quantity)
-	if quantity > v.cart.quantity(sku) {
-		if err := s.checkMore(v.ctx, next, sku); err != nil {
+// setQuantity sets a product's quantity in the cart. Taking fewer always works.
+func (s *Storefront) setQuantity(r *request, sku string, quantity int64) error {
+	next := r.cart.with(sku, quantity)
+	if quantity > r.cart.quantity(sku) {
+		if err := s.checkMore(r.ctx, next, sku); err != nil {
 			return err
 		}
 	}
-	v.welcome()
-	return v.keep(next)
+	r.ensureGuest()
+	return r.saveCart(next)
 }
 
 func (s *Storefront) checkMore(ctx context.Context, c cart, sku string) error {
@@ -150,7 +150,7 @@ func (s *Storefront) checkMore(ctx context.Context, c cart, sku string) error {
 	// Only the product's own group bears on its line.
 	terms := func(sku string) (stock.Terms, bool) { offer, ok := listing.Find(sku); return offer.Terms, ok }
 	for line, check := range order.CheckLines(c.lines, terms, order.Buyer{Storefront: true}) {
-		if why := trouble(check); line.SKU == sku && why != "" {
+		if why := lineProblem(check); line.SKU == sku && why != "" {
 			return fault.New(fault.OutOfStock, "that cannot go in your cart. %s", why)
 		}
 	}

@@ -19,7 +19,7 @@ const pageSize = 24
 type cataloguePage struct {
 	frame
 	tileGrid
-	Later bool // than the first page
+	PastFirstPage bool
 }
 
 // A tileGrid is the part of the catalogue that is the same for every visitor.
@@ -37,18 +37,18 @@ type tile struct {
 	Variants int
 }
 
-func (s *Storefront) showCatalogue(v *visit) (err error) {
-	search, after := strings.TrimSpace(v.Query("q")), v.Query("after")
-	data := cataloguePage{frame: s.frame(v), Later: after != ""}
+func (s *Storefront) showCatalogue(r *request) (err error) {
+	search, after := strings.TrimSpace(r.Query("q")), r.Query("after")
+	data := cataloguePage{frame: s.frame(r), PastFirstPage: after != ""}
 	data.Search = search
 	if search == "" && after == "" {
-		// Where a crowd arrives: all who wait share one read, and the rendering of its tiles.
-		data.tileGrid, _, err = s.fronts.Load(v.ctx, struct{}{})
+		// The front page is the busiest, so concurrent requests share one read and one rendering of its tiles.
+		data.tileGrid, _, err = s.fronts.Load(r.ctx, struct{}{})
 	} else {
-		data.tileGrid, err = s.readGrid(v.ctx, search, after)
+		data.tileGrid, err = s.readGrid(r.ctx, search, after)
 	}
 	if err == nil {
-		v.render("catalogue", data)
+		r.render("catalogue", data)
 	}
 	return err
 }
@@ -108,28 +108,28 @@ type productPage struct {
 	MostUnits   int64
 }
 
-func (s *Storefront) showProduct(v *visit) error {
-	return s.renderProduct(v, v.Query("sku"), page.Problem{})
+func (s *Storefront) showProduct(r *request) error {
+	return s.renderProduct(r, r.Query("sku"), page.Problem{})
 }
 
-func (s *Storefront) renderProduct(v *visit, sku string, problem page.Problem) error {
-	offer, listing, err := s.listing(v.ctx, sku)
+func (s *Storefront) renderProduct(r *request, sku string, problem page.Problem) error {
+	offer, listing, err := s.listing(r.ctx, sku)
 	if err != nil {
 		return err
 	}
 	data := productPage{
-		frame: s.frame(v).with(problem, link{"/cart", "See your cart"}),
+		frame: s.frame(r).with(problem, link{"/cart", "See your cart"}),
 		Offer: offer, Options: optionRows(listing, offer), MostUnits: s.mostUnits(),
 	}
 	if offer.Limit > 0 {
 		data.MostUnits = min(data.MostUnits, offer.Limit)
 	}
-	if !v.polled() {
-		if data.Description, err = s.description(v.ctx, offer, listing); err != nil {
+	if !r.polled() {
+		if data.Description, err = s.description(r.ctx, offer, listing); err != nil {
 			return err
 		}
 	}
-	v.renderLive("product", data)
+	r.renderLive("product", data)
 	return nil
 }
 

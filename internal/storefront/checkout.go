@@ -24,18 +24,18 @@ type checkoutPage struct {
 
 type contactForm struct{ Name, Address, Email string }
 
-func (s *Storefront) showCheckout(v *visit) error {
-	data, err := s.reviewCart(v, v.cart.lines)
+func (s *Storefront) showCheckout(r *request) error {
+	data, err := s.reviewCart(r, r.cart.lines)
 	switch {
 	case err != nil:
 		return err
-	case len(data.Items) == 0 || data.Troubled:
-		page.Redirect(v.Context, "/cart")
+	case len(data.Items) == 0 || data.HasProblems:
+		page.Redirect(r.Context, "/cart")
 	case data.NeedsSignIn:
-		page.Redirect(v.Context, signInToCheckOut)
+		page.Redirect(r.Context, signInToCheckOut)
 	default:
-		v.welcome()
-		v.render("checkout", checkoutPage{cartPage: data, Key: v.cart.key})
+		r.ensureGuest()
+		r.render("checkout", checkoutPage{cartPage: data, Key: r.cart.key})
 	}
 	return nil
 }
@@ -44,33 +44,33 @@ func (s *Storefront) showCheckout(v *visit) error {
 // order, it runs no query of its own and renders nothing.
 //
 // The lines come from the form and not the cookie: they are what the shopper saw.
-func (s *Storefront) placeOrder(v *visit) error {
-	ordered, err := postedCart(v)
+func (s *Storefront) placeOrder(r *request) error {
+	ordered, err := postedCart(r)
 	if err != nil {
 		return err
 	}
 	if err := s.checkUnits(ordered); err != nil {
-		return s.renderCart(v, page.Explain(v.Context, err))
+		return s.renderCart(r, page.Explain(r.Context, err))
 	}
 	form := contactForm{
-		Name:    strings.TrimSpace(v.form("name")),
-		Address: strings.TrimSpace(strings.ReplaceAll(v.form("address"), "\r\n", "\n")),
-		Email:   strings.TrimSpace(v.form("email")),
+		Name:    strings.TrimSpace(r.form("name")),
+		Address: strings.TrimSpace(strings.ReplaceAll(r.form("address"), "\r\n", "\n")),
+		Email:   strings.TrimSpace(r.form("email")),
 	}
-	placed, err := s.place(v, ordered, form)
+	placed, err := s.place(r, ordered, form)
 	if err != nil {
-		return s.refuseOrder(v, ordered, form, err)
+		return s.refuseOrder(r, ordered, form, err)
 	}
-	if v.cart.key == ordered.key {
-		cartCookie.Clear(v.Context)
+	if r.cart.key == ordered.key {
+		cartCookie.Clear(r.Context)
 	}
-	page.Redirect(v.Context, "/orders/"+placed.ID)
+	page.Redirect(r.Context, "/orders/"+placed.ID)
 	return nil
 }
 
-func postedCart(v *visit) (cart, error) {
-	skus, quantities := v.Request.PostForm["sku"], v.Request.PostForm["quantity"]
-	c := cart{key: v.form("key")}
+func postedCart(r *request) (cart, error) {
+	skus, quantities := r.Request.PostForm["sku"], r.Request.PostForm["quantity"]
+	c := cart{key: r.form("key")}
 	if c.key == "" || len(skus) == 0 || len(skus) > maxCartLines || len(skus) != len(quantities) {
 		return c, fault.New(fault.InvalidRequest, "the form is incomplete; go to your cart and check out again")
 	}
@@ -84,18 +84,18 @@ func postedCart(v *visit) (cart, error) {
 	return c, nil
 }
 
-func (s *Storefront) place(v *visit, ordered cart, form contactForm) (order.Placed, error) {
-	if v.guest == "" {
+func (s *Storefront) place(r *request, ordered cart, form contactForm) (order.Placed, error) {
+	if r.guest == "" {
 		return order.Placed{}, fault.New(fault.InvalidRequest, "the shop needs cookies to know that an order is yours; allow them and try again")
 	}
-	phone, err := v.signedIn()
+	phone, err := r.signedIn()
 	if err := cmp.Or(err, form.check()); err != nil {
 		return order.Placed{}, err
 	}
-	return s.Orders.Place(v.ctx, order.Request{
-		Key: ordered.key, Customer: cmp.Or(phone, v.guest), Lines: ordered.lines,
+	return s.Orders.Place(r.ctx, order.Request{
+		Key: ordered.key, Customer: cmp.Or(phone, r.guest), Lines: ordered.lines,
 		Contact:    order.Contact{Phone: phone, Email: form.Email, ShipName: form.Name, ShipAddress: form.Address},
-		Storefront: true, Guest: phone == "", HoldCaps: s.holdCaps(v, phone),
+		Storefront: true, Guest: phone == "", HoldCaps: s.holdCaps(r, phone),
 	})
 }
 
@@ -112,23 +112,23 @@ func (f contactForm) check() error {
 	)
 }
 
-func (s *Storefront) holdCaps(v *visit, phone string) []order.HoldCap {
+func (s *Storefront) holdCaps(r *request, phone string) []order.HoldCap {
 	caps := make([]order.HoldCap, 0, 3)
 	if most := s.Caps.HoldsPerSession; most > 0 {
-		caps = append(caps, order.HoldCap{Holder: v.guest, Max: most})
+		caps = append(caps, order.HoldCap{Holder: r.guest, Max: most})
 	}
 	if most := s.Caps.HoldsPerPhone; most > 0 && phone != "" {
 		caps = append(caps, order.HoldCap{Holder: phone, Max: most})
 	}
 	if most := s.Caps.HoldsPerAddress; most > 0 {
-		caps = append(caps, order.HoldCap{Holder: "address:" + sms.Network(s.clientAddress(v)), Max: most})
+		caps = append(caps, order.HoldCap{Holder: "address:" + sms.Network(s.clientAddress(r)), Max: most})
 	}
 	return caps
 }
 
-func (s *Storefront) clientAddress(v *visit) string {
-	address := v.ClientIP()
-	if v.GetHeader("X-Forwarded-For") != "" && address == v.RemoteIP() {
+func (s *Storefront) clientAddress(r *request) string {
+	address := r.ClientIP()
+	if r.GetHeader("X-Forwarded-For") != "" && address == r.RemoteIP() {
 		s.proxyWarning.Do(func() {
 			slog.Warn("a request was forwarded from an address that is not a trusted proxy: if that proxy is yours, name it in --trusted-proxy, or all shoppers share one address and its caps", "address", address)
 		})
@@ -137,31 +137,31 @@ func (s *Storefront) clientAddress(v *visit) string {
 }
 
 // refuseOrder shows the form again as it was filled in, with what is wrong.
-func (s *Storefront) refuseOrder(v *visit, ordered cart, form contactForm, refusal error) error {
-	problem, remedy := explainOrder(v, refusal)
+func (s *Storefront) refuseOrder(r *request, ordered cart, form contactForm, refusal error) error {
+	problem, remedy := explainOrder(r, refusal)
 	if problem.Code == fault.IdempotencyMismatch {
 		// The shopper now knows of the first order, and may place another on purpose.
 		ordered.key = rand.Text()
 	}
-	v.welcome()
+	r.ensureGuest()
 	data := checkoutPage{Key: ordered.key, Form: form}
 	if problem.Status < http.StatusInternalServerError {
-		data.cartPage, _ = s.reviewCart(v, ordered.lines)
+		data.cartPage, _ = s.reviewCart(r, ordered.lines)
 	}
-	if data.Items == nil { // with the database in trouble, the form must still come back whole
-		data.frame = s.frame(v)
+	if data.Items == nil { // if the database fails, the form must still come back whole
+		data.frame = s.frame(r)
 		for _, line := range ordered.lines {
 			data.Items = append(data.Items, item{Offer: catalog.Offer{SKU: line.SKU, Name: line.SKU}, Quantity: line.Quantity})
 		}
 	}
 	data.frame = data.with(problem, remedy)
-	v.render("checkout", data)
+	r.render("checkout", data)
 	return nil
 }
 
 // explainOrder puts the pipeline's refusals, which are written for programmers, into a shopper's words.
-func explainOrder(v *visit, refusal error) (page.Problem, link) {
-	problem := page.Explain(v.Context, refusal)
+func explainOrder(r *request, refusal error) (page.Problem, link) {
+	problem := page.Explain(r.Context, refusal)
 	say := func(message string, remedy link) (page.Problem, link) {
 		problem.Message = message
 		return problem, remedy

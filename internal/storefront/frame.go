@@ -38,28 +38,30 @@ func (f frame) with(problem page.Problem, remedy link) frame {
 	return f
 }
 
-func (s *Storefront) frame(v *visit) frame {
+func (s *Storefront) frame(r *request) frame {
 	values := s.Settings.Get()
 	var phone string
-	if !v.polled() {
-		phone, _ = v.signedIn() // whatever depends on who it is asks again, and gets the error
+	if !r.polled() {
+		phone, _ = r.signedIn() // a handler that needs the phone calls signedIn itself, and gets the error
 	}
 	return frame{
 		Shop: values.Name, Currency: values.Currency, Hold: s.Hold(),
-		Demo: s.Demo, CanSignIn: s.Texter.Enabled(), Phone: phone, CartUnits: v.cart.units(),
+		Demo: s.Demo, CanSignIn: s.SMS.Enabled(), Phone: phone, CartUnits: r.cart.units(),
 	}
 }
 
-func (v *visit) render(name string, data view) { pages().Render(v.Context, data.status(), name, data) }
+func (r *request) render(name string, data view) {
+	pages().Render(r.Context, data.status(), name, data)
+}
 
 // polled reports whether the page's script is asking for its live parts alone.
-func (v *visit) polled() bool { return v.Query("live") != "" }
+func (r *request) polled() bool { return r.Query("live") != "" }
 
-func (v *visit) renderLive(name string, data view) {
-	if v.polled() {
-		pages().RenderPart(v.Context, data.status(), name, "live", data)
+func (r *request) renderLive(name string, data view) {
+	if r.polled() {
+		pages().RenderPart(r.Context, data.status(), name, "live", data)
 	} else {
-		v.render(name, data)
+		r.render(name, data)
 	}
 }
 
@@ -69,8 +71,8 @@ func productPath(sku string) string { return "/product?sku=" + url.QueryEscape(s
 // scarce reports whether so little is left that the page should say so loudly.
 func scarce(stock int64) bool { return stock <= 5 }
 
-// span writes a duration in one unit, rounded down.
-func span(d time.Duration) string {
+// roughDuration writes a duration in one unit, rounded down.
+func roughDuration(d time.Duration) string {
 	const day = 24 * time.Hour
 	count, unit := max(d, 0)/time.Second, "second"
 	switch {

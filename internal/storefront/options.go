@@ -26,7 +26,7 @@ func optionRows(listing catalog.Listing, chosen catalog.Offer) [][]option {
 	for axis := range rows {
 		places, best := map[string]int{}, []int{}
 		for i, offer := range listing {
-			label, score := values[i][axis], likeness(values[i], current, offer)
+			label, score := values[i][axis], similarity(values[i], current, offer)
 			place, seen := places[label]
 			switch {
 			case !seen:
@@ -40,8 +40,8 @@ func optionRows(listing catalog.Listing, chosen catalog.Offer) [][]option {
 	return rows
 }
 
-// likeness favours keeping what is chosen in the upper rows, so that choosing from the top down reaches every product.
-func likeness(values, current []string, offer catalog.Offer) (score int) {
+// similarity favours keeping what is chosen in the upper rows, so that choosing from the top down reaches every product.
+func similarity(values, current []string, offer catalog.Offer) (score int) {
 	for axis := range values {
 		if values[axis] == current[axis] {
 			score |= 2 << (len(values) - axis)

@@ -35,11 +35,11 @@ type orderPage struct {
 }
 
 // ownOrder answers for another's order just as for one that does not exist.
-func (s *Storefront) ownOrder(v *visit) (order.Order, error) {
-	o, err := s.Orders.Get(v.ctx, v.Param("id"))
+func (s *Storefront) ownOrder(r *request) (order.Order, error) {
+	o, err := s.Orders.Get(r.ctx, r.Param("id"))
 	own := false
 	if err == nil {
-		own, err = v.is(o.Customer)
+		own, err = r.is(o.Customer)
 	}
 	if !own && (err == nil || fault.CodeOf(err) == fault.NotFound) {
 		err = fault.New(fault.NotFound, "you have no such order here; sign in, or use the browser that you ordered in")
@@ -47,20 +47,20 @@ func (s *Storefront) ownOrder(v *visit) (order.Order, error) {
 	return o, err
 }
 
-func (s *Storefront) showOrder(v *visit) error { return s.renderOrder(v, page.Problem{}) }
+func (s *Storefront) showOrder(r *request) error { return s.renderOrder(r, page.Problem{}) }
 
-func (s *Storefront) renderOrder(v *visit, problem page.Problem) error {
-	o, err := s.ownOrder(v)
+func (s *Storefront) renderOrder(r *request, problem page.Problem) error {
+	o, err := s.ownOrder(r)
 	if err != nil {
 		return err
 	}
-	f, values := s.frame(v).with(problem, link{}), s.Settings.Get()
+	f, values := s.frame(r).with(problem, link{}), s.Settings.Get()
 	data := orderPage{
 		frame: f, receipt: f.receipt(o), ShipName: o.ShipName, ShipAddress: o.ShipAddress, Email: o.Email,
 		HoldLeft: o.HoldLeft, Instructions: values.PaymentInstructions, PaymentLink: values.PaymentURL(o.ID, o.Total),
 	}
-	if !v.polled() {
-		offers, err := s.Catalog.Offers(v.ctx, skusOf(o.Lines))
+	if !r.polled() {
+		offers, err := s.Catalog.Offers(r.ctx, skusOf(o.Lines))
 		if err != nil {
 			return err
 		}
@@ -68,25 +68,25 @@ func (s *Storefront) renderOrder(v *visit, problem page.Problem) error {
 			data.Items = append(data.Items, itemOf(line, offers[line.SKU], f.Currency))
 		}
 	}
-	v.renderLive("order", data)
+	r.renderLive("order", data)
 	return nil
 }
 
 // step lets a shopper take a step on an order of their own.
 func (s *Storefront) step(step order.Step) handler {
-	return func(v *visit) error {
-		o, err := s.ownOrder(v)
+	return func(r *request) error {
+		o, err := s.ownOrder(r)
 		if err != nil {
 			return err
 		}
-		if _, err := s.Orders.Apply(v.ctx, order.Change{ID: o.ID, Step: step, Actor: "shopper"}); err != nil {
-			problem := page.Explain(v.Context, err)
+		if _, err := s.Orders.Apply(r.ctx, order.Change{ID: o.ID, Step: step, Actor: "shopper"}); err != nil {
+			problem := page.Explain(r.Context, err)
 			if problem.Status == http.StatusConflict {
 				problem.Message = "That is no longer possible: the order has moved on."
 			}
-			return s.renderOrder(v, problem)
+			return s.renderOrder(r, problem)
 		}
-		page.Redirect(v.Context, "/orders/"+o.ID)
+		page.Redirect(r.Context, "/orders/"+o.ID)
 		return nil
 	}
 }
@@ -100,15 +100,15 @@ type ordersPage struct {
 type pastOrder struct {
 	receipt
 	First  catalog.Offer
-	Others int // lines
+	Others int // how many more lines it has
 }
 
-func (s *Storefront) showOrders(v *visit) error {
-	customers, err := v.customers()
+func (s *Storefront) showOrders(r *request) error {
+	customers, err := r.customers()
 	if err != nil {
 		return err
 	}
-	orders, err := s.Orders.ListOf(v.ctx, customers, v.Query("before"), ordersPerPage)
+	orders, err := s.Orders.ListOf(r.ctx, customers, r.Query("before"), ordersPerPage)
 	if err != nil {
 		return err
 	}
@@ -116,14 +116,14 @@ func (s *Storefront) showOrders(v *visit) error {
 	for _, o := range orders.Items {
 		skus = append(skus, o.Lines[0].SKU)
 	}
-	offers, err := s.Catalog.Offers(v.ctx, skus)
+	offers, err := s.Catalog.Offers(r.ctx, skus)
 	if err != nil {
 		return err
 	}
-	data := ordersPage{frame: s.frame(v), Next: orders.Next}
+	data := ordersPage{frame: s.frame(r), Next: orders.Next}
 	for _, o := range orders.Items {
 		data.Orders = append(data.Orders, pastOrder{data.receipt(o), offers[o.Lines[0].SKU], len(o.Lines) - 1})
 	}
-	v.render("orders", data)
+	r.render("orders", data)
 	return nil
 }

@@ -23,109 +23,109 @@ type signInPage struct {
 	CodeLife time.Duration
 }
 
-func (s *Storefront) renderSignIn(v *visit, name, number string, err error) error {
-	if !s.Texter.Enabled() {
+func (s *Storefront) renderSignIn(r *request, name, number string, err error) error {
+	if !s.SMS.Enabled() {
 		return fault.New(fault.NotConfigured, "this shop cannot send texts at the moment, so nobody can sign in or buy a limited product")
 	}
-	data := signInPage{frame: s.frame(v), Number: number, Next: v.next(), ForLimit: v.Query("limited") != "", CodeLife: sms.CodeLife}
+	data := signInPage{frame: s.frame(r), Number: number, Next: r.next(), ForLimit: r.Query("limited") != "", CodeLife: sms.CodeLife}
 	if err != nil {
-		data.Problem = page.Explain(v.Context, err)
+		data.Problem = page.Explain(r.Context, err)
 	}
-	v.render(name, data)
+	r.render(name, data)
 	return nil
 }
 
 // next is where to go after signing in. It is never another site.
-func (v *visit) next() string {
-	next := v.Request.FormValue("next")
+func (r *request) next() string {
+	next := r.Request.FormValue("next")
 	if !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.Contains(next, `\`) || fault.CheckLine("next", next, 1000) != nil {
 		return "/orders"
 	}
 	return next
 }
 
-func (s *Storefront) showSignIn(v *visit) error { return s.renderSignIn(v, "sign-in", "", nil) }
+func (s *Storefront) showSignIn(r *request) error { return s.renderSignIn(r, "sign-in", "", nil) }
 
-func (s *Storefront) sendCode(v *visit) error {
-	number, err := phone.Normalize(v.form("phone"))
+func (s *Storefront) sendCode(r *request) error {
+	number, err := phone.Normalize(r.form("phone"))
 	if err != nil {
-		return s.renderSignIn(v, "sign-in", v.form("phone"), err)
+		return s.renderSignIn(r, "sign-in", r.form("phone"), err)
 	}
-	_, err = s.Texter.SendCode(v.ctx, s.SMSStrategy, number, s.clientAddress(v))
+	_, err = s.SMS.SendCode(r.ctx, s.SMSStrategy, number, s.clientAddress(r))
 	switch {
-	case mayHaveCode(v, number, err):
-		return s.renderSignIn(v, "code", number, err)
+	case mayHaveCode(r, number, err):
+		return s.renderSignIn(r, "code", number, err)
 	case err != nil:
-		return s.renderSignIn(v, "sign-in", v.form("phone"), err)
+		return s.renderSignIn(r, "sign-in", r.form("phone"), err)
 	}
-	phoneCookie.Set(v.Context, number)
-	page.Redirect(v.Context, "/sign-in/code?next="+url.QueryEscape(v.next()))
+	phoneCookie.Set(r.Context, number)
+	page.Redirect(r.Context, "/sign-in/code?next="+url.QueryEscape(r.next()))
 	return nil
 }
 
 // mayHaveCode reports whether a phone that is refused a code has an earlier one. A daily cap may refuse it its first.
-func mayHaveCode(v *visit, phone string, err error) bool {
-	return errors.Is(err, sms.ErrCoolingDown) || fault.CodeOf(err) == fault.TooSoon && phoneCookie.Get(v.Context) == phone
+func mayHaveCode(r *request, phone string, err error) bool {
+	return errors.Is(err, sms.ErrCoolingDown) || fault.CodeOf(err) == fault.TooSoon && phoneCookie.Get(r.Context) == phone
 }
 
-func (s *Storefront) showCode(v *visit) error {
-	number, err := phone.Normalize(phoneCookie.Get(v.Context))
+func (s *Storefront) showCode(r *request) error {
+	number, err := phone.Normalize(phoneCookie.Get(r.Context))
 	if err != nil {
-		return s.showSignIn(v)
+		return s.showSignIn(r)
 	}
-	return s.renderSignIn(v, "code", number, nil)
+	return s.renderSignIn(r, "code", number, nil)
 }
 
 // signIn replaces both of the visitor's tokens, so one that was planted or copied beforehand gains nothing.
-func (s *Storefront) signIn(v *visit) error {
-	number, err := phone.Normalize(v.form("phone"))
+func (s *Storefront) signIn(r *request) error {
+	number, err := phone.Normalize(r.form("phone"))
 	if err != nil {
-		return s.renderSignIn(v, "sign-in", v.form("phone"), err)
+		return s.renderSignIn(r, "sign-in", r.form("phone"), err)
 	}
-	if err := s.Texter.Verify(v.ctx, number, v.form("code")); err != nil {
-		return s.renderSignIn(v, "code", number, err)
+	if err := s.SMS.Verify(r.ctx, number, r.form("code")); err != nil {
+		return s.renderSignIn(r, "code", number, err)
 	}
-	guest, err := s.guestWithOrders(v)
-	if err != nil {
-		return err
-	}
-	if err := s.endSession(v); err != nil {
-		return err
-	}
-	token, err := s.Sessions.Start(v.ctx, number, guest)
+	guest, err := s.guestWithOrders(r)
 	if err != nil {
 		return err
 	}
-	sessionCookie.Set(v.Context, token)
-	phoneCookie.Clear(v.Context)
-	v.becomeNewGuest()
-	page.Redirect(v.Context, v.next())
+	if err := s.endSession(r); err != nil {
+		return err
+	}
+	token, err := s.Sessions.Start(r.ctx, number, guest)
+	if err != nil {
+		return err
+	}
+	sessionCookie.Set(r.Context, token)
+	phoneCookie.Clear(r.Context)
+	r.becomeNewGuest()
+	page.Redirect(r.Context, r.next())
 	return nil
 }
 
 // guestWithOrders gives the visitor's customer as a guest, or "" if it has ordered nothing.
-func (s *Storefront) guestWithOrders(v *visit) (string, error) {
-	orders, err := s.Orders.ListOf(v.ctx, []string{v.guest}, "", 1)
+func (s *Storefront) guestWithOrders(r *request) (string, error) {
+	orders, err := s.Orders.ListOf(r.ctx, []string{r.guest}, "", 1)
 	if len(orders.Items) == 0 {
 		return "", err
 	}
-	return v.guest, nil
+	return r.guest, nil
 }
 
-func (s *Storefront) signOut(v *visit) error {
-	if err := s.endSession(v); err != nil {
+func (s *Storefront) signOut(r *request) error {
+	if err := s.endSession(r); err != nil {
 		return err
 	}
-	sessionCookie.Clear(v.Context)
-	page.Redirect(v.Context, "/")
+	sessionCookie.Clear(r.Context)
+	page.Redirect(r.Context, "/")
 	return nil
 }
 
-func (s *Storefront) endSession(v *visit) error {
-	if v.session == "" {
+func (s *Storefront) endSession(r *request) error {
+	if r.session == "" {
 		return nil
 	}
-	return s.Sessions.End(v.ctx, v.session)
+	return s.Sessions.End(r.ctx, r.session)
 }
 
 type inboxPage struct {
@@ -134,12 +134,12 @@ type inboxPage struct {
 	Texts  []sms.Text
 }
 
-func (s *Storefront) showInbox(v *visit) error {
-	number := v.Query("phone")
-	texts, err := s.Texter.Inbox(v.ctx, number)
+func (s *Storefront) showInbox(r *request) error {
+	number := r.Query("phone")
+	texts, err := s.SMS.Inbox(r.ctx, number)
 	if err != nil {
 		return err
 	}
-	v.renderLive("inbox", inboxPage{s.frame(v), number, texts})
+	r.renderLive("inbox", inboxPage{s.frame(r), number, texts})
 	return nil
 }

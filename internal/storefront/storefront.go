@@ -1,5 +1,5 @@
 // Package storefront is the shop that shoppers see. Its pages decode, call and
-// render: whether an order is granted is the pipeline's to say.
+// render: package order decides whether an order is granted.
 package storefront
 
 import (
@@ -20,7 +20,7 @@ import (
 	"github.com/shop/shop/internal/sms"
 )
 
-// Caps keep one visitor from holding a sale hostage. Zero is no cap.
+// Caps limit one visitor's unpaid orders, which could otherwise hold all the stock. Zero is no cap.
 type Caps struct {
 	UnitsPerOrder   int64
 	HoldsPerSession int
@@ -33,9 +33,9 @@ type Storefront struct {
 	Catalog     *catalog.Catalog
 	Orders      *order.Service
 	Sessions    *auth.Sessions
-	Texter      *sms.Texter
+	SMS         *sms.Service
 	SMSStrategy sms.Strategy
-	Settings    *settings.Keeper
+	Settings    *settings.Cache
 	Hold        func() time.Duration
 	Caps        Caps
 	Demo        bool // shoppers mark their own orders paid, and anyone reads the texts
@@ -45,7 +45,7 @@ type Storefront struct {
 }
 
 var pages = sync.OnceValue(func() *page.Set {
-	return page.Parse("storefront", template.FuncMap{"productPath": productPath, "span": span, "scarce": scarce})
+	return page.Parse("storefront", template.FuncMap{"productPath": productPath, "roughDuration": roughDuration, "scarce": scarce})
 })
 
 // Mount adds the pages to a router.
@@ -85,17 +85,17 @@ func (s *Storefront) NotFound(c *gin.Context) {
 }
 
 // A handler answers, or returns an error for the problem page.
-type handler func(*visit) error
+type handler func(*request) error
 
 func (s *Storefront) handle(h handler) gin.HandlerFunc {
 	return func(c *gin.Context) {
-		if err := h(s.newVisit(c)); err != nil {
+		if err := h(s.newRequest(c)); err != nil {
 			s.refuse(c, err)
 		}
 	}
 }
 
 func (s *Storefront) refuse(c *gin.Context, err error) {
-	v := s.newVisit(c)
-	v.render("problem", s.frame(v).with(page.Explain(c, err), link{}))
+	r := s.newRequest(c)
+	r.render("problem", s.frame(r).with(page.Explain(c, err), link{}))
 }

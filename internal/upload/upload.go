@@ -55,7 +55,7 @@ type Upload struct {
 type Queue struct {
 	DB       *store.DB
 	Importer sheet.Importer
-	Settings *settings.Keeper
+	Settings *settings.Cache
 }
 
 // Add stores a file whose every value can be read, and gives its id.

@@ -26,7 +26,7 @@ var errSecret = fmt.Errorf(`the secret must be whsec_ and at least %d random byt
 type Endpoint struct {
 	url     *url.URL
 	signers []*standardwebhooks.Webhook
-	carrier *outbox.Carrier
+	client  *outbox.HTTPClient
 }
 
 // NewEndpoint checks a receiver's URL and secrets. Each secret signs every
@@ -39,7 +39,7 @@ func NewEndpoint(address string, secrets []string) (*Endpoint, error) {
 	if len(secrets) == 0 {
 		return nil, fmt.Errorf("the URL needs a secret: %w", errSecret)
 	}
-	e := &Endpoint{url: u, carrier: outbox.NewCarrier()}
+	e := &Endpoint{url: u, client: outbox.NewHTTPClient()}
 	for _, secret := range secrets {
 		key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, "whsec_"))
 		if err != nil || len(key) < minKeyBytes {
@@ -76,6 +76,6 @@ func (e *Endpoint) Send(ctx context.Context, m outbox.Message) error {
 		password, _ := user.Password()
 		request.SetBasicAuth(user.Username(), password)
 	}
-	_, err = e.carrier.Do(request) //nolint:bodyclose // Do has closed it
+	_, err = e.client.Do(request) //nolint:bodyclose // Do has closed it
 	return err
 }

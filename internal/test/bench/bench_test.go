@@ -19,11 +19,11 @@ func TestMain(m *testing.M) { shoptest.Main(m) }
 // A workload measures one thing that users call.
 type workload struct {
 	name string
-	run  func(*rig) figures
+	run  func(*fixture) figures
 }
 
 func workloads() []workload {
-	return slices.Concat(readWorkloads(), fileWorkloads(), placeWorkloads(), nodeWorkloads(), lifeWorkloads(), strategyWorkloads(), messageWorkloads(), lockWorkloads())
+	return slices.Concat(readWorkloads(), fileWorkloads(), placeWorkloads(), nodeWorkloads(), statusWorkloads(), strategyWorkloads(), messageWorkloads(), lockWorkloads())
 }
 
 // figures are what a workload measured.
@@ -56,7 +56,7 @@ func (s *shops) measure(tb testing.TB, w workload, size size) figures {
 		dsn = fill(s.owner, size)
 		s.large = dsn
 	}
-	r := newRig(tb, dsn, size, *duration)
+	r := newFixture(tb, dsn, size, *duration)
 	r.awaitQuiet()
 	return w.run(r)
 }
@@ -86,15 +86,15 @@ func report(b *testing.B, f figures) {
 	}
 }
 
-// This keeps the workloads honest between runs. It says nothing about speed.
+// This checks that the workloads still work. It says nothing about speed.
 func TestEveryWorkloadGetsTheAnswersThatItExpects(t *testing.T) {
 	dsn := fill(t, tiny)
 	for _, w := range workloads() {
 		t.Run(w.name, func(t *testing.T) {
-			if f := w.run(newRig(t, dsn, tiny, 30*time.Millisecond)); f.errors != 0 || f.rate <= 0 {
+			if f := w.run(newFixture(t, dsn, tiny, 30*time.Millisecond)); f.errors != 0 || f.rate <= 0 {
 				t.Errorf("got %+v", f)
 			}
 		})
 	}
-	shoptest.Audit(t, newRig(t, dsn, tiny, 0).DB)
+	shoptest.Audit(t, newFixture(t, dsn, tiny, 0).DB)
 }

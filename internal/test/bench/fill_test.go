@@ -34,10 +34,10 @@ const plenty = 1_000_000_000
 
 func sku(i int) string { return fmt.Sprintf("SKU-%06d", i) }
 
-// fill makes a scratch shop of a size through the shop's own code, so that its books agree.
+// fill makes a scratch shop of a size through the shop's own code, so that it passes the audit.
 func fill(tb testing.TB, size size) string {
 	dsn := testdb.Blank(tb)
-	r := newRig(tb, dsn, size, 0)
+	r := newFixture(tb, dsn, size, 0)
 	colours, things := []string{"Amber", "Black", "Coral", "Fern", "Ivory", "Navy", "Slate"}, []string{"cap", "jacket", "mug", "scarf", "tee"}
 	r.saveProducts(size.products, sku, func(i int, p *catalog.Product) {
 		style := i / 4
@@ -65,7 +65,7 @@ func fill(tb testing.TB, size size) string {
 	return dsn
 }
 
-func (r *rig) saveProducts(count int, name func(int) string, edit func(int, *catalog.Product)) {
+func (r *fixture) saveProducts(count int, name func(int) string, edit func(int, *catalog.Product)) {
 	const step = 1000
 	for from := 0; from < count; from += step {
 		var skus []string
@@ -82,14 +82,14 @@ func (r *rig) saveProducts(count int, name func(int) string, edit func(int, *cat
 }
 
 // addProduct makes a product of the workload's own.
-func (r *rig) addProduct(edit func(*catalog.Product)) string {
+func (r *fixture) addProduct(edit func(*catalog.Product)) string {
 	name := "NEW-" + r.nonce
 	r.saveProducts(1, func(int) string { return name }, func(_ int, p *catalog.Product) { edit(p) })
 	return name
 }
 
 // pendingOrders places orders for one product, for a workload to use up.
-func (r *rig) pendingOrders(sku string, hold time.Duration) []string {
+func (r *fixture) pendingOrders(sku string, hold time.Duration) []string {
 	ids := make([]string, r.backlog)
 	r.each(len(ids), func(i int) (err error) {
 		ids[i], err = r.place(order.Request{Customer: fmt.Sprint("c", r.draw(i, 0)%1e6), Lines: []order.Line{{SKU: sku, Quantity: 1}}, Hold: hold})
@@ -98,7 +98,7 @@ func (r *rig) pendingOrders(sku string, hold time.Duration) []string {
 	return ids
 }
 
-func (r *rig) place(request order.Request) (id string, err error) {
+func (r *fixture) place(request order.Request) (id string, err error) {
 	request.Key = rand.Text()
 	if request.Hold == 0 {
 		request.Hold = order.MaxHold
@@ -111,7 +111,7 @@ func (r *rig) place(request order.Request) (id string, err error) {
 	return id, err
 }
 
-func (r *rig) apply(id string, step order.Step) error {
+func (r *fixture) apply(id string, step order.Step) error {
 	return untilNotBusy(func() error {
 		_, err := r.Orders.Apply(r.Context(), order.Change{ID: id, Step: step})
 		return err
@@ -128,7 +128,7 @@ func untilNotBusy(call func() error) (err error) {
 }
 
 // each calls fn(0) to fn(count-1) from enough goroutines to fill the batches.
-func (r *rig) each(count int, fn func(i int) error) {
+func (r *fixture) each(count int, fn func(i int) error) {
 	var next atomic.Int64
 	var workers errgroup.Group
 	for range min(count, 2*order.DefaultMaxBatch) {

@@ -14,15 +14,15 @@ func lockWorkloads() []workload {
 	var all []workload
 	for _, kind := range lock.Kinds() {
 		all = append(all,
-			workload{"lock/" + string(kind), func(r *rig) figures { return r.locking(kind, 8) }},
-			workload{"lock/" + string(kind) + "-contended", func(r *rig) figures { return r.locking(kind, 1) }},
+			workload{"lock/" + string(kind), func(r *fixture) figures { return r.locking(kind, 8) }},
+			workload{"lock/" + string(kind) + "-contended", func(r *fixture) figures { return r.locking(kind, 1) }},
 		)
 	}
-	return append(all, workload{"lock/command", func(r *rig) figures { return r.command(1, "lock", "run", r.nonce, "--dsn", r.dsn, "--", "true") }})
+	return append(all, workload{"lock/command", func(r *fixture) figures { return r.command(1, "lock", "run", r.nonce, "--dsn", r.dsn, "--", "true") }})
 }
 
 // locking has eight callers take and release some names.
-func (r *rig) locking(kind lock.Kind, names int) figures {
+func (r *fixture) locking(kind lock.Kind, names int) figures {
 	start := time.Now()
 	latencies := shoptest.AtOnce(8, func(caller int) (took []time.Duration) {
 		for len(took) == 0 || time.Since(start) < r.duration/3 {

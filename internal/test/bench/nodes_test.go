@@ -13,14 +13,14 @@ import (
 
 func nodeWorkloads() []workload {
 	return []workload{
-		{"nodes/hot", func(r *rig) figures { return r.drive(r.hot(), r.serve(), r.serve(), r.serve()) }},
-		{"nodes/carts", func(r *rig) figures { return r.drive(r.carts(), r.serve(), r.serve(), r.serve()) }},
-		{"nodes/one-far", (*rig).oneFarNode},
+		{"nodes/hot", func(r *fixture) figures { return r.drive(r.hot(), r.serve(), r.serve(), r.serve()) }},
+		{"nodes/carts", func(r *fixture) figures { return r.drive(r.carts(), r.serve(), r.serve(), r.serve()) }},
+		{"nodes/one-far", (*fixture).oneFarNode},
 	}
 }
 
 // oneFarNode puts one of three nodes a millisecond further from the database, and reports its share of the sales.
-func (r *rig) oneFarNode() figures {
+func (r *fixture) oneFarNode() figures {
 	nodes := []*shoptest.Process{shoptest.Serve(r, "--dsn", r.delayedDSN(time.Millisecond)), r.serve(), r.serve()}
 	each := shoptest.AtOnce(len(nodes), func(i int) figures {
 		own := *r
@@ -37,7 +37,7 @@ func (r *rig) oneFarNode() figures {
 }
 
 // delayedDSN reaches the database through a loopback relay that holds back each statement.
-func (r *rig) delayedDSN(delay time.Duration) string {
+func (r *fixture) delayedDSN(delay time.Duration) string {
 	config, err := mysql.ParseDSN(r.dsn)
 	r.check(err)
 	listener, err := new(net.ListenConfig).Listen(r.Context(), "tcp", "127.0.0.1:0")

@@ -10,7 +10,7 @@ import (
 )
 
 // ordering is traffic in which new customers place orders of some lines each. product names line n of order i.
-func (r *rig) ordering(lines int, product func(i, n int) string) traffic {
+func (r *fixture) ordering(lines int, product func(i, n int) string) traffic {
 	return traffic{status: http.StatusCreated, build: func(i int, request *load.Request) {
 		callAPI(request, http.MethodPost, "/orders")
 		request.Header.Set("Idempotency-Key", r.nonce+strconv.Itoa(i))
@@ -25,7 +25,7 @@ func (r *rig) ordering(lines int, product func(i, n int) string) traffic {
 	}}
 }
 
-func (r *rig) ordersFor(sku string) traffic {
+func (r *fixture) ordersFor(sku string) traffic {
 	return r.ordering(1, func(int, int) string { return sku })
 }
 
@@ -33,58 +33,58 @@ func (r *rig) ordersFor(sku string) traffic {
 const rangeSize = 1000
 
 // inRange is the k-th of those products, which lie evenly through the catalogue.
-func (r *rig) inRange(k int) string { return sku(k * r.products / rangeSize) }
+func (r *fixture) inRange(k int) string { return sku(k * r.products / rangeSize) }
 
-func (r *rig) hot() traffic { return r.ordersFor(sku(7)) }
+func (r *fixture) hot() traffic { return r.ordersFor(sku(7)) }
 
-func (r *rig) carts() traffic {
+func (r *fixture) carts() traffic {
 	return r.ordering(3, func(i, n int) string { return r.inRange(r.skewed(i, n, rangeSize)) })
 }
 
 func placeWorkloads() []workload {
-	placing := func(name string, make func(*rig) traffic, flags ...string) workload {
-		return workload{"place/" + name, func(r *rig) figures {
+	placing := func(name string, make func(*fixture) traffic, flags ...string) workload {
+		return workload{"place/" + name, func(r *fixture) figures {
 			node := r.serve(flags...)
 			return r.drive(make(r), node).with("MiB", r.residentMiB(node))
 		}}
 	}
 	return []workload{
-		placing("hot", (*rig).hot),
-		placing("spread", func(r *rig) traffic {
+		placing("hot", (*fixture).hot),
+		placing("spread", func(r *fixture) traffic {
 			return r.ordering(1, func(i, n int) string { return r.inRange(r.uniform(i, n) % rangeSize) })
 		}),
-		placing("every-product", func(r *rig) traffic { return r.ordering(1, func(i, n int) string { return sku(r.uniform(i, n)) }) }),
-		placing("carts", (*rig).carts),
-		placing("500-lines", func(r *rig) traffic {
+		placing("every-product", func(r *fixture) traffic { return r.ordering(1, func(i, n int) string { return sku(r.uniform(i, n)) }) }),
+		placing("carts", (*fixture).carts),
+		placing("500-lines", func(r *fixture) traffic {
 			t := r.ordering(500, func(i, n int) string { return sku((r.uniform(i, 0) + n) % r.products) })
 			t.connections = min(32, r.connections)
 			return t
 		}),
-		placing("limited", func(r *rig) traffic {
+		placing("limited", func(r *fixture) traffic {
 			return r.ordersFor(r.addProduct(func(p *catalog.Product) { p.Group, p.LimitPerCustomer = p.SKU, 3 }))
 		}),
-		placing("sold-out", func(r *rig) traffic {
+		placing("sold-out", func(r *fixture) traffic {
 			t := r.ordersFor(r.addProduct(func(p *catalog.Product) { p.Stock = 0 }))
 			t.status = http.StatusConflict
 			return t
 		}),
-		placing("replays", func(r *rig) traffic {
+		placing("replays", func(r *fixture) traffic {
 			t := r.hot()
 			fresh, keys := t.build, 4*r.connections
 			t.build = func(i int, request *load.Request) { fresh(i%keys, request) }
 			return t
 		}),
-		placing("one-client", func(r *rig) traffic {
+		placing("one-client", func(r *fixture) traffic {
 			t := r.hot()
 			t.connections = 1
 			return t
 		}),
-		placing("checkout", (*rig).checkouts, "--trusted-proxy=127.0.0.1"),
+		placing("checkout", (*fixture).checkouts, "--trusted-proxy=127.0.0.1"),
 	}
 }
 
 // checkouts are guests, each from an address of their own, so that the default caps are at work.
-func (r *rig) checkouts() traffic {
+func (r *fixture) checkouts() traffic {
 	network := r.nonce[0]
 	return traffic{status: http.StatusSeeOther, build: func(i int, request *load.Request) {
 		guest := fmt.Sprintf("%s%014d", r.nonce, i)
@@ -102,8 +102,8 @@ func strategyWorkloads() []workload {
 	for _, strategy := range []string{"cas", "for-update", "unique-index", "atomic"} {
 		choose := "--strategy=place-order=" + strategy
 		all = append(all,
-			workload{"strategy/" + strategy, func(r *rig) figures { return r.drive(r.hot(), r.serve(choose)) }},
-			workload{"strategy/" + strategy + "-unbatched", func(r *rig) figures { return r.drive(r.hot(), r.serve(choose, "--max-batch=1")) }},
+			workload{"strategy/" + strategy, func(r *fixture) figures { return r.drive(r.hot(), r.serve(choose)) }},
+			workload{"strategy/" + strategy + "-unbatched", func(r *fixture) figures { return r.drive(r.hot(), r.serve(choose, "--max-batch=1")) }},
 		)
 	}
 	return all

@@ -25,8 +25,8 @@ var ratios = []struct {
 	{"nodes-carts", side{small, "nodes/carts"}, side{small, "place/carts"}},
 	{"checkout", side{small, "place/checkout"}, side{small, "place/hot"}},
 	{"batching", side{small, "place/hot"}, side{small, "strategy/cas-unbatched"}},
-	{"pay", side{small, "life/pay"}, side{small, "strategy/cas-unbatched"}},
-	{"cancel", side{small, "life/cancel"}, side{small, "strategy/cas-unbatched"}},
+	{"pay", side{small, "status/pay"}, side{small, "strategy/cas-unbatched"}},
+	{"cancel", side{small, "status/cancel"}, side{small, "strategy/cas-unbatched"}},
 }
 
 // compare runs the two sides of each ratio in turn, since a machine's speed

@@ -49,7 +49,7 @@ func readWorkloads() []workload {
 	var all []workload
 	for connections, paths := range [][][2]string{0: crowdPaths, 1: pagePaths} {
 		for _, p := range paths {
-			all = append(all, workload{p[0], func(r *rig) figures {
+			all = append(all, workload{p[0], func(r *fixture) figures {
 				r.duration /= 3
 				return r.drive(r.reads(p[1], connections), r.serve())
 			}})
@@ -58,7 +58,7 @@ func readWorkloads() []workload {
 	return all
 }
 
-func (r *rig) reads(path string, connections int) traffic {
+func (r *fixture) reads(path string, connections int) traffic {
 	recent, err := r.Orders.List(r.Context(), order.Filter{}, "", store.MaxPageSize)
 	r.check(err)
 	cookie := r.adminCookie()
@@ -82,11 +82,11 @@ func (r *rig) reads(path string, connections int) traffic {
 	}}
 }
 
-func (r *rig) adminCookie() string {
+func (r *fixture) adminCookie() string {
 	merchants := auth.Merchants{DB: r.DB}
 	link, err := merchants.NewLink(r.Context())
 	r.check(err)
-	session, err := merchants.Enter(r.Context(), auth.Entrance{Secret: link, Key: rand.Text(), Name: "bench", Zone: "UTC"})
+	session, err := merchants.SignIn(r.Context(), auth.SignInRequest{Secret: link, Key: rand.Text(), Name: "bench", Zone: "UTC"})
 	r.check(err)
 	return "shop_admin=" + session
 }

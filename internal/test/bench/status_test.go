@@ -13,9 +13,9 @@ import (
 	"github.com/shop/shop/internal/test/testdb"
 )
 
-func lifeWorkloads() []workload {
+func statusWorkloads() []workload {
 	stepping := func(name string, step order.Step, flags ...string) workload {
-		return workload{"life/" + name, func(r *rig) figures {
+		return workload{"status/" + name, func(r *fixture) figures {
 			ids := r.pendingOrders(sku(7), 0)
 			if step == order.Ship {
 				r.each(len(ids), func(i int) error { return r.apply(ids[i], order.Pay) })
@@ -33,13 +33,13 @@ func lifeWorkloads() []workload {
 		stepping("ship", order.Ship),
 		stepping("cancel-cas", order.Cancel, "--strategy=order-status=cas"),
 		stepping("cancel-unique-index", order.Cancel, "--strategy=order-status=unique-index"),
-		{"life/expire", (*rig).massExpiry},
-		{"life/expire-one", (*rig).expiryLag},
+		{"status/expire", (*fixture).massExpiry},
+		{"status/expire-one", (*fixture).expiryLag},
 	}
 }
 
 // massExpiry ends a backlog of holds together, while new orders for the same product go on at full load.
-func (r *rig) massExpiry() figures {
+func (r *fixture) massExpiry() figures {
 	product := r.addProduct(func(*catalog.Product) {})
 	r.pendingOrders(product, time.Microsecond) // no node is running yet to expire them
 	start := time.Now()
@@ -65,7 +65,7 @@ func (r *rig) massExpiry() figures {
 }
 
 // expiryLag is the time from a hold's end until its stock is back, on an idle shop.
-func (r *rig) expiryLag() figures {
+func (r *fixture) expiryLag() figures {
 	r.serve()
 	lags := make([]time.Duration, 20)
 	r.each(len(lags), func(i int) error {

@@ -21,8 +21,8 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
-// patience only ends a step that would hang. It says nothing about speed.
-const patience = 90 * time.Second
+// stepTimeout only ends a step that would hang. It says nothing about speed.
+const stepTimeout = 90 * time.Second
 
 // A Browser is one visitor: a tab with cookies of its own. A step that fails ends the test.
 type Browser struct {
@@ -150,7 +150,7 @@ func Run[T any](b *Browser, what string, action chromedp.Action[T]) T {
 }
 
 func try[T any](b *Browser, action chromedp.Action[T]) (T, error) {
-	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	ctx, cancel := context.WithTimeout(b.ctx, stepTimeout)
 	defer cancel()
 	return chromedp.Run(ctx, action)
 }

@@ -94,7 +94,7 @@ func (b *Browser) See(text string) {
 // WaitFor waits until a JavaScript expression is truthy, even across a reload.
 func (b *Browser) WaitFor(expression string) {
 	b.t.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(30 * time.Millisecond) {
+	for deadline := time.Now().Add(stepTimeout); ; time.Sleep(30 * time.Millisecond) {
 		done, err := try(b, chromedp.Evaluate[bool](`document.readyState == "complete" && Boolean(`+expression+")"))
 		if done {
 			return
@@ -113,7 +113,7 @@ func Eval[T any](b *Browser, expression string) T {
 
 func (b *Browser) load(what string, step chromedp.Action[chromedp.Void]) int {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	ctx, cancel := context.WithTimeout(b.ctx, stepTimeout)
 	defer cancel()
 	response, err := chromedp.RunResponse(ctx, step)
 	if err != nil {

@@ -12,7 +12,7 @@ import (
 	"github.com/shop/shop/internal/test/shoptest"
 )
 
-// A kind is a way in which the shop can break its word.
+// A kind is a sort of violation that the checker finds.
 type kind string
 
 const (
@@ -21,7 +21,7 @@ const (
 	duplicated  kind = "duplicated"
 	leftUnknown kind = "left unknown"
 	wrongAnswer kind = "wrongly answered"
-	wrongBooks  kind = "wrong in the books"
+	wrongStock  kind = "wrong stock"
 )
 
 type findings map[kind][]string
@@ -32,13 +32,13 @@ func (f findings) add(k kind, format string, args ...any) {
 
 func (f findings) String() string {
 	var counts []string
-	for _, k := range []kind{oversold, lost, duplicated, leftUnknown, wrongAnswer, wrongBooks} {
+	for _, k := range []kind{oversold, lost, duplicated, leftUnknown, wrongAnswer, wrongStock} {
 		counts = append(counts, fmt.Sprintf("%d %s", len(f[k]), k))
 	}
 	return strings.Join(counts, ", ")
 }
 
-// verify fails the test unless the shop has kept its word. All clients must have stopped.
+// verify fails the test unless the database agrees with what clients were told. All clients must have stopped.
 func (f *fleet) verify() {
 	f.t.Helper()
 	found := f.check()
@@ -57,7 +57,7 @@ func (f *fleet) verify() {
 // check compares the journal with the database, and runs `shop audit`.
 func (f *fleet) check() findings {
 	f.t.Helper()
-	found, b := maps.Clone(f.findings), f.readBooks()
+	found, b := maps.Clone(f.findings), f.readSnapshot()
 	sold, bought := map[string]int64{}, map[string]int64{}
 	for _, e := range f.orders {
 		rows := b.orders[e.order.Reference]
@@ -75,13 +75,13 @@ func (f *fleet) check() findings {
 		}
 	}
 	for reference := range b.orders {
-		found.add(wrongBooks, "nobody asked for order %s", reference)
+		found.add(wrongStock, "nobody asked for order %s", reference)
 	}
 	for sku, supply := range f.supply {
 		if sold[sku] > supply {
 			found.add(oversold, "%s: %d sold of %d", sku, sold[sku], supply)
 		} else if b.stock[sku] != supply-sold[sku] {
-			found.add(wrongBooks, "%s: %d sold of %d, yet the stock is %d", sku, sold[sku], supply, b.stock[sku])
+			found.add(wrongStock, "%s: %d sold of %d, yet the stock is %d", sku, sold[sku], supply, b.stock[sku])
 		}
 	}
 	for customer, units := range bought {
@@ -90,7 +90,7 @@ func (f *fleet) check() findings {
 		}
 	}
 	if audit := shoptest.Run(f.t, "audit", "--dsn="+f.dsn); audit.Code != 0 {
-		found.add(wrongBooks, "shop audit: %s%s", audit.Stdout, audit.Stderr)
+		found.add(wrongStock, "shop audit: %s%s", audit.Stdout, audit.Stderr)
 	}
 	return found
 }
@@ -138,16 +138,16 @@ type orderRow struct {
 	created       time.Time
 }
 
-// books is one snapshot of the database, since holds go on ending.
-type books struct {
+// A snapshot is orders and stock as of one instant, since holds go on expiring.
+type snapshot struct {
 	orders map[string][]orderRow // by reference
 	stock  map[string]int64
 }
 
-func (f *fleet) readBooks() books {
+func (f *fleet) readSnapshot() snapshot {
 	t := f.t
 	t.Helper()
-	tx, err := outside(t, f.dsn).BeginTx(t.Context(), &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
+	tx, err := connectPlain(t, f.dsn).BeginTx(t.Context(), &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
 	must(t, err)
 	defer func() { must(t, tx.Rollback()) }()
 	each := func(query string, scan func(*sql.Rows) error) {
@@ -159,7 +159,7 @@ func (f *fleet) readBooks() books {
 		}
 		must(t, rows.Err())
 	}
-	b := books{map[string][]orderRow{}, map[string]int64{}}
+	b := snapshot{map[string][]orderRow{}, map[string]int64{}}
 	each("SELECT reference, id, status, double_payment, TIMESTAMPDIFF(MICROSECOND, '1970-01-01', created_at) FROM orders", func(rows *sql.Rows) error {
 		var reference string
 		var row orderRow

@@ -39,11 +39,11 @@ func silentHost(t *testing.T) {
 	pass := func(_ *session, statement string) string { return statement }
 	first, second := newLink(t, database.Socket(), pass), newLink(t, database.Socket(), pass)
 	f := startDirect(t, fmt.Sprintf("root@tcp(%s,%s)/%s", first.proxy.Listen, second.proxy.Listen, blank.Name), 1)
-	stop := f.trade(f.roundRobin)
+	stop := f.startTraffic(f.roundRobin)
 	f.sell(hot, f.nodes...)
 
-	must(t, first.poison(loseRequests))
-	must(t, first.poison(loseReplies))
+	must(t, first.breakLink(loseRequests))
+	must(t, first.breakLink(loseReplies))
 	start := time.Now()
 	f.sell(hot, f.nodes...)
 	within(t, failoverBound, "selling resumes after the database's host falls silent", time.Since(start))
@@ -70,7 +70,7 @@ func killPrimaries(t *testing.T, g *group) {
 	}
 	within(t, failoverBound, "the group elects another after kill -9 of its primary", elections...)
 	within(t, failoverBound, "selling resumes after kill -9 of the group's primary", outages...)
-	handOver(t, g, f)
+	switchPrimary(t, g, f)
 
 	if audit := shoptest.Run(t, "audit", "--dsn="+f.dsn); audit.Code != 0 {
 		t.Errorf("audit with all hosts named: %+v", audit)
@@ -79,8 +79,8 @@ func killPrimaries(t *testing.T, g *group) {
 	f.verify()
 }
 
-// handOver is a planned switch. The old primary stays up, read-only, with the shop's connections open.
-func handOver(t *testing.T, g *group, f *fleet) {
+// switchPrimary is a planned switch. The old primary stays up, read-only, with the shop's connections open.
+func switchPrimary(t *testing.T, g *group, f *fleet) {
 	defer f.midSale()()
 	old := g.primary()
 	heir := g.members[slices.IndexFunc(g.members, func(m *member) bool { return m != old && !m.dead() })]

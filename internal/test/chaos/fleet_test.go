@@ -83,27 +83,27 @@ func (f *fleet) except(victim *node) (others []*node) {
 	return others
 }
 
-// A moment is a point in a node's talk with the database, known by the statement that is on its way.
-type moment func(s *session, statement string) bool
+// A faultPoint is a point in a node's talk with the database, known by the statement that is on its way.
+type faultPoint func(s *session, statement string) bool
 
-func saying(words ...string) moment {
+func atStatement(words ...string) faultPoint {
 	return func(_ *session, statement string) bool {
 		return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(statement, word) })
 	}
 }
 
 var (
-	midBatch    = saying("name: ProductLevelsForUpdate", hot) // the rows are locked until the next packet
-	midStep     = saying("name: OrderGetManyForUpdate")
-	takingLease = saying("INSERT INTO lock_guard", "(0,", "product:"+hot) // place 0 is the holder's
-	inJob       = saying("name: OrdersDue")                               // runs under the lease of the job that expires holds
+	midBatch    = atStatement("name: ProductLevelsForUpdate", hot) // the rows are locked until the next packet
+	midStep     = atStatement("name: OrderGetManyForUpdate")
+	takingLease = atStatement("INSERT INTO lock_guard", "(0,", "product:"+hot) // place 0 is the holder's
+	inJob       = atStatement("name: OrdersDue")                               // runs under the lease of the job that expires holds
 )
 
 func atCommit(s *session, statement string) bool     { return s.placing && isCommit(statement) }
 func atStepCommit(s *session, statement string) bool { return s.stepping && isCommit(statement) }
 
-// strike does harm to the first node that reaches the moment, and then lets the statement go on.
-func (f *fleet) strike(at moment, harm func(*node) error) (victim *node, when time.Time) {
+// injectAt injects a fault into the first node that reaches the point, and then lets the statement go on.
+func (f *fleet) injectAt(at faultPoint, harm func(*node) error) (victim *node, when time.Time) {
 	f.t.Helper()
 	var claimed, done atomic.Bool
 	var err error

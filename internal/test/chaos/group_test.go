@@ -43,7 +43,7 @@ func startGroup(t *testing.T, mysqld string) *group {
 		folder, err := os.MkdirTemp("", "member") //nolint:usetesting // t.TempDir can be too long for a socket
 		must(t, err)
 		m := &member{id: id + 1, folder: folder, port: freePort(id)}
-		m.root = outside(t, "root@unix("+folder+"/socket)/?multiStatements=true")
+		m.root = connectPlain(t, "root@unix("+folder+"/socket)/?multiStatements=true")
 		t.Cleanup(func() {
 			if m.kill(); t.Failed() {
 				log, _ := os.ReadFile(folder + "/error.log")

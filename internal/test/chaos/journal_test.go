@@ -22,7 +22,7 @@ const (
 )
 
 var (
-	shelf           = []string{"a", "b", "c", "d", "e", "f"}
+	otherSKUs       = []string{"a", "b", "c", "d", "e", "f"}
 	placeStrategies = []string{"cas", "for-update", "unique-index", "atomic"}
 	stepStrategies  = []string{"for-update", "cas", "unique-index"}
 )
@@ -31,7 +31,7 @@ var (
 type journal struct {
 	t        *testing.T
 	nodes    []*node
-	patience time.Duration // of a client, with a request whose outcome stays unknown
+	retryFor time.Duration // how long a client retries a request whose outcome is unknown
 	keys     atomic.Int64
 	retried  atomic.Int64 // requests whose outcome was unknown at first
 	landed   atomic.Int64 // those of them that turned out to have been committed
@@ -63,12 +63,12 @@ func unknown(r shoptest.Reply) bool { return r.Status == 0 || r.Status >= 500 }
 
 func newJournal(t *testing.T, nodes []*node) *journal {
 	t.Helper()
-	j := &journal{t: t, nodes: nodes, patience: 2 * time.Minute, supply: map[string]int64{}, findings: findings{}}
+	j := &journal{t: t, nodes: nodes, retryFor: 2 * time.Minute, supply: map[string]int64{}, findings: findings{}}
 	add := func(sku string, stock int64, options ...func(*api.NewProduct)) {
 		nodes[0].AddProduct(sku, stock, options...)
 		j.supply[sku] = stock
 	}
-	for _, sku := range append([]string{hot}, shelf...) {
+	for _, sku := range append([]string{hot}, otherSKUs...) {
 		add(sku, plenty)
 	}
 	add(scarce, 5)
@@ -95,9 +95,9 @@ func via(nodes ...*node) route {
 	}
 }
 
-// insist sends a call, with the same key, until its outcome is known.
-func (j *journal) insist(r route, call shoptest.Call) (a answer) {
-	for attempt, deadline := 0, time.Now().Add(j.patience); ; attempt++ {
+// retryUntilKnown sends a call, with the same key, until its outcome is known.
+func (j *journal) retryUntilKnown(r route, call shoptest.Call) (a answer) {
+	for attempt, deadline := 0, time.Now().Add(j.retryFor); ; attempt++ {
 		a.asked, a.retried = time.Now(), attempt > 0
 		if a.Reply = r(attempt, call); !unknown(a.Reply) {
 			if a.retried && a.Header.Get("Idempotent-Replayed") != "" {
@@ -123,7 +123,7 @@ func (j *journal) place(strategy string, order api.NewOrder, routes ...route) *e
 	order.Reference = fmt.Sprint("key-", j.keys.Add(1))
 	call := shoptest.Call{Method: "POST", Path: "/orders?strategy=" + strategy, Key: order.Reference, Body: order}
 	e := &entry{order: order, strategy: strategy}
-	e.answers = shoptest.AtOnce(len(routes), func(i int) answer { return j.insist(routes[i], call) })
+	e.answers = shoptest.AtOnce(len(routes), func(i int) answer { return j.retryUntilKnown(routes[i], call) })
 	e.status = e.answers[0].Order().Status
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -137,7 +137,7 @@ func (j *journal) step(r route, strategy string, e *entry, step string) bool {
 	if step == "pay" {
 		call.Body = api.Payment{Reference: "for " + e.order.Reference}
 	}
-	a := j.insist(r, call)
+	a := j.retryUntilKnown(r, call)
 	paidTooLate := e.order.HoldSeconds != nil && a.Problem().NeedsRefund
 	switch {
 	case a.Status == http.StatusOK:
@@ -151,7 +151,7 @@ func (j *journal) step(r route, strategy string, e *entry, step string) bool {
 }
 
 func (j *journal) restock(r route, sku string, units int64) {
-	a := j.insist(r, shoptest.Call{
+	a := j.retryUntilKnown(r, shoptest.Call{
 		Method: "POST", Path: "/products/" + sku + "/adjustments", Key: fmt.Sprint("key-", j.keys.Add(1)),
 		Body: api.NewAdjustment{Delta: units, Reason: "delivery"},
 	})

@@ -102,10 +102,10 @@ var (
 	delayReplies = toxic{"latency", "downstream", `{"latency": 300, "jitter": 200}`}
 )
 
-func (l *link) poison(x toxic) error {
+func (l *link) breakLink(x toxic) error {
 	_, err := l.proxy.Toxics.AddToxicJson(strings.NewReader(
 		fmt.Sprintf(`{"type": %q, "stream": %q, "attributes": %s}`, x.kind, x.stream, x.attributes)))
 	return err
 }
 
-func (l *link) mend() { l.proxy.Toxics.ResetToxics(context.Background()) }
+func (l *link) repair() { l.proxy.Toxics.ResetToxics(context.Background()) }

@@ -96,8 +96,8 @@ func (s server) freeze(t *testing.T) (thaw func()) {
 	return thaw
 }
 
-// outside connects as some other program would, with none of the shop's session settings.
-func outside(t *testing.T, dsn string) *sql.DB {
+// connectPlain connects as some other program would, with none of the shop's session settings.
+func connectPlain(t *testing.T, dsn string) *sql.DB {
 	t.Helper()
 	db, err := sql.Open("mysql", dsn)
 	must(t, err)

@@ -46,7 +46,7 @@ func TestOverload(t *testing.T) {
 	start := time.Now()
 	testdb.Eventually(t, "the node is ready", func() bool { return isReady(n.Client) })
 	for range 10 {
-		f.sell(shelf[0], n)
+		f.sell(otherSKUs[0], n)
 	}
 	within(t, 5*time.Second, "normal service returns after the stall", time.Since(start))
 	all.Wait()

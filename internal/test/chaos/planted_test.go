@@ -38,7 +38,7 @@ func TestCheckerFindsPlantedBugs(t *testing.T) {
 			buy(scarce)
 			found := f.check()
 			t.Log(found)
-			delete(found, wrongBooks) // which may follow from any of them
+			delete(found, wrongStock) // which may follow from any of them
 			if len(found[bug.want]) == 0 || len(found) > 1 {
 				t.Errorf("want only %s, got %v", bug.want, map[kind][]string(found))
 			}
@@ -48,7 +48,7 @@ func TestCheckerFindsPlantedBugs(t *testing.T) {
 
 // loseUpdateOfStock writes back a stale number, as code without locks does.
 func loseUpdateOfStock(t *testing.T, f *fleet) {
-	execute(t, outside(t, f.dsn), "UPDATE product SET stock = 1, version = version + 1 WHERE sku = ?", scarce)
+	execute(t, connectPlain(t, f.dsn), "UPDATE product SET stock = 1, version = version + 1 WHERE sku = ?", scarce)
 }
 
 // rollBackCommits is a database that confirms what it has not kept.
@@ -72,7 +72,7 @@ func retryUnderAnotherKey(t *testing.T, f *fleet) {
 
 // swallowReplies is a gateway that passes orders on and never says how they ended.
 func swallowReplies(t *testing.T, f *fleet) {
-	f.patience = 200 * time.Millisecond
+	f.retryFor = 200 * time.Millisecond
 	interpose(t, f.nodes[0], func(shop *shoptest.Client, call shoptest.Call) shoptest.Reply {
 		shop.Do(call)
 		return shoptest.Reply{Status: http.StatusGatewayTimeout}

@@ -17,7 +17,7 @@ func TestRollingRestart(t *testing.T) {
 	overlap(t)
 	f := startDirect(t, startServer(t).blank(t).DSN, 3, "--drain-delay=1s")
 	var out atomic.Pointer[node]
-	stop := f.trade(func(client int) route {
+	stop := f.startTraffic(func(client int) route {
 		return func(_ int, call shoptest.Call) shoptest.Reply {
 			nodes := f.except(out.Load())
 			reply := withoutRetries(nodes[client%len(nodes)].client.Load()).Once(call)

@@ -59,7 +59,7 @@ func TestStart(t *testing.T) {
 	t.Run("a database newer than the binary", func(t *testing.T) {
 		dsn := database.blank(t).DSN
 		must(t, schema.Migrate(t.Context(), dsn))
-		execute(t, outside(t, dsn), "UPDATE schema_migrations SET version = version + 1")
+		execute(t, connectPlain(t, dsn), "UPDATE schema_migrations SET version = version + 1")
 		for _, command := range [][]string{{"serve", "--addr=127.0.0.1:0"}, {"migrate"}, {"audit"}} {
 			if got := shoptest.Run(t, append(command, "--dsn="+dsn)...); got.Code != 1 || !strings.Contains(got.Stderr, "run a newer shop") {
 				t.Errorf("shop %s: %+v", command[0], got)
@@ -73,7 +73,7 @@ func TestStart(t *testing.T) {
 		if said := shoptest.Serve(t, "--dsn="+dsn).Output(); strings.Contains(said, "can lose") {
 			t.Errorf("with safe settings shop said %s", said)
 		}
-		execute(t, outside(t, dsn), "SET GLOBAL innodb_flush_log_at_trx_commit = 2")
+		execute(t, connectPlain(t, dsn), "SET GLOBAL innodb_flush_log_at_trx_commit = 2")
 		if said := shoptest.Serve(t, "--dsn="+dsn).Output(); !strings.Contains(said, warning) {
 			t.Errorf("shop said %s, want %q", said, warning)
 		}
@@ -114,7 +114,7 @@ func interrupt(t *testing.T, database server, blank *store.Scratch, version int,
 func schemaAfter(t *testing.T, dsn string) (listed string) {
 	t.Helper()
 	must(t, schema.Migrate(t.Context(), dsn))
-	conn, err := outside(t, dsn).Conn(t.Context())
+	conn, err := connectPlain(t, dsn).Conn(t.Context())
 	must(t, err)
 	defer conn.Close()
 	_, err = conn.ExecContext(t.Context(), "SET group_concat_max_len = 1000000")

@@ -10,11 +10,11 @@ import (
 	"github.com/shop/shop/internal/test/testdb"
 )
 
-// A hazard is one kind of fault. inject leaves the fleet whole again, and says how long it was out of service.
-type hazard struct {
+// A faultKind is a fault to inject. inject leaves the fleet whole again, and says how long it was out of service.
+type faultKind struct {
 	name        string
-	at          moment
-	inject      func(*storm, moment) time.Duration
+	at          faultPoint
+	inject      func(*storm, faultPoint) time.Duration
 	short, long int // how often, in each run
 	bound       time.Duration
 }
@@ -26,7 +26,7 @@ const (
 	restartBound = 15 * time.Second
 )
 
-var hazards = []hazard{
+var hazards = []faultKind{
 	{"kill -9 of a node mid-batch", midBatch, (*storm).kill, 1, 8, othersBound},
 	{"kill -9 of a node as it commits", atCommit, (*storm).kill, 1, 8, othersBound},
 	{"kill -9 of a node as it commits a step", atStepCommit, (*storm).kill, 0, 4, othersBound},
@@ -38,13 +38,13 @@ var hazards = []hazard{
 	{"SIGSTOP of a node with a guard's lease", takingLease, (*storm).freeze, 0, 2, othersBound},
 	{"SIGSTOP of a node with a job's lease", inJob, (*storm).freezeJob, 1, 2, othersBound},
 	{"kill -9 of the database before a commit", atCommit, (*storm).crash, 1, 5, restartBound},
-	{"connections cut mid-batch", midBatch, poison(cutReplies, 0), 1, 35, othersBound},
-	{"connections cut after COMMIT", atCommit, poison(cutReplies, 0), 2, 70, othersBound},
-	{"connections cut after a step's COMMIT", atStepCommit, poison(cutReplies, 0), 1, 40, othersBound},
+	{"connections cut mid-batch", midBatch, breakLink(cutReplies, 0), 1, 35, othersBound},
+	{"connections cut after COMMIT", atCommit, breakLink(cutReplies, 0), 2, 70, othersBound},
+	{"connections cut after a step's COMMIT", atStepCommit, breakLink(cutReplies, 0), 1, 40, othersBound},
 	{"replies delayed for a second from COMMIT on", atCommit, (*storm).delay, 1, 10, othersBound},
-	{"replies black-holed from COMMIT on", atCommit, poison(loseReplies, 0), 1, 6, othersBound},
-	{"replies black-holed past every timeout", atCommit, poison(loseReplies, 6*time.Second), 0, 1, othersBound},
-	{"statements black-holed mid-batch", midBatch, poison(loseRequests, 0), 1, 3, othersBound},
+	{"replies black-holed from COMMIT on", atCommit, breakLink(loseReplies, 0), 1, 6, othersBound},
+	{"replies black-holed past every timeout", atCommit, breakLink(loseReplies, 6*time.Second), 0, 1, othersBound},
+	{"statements black-holed mid-batch", midBatch, breakLink(loseRequests, 0), 1, 3, othersBound},
 }
 
 // TestStorm injects one fault after another into three nodes under mixed traffic.
@@ -52,13 +52,13 @@ func TestStorm(t *testing.T) {
 	overlap(t)
 	database := startServer(t)
 	s := &storm{startFleet(t, database, 3), database}
-	var plan []*hazard
+	var plan []*faultKind
 	for i, h := range hazards {
-		plan = append(plan, slices.Repeat([]*hazard{&hazards[i]}, scale(h.short, h.long))...)
+		plan = append(plan, slices.Repeat([]*faultKind{&hazards[i]}, scale(h.short, h.long))...)
 	}
 	rand.New(rand.NewPCG(*seed, 0)).Shuffle(len(plan), func(i, j int) { plan[i], plan[j] = plan[j], plan[i] })
 
-	stop := s.trade(s.roundRobin)
+	stop := s.startTraffic(s.roundRobin)
 	outages := map[string][]time.Duration{}
 	for _, h := range plan {
 		outages[h.name] = append(outages[h.name], h.inject(s, h.at))
@@ -95,42 +95,42 @@ func (s *storm) untilOthersSell(victim *node, since time.Time) time.Duration {
 // untilJobMoves is the time from a fault until another node does its victim's job.
 func (s *storm) untilJobMoves(victim *node, since time.Time) time.Duration {
 	for {
-		if heir, when := s.strike(inJob, func(*node) error { return nil }); heir != victim {
+		if heir, when := s.injectAt(inJob, func(*node) error { return nil }); heir != victim {
 			return when.Sub(since)
 		}
 	}
 }
 
-func (s *storm) kill(at moment) time.Duration {
-	victim, when := s.strike(at, killNode)
+func (s *storm) kill(at faultPoint) time.Duration {
+	victim, when := s.injectAt(at, killNode)
 	defer s.start(victim)
 	return s.untilOthersSell(victim, when)
 }
 
-func (s *storm) killJob(at moment) time.Duration {
-	victim, when := s.strike(at, killNode)
+func (s *storm) killJob(at faultPoint) time.Duration {
+	victim, when := s.injectAt(at, killNode)
 	defer s.start(victim)
 	return s.untilJobMoves(victim, when)
 }
 
 // freeze thaws its victim only after the others have moved on, so that it wakes with stale reads and dead leases.
-func (s *storm) freeze(at moment) time.Duration {
-	victim, when := s.strike(at, freezeNode)
+func (s *storm) freeze(at faultPoint) time.Duration {
+	victim, when := s.injectAt(at, freezeNode)
 	defer victim.Signal(syscall.SIGCONT)
 	return s.untilOthersSell(victim, when)
 }
 
-func (s *storm) freezeJob(at moment) time.Duration {
-	victim, when := s.strike(at, freezeNode)
+func (s *storm) freezeJob(at faultPoint) time.Duration {
+	victim, when := s.injectAt(at, freezeNode)
 	defer victim.Signal(syscall.SIGCONT)
 	return s.untilJobMoves(victim, when)
 }
 
-// crash leaves the restart to the private server's keeper.
-func (s *storm) crash(at moment) time.Duration {
+// crash leaves the restart to the private server's supervisor.
+func (s *storm) crash(at faultPoint) time.Duration {
 	before, err := s.database.PID()
 	must(s.t, err)
-	_, when := s.strike(at, func(*node) error { return s.database.signal(syscall.SIGKILL) })
+	_, when := s.injectAt(at, func(*node) error { return s.database.signal(syscall.SIGKILL) })
 	testdb.Eventually(s.t, "another server has started", func() bool {
 		pid, err := s.database.PID()
 		return err == nil && pid != before
@@ -138,19 +138,19 @@ func (s *storm) crash(at moment) time.Duration {
 	return s.untilOthersSell(nil, when)
 }
 
-// delay ends by itself. A slow node that is alive holds each row for longer, and nothing can take it away.
-func (s *storm) delay(at moment) time.Duration {
-	victim, when := s.strike(at, func(n *node) error { return n.link.poison(delayReplies) })
+// delay ends by itself. A slow node that is alive keeps each row locked for longer, and nothing can take it away.
+func (s *storm) delay(at faultPoint) time.Duration {
+	victim, when := s.injectAt(at, func(n *node) error { return n.link.breakLink(delayReplies) })
 	time.Sleep(time.Second)
-	victim.link.mend()
+	victim.link.repair()
 	return s.untilOthersSell(victim, when)
 }
 
-// poison breaks a node's link until the others have sold again, and for at least the given time.
-func poison(x toxic, atLeast time.Duration) func(*storm, moment) time.Duration {
-	return func(s *storm, at moment) time.Duration {
-		victim, when := s.strike(at, func(n *node) error { return n.link.poison(x) })
-		defer victim.link.mend()
+// breakLink breaks a node's link until the others have sold again, and for at least the given time.
+func breakLink(x toxic, atLeast time.Duration) func(*storm, faultPoint) time.Duration {
+	return func(s *storm, at faultPoint) time.Duration {
+		victim, when := s.injectAt(at, func(n *node) error { return n.link.breakLink(x) })
+		defer victim.link.repair()
 		outage := s.untilOthersSell(victim, when)
 		time.Sleep(atLeast - outage)
 		return outage

@@ -53,12 +53,12 @@ type receiver struct {
 	posts []post
 }
 
-// A manner is how a receiver treats a post. It calls take if the post counts as arrived.
-type manner func(w http.ResponseWriter, r *http.Request, take func())
+// A behaviour is how a receiver treats a post. It calls take if the post counts as arrived.
+type behaviour func(w http.ResponseWriter, r *http.Request, take func())
 
-func prompt(_ http.ResponseWriter, _ *http.Request, take func()) { take() }
+func acceptAtOnce(_ http.ResponseWriter, _ *http.Request, take func()) { take() }
 
-func newReceiver(t *testing.T, treat manner) *receiver {
+func newReceiver(t *testing.T, treat behaviour) *receiver {
 	verifier, err := standardwebhooks.NewWebhook(secret)
 	if err != nil {
 		t.Fatal(err)

@@ -20,7 +20,7 @@ type crash struct {
 	victim  *shoptest.Process
 	orderID string
 	// While treat is set, it stands in for a prompt receiver.
-	treat   atomic.Pointer[manner]
+	treat   atomic.Pointer[behaviour]
 	waiting atomic.Int64
 }
 
@@ -34,7 +34,7 @@ func (c *crash) receive(w http.ResponseWriter, r *http.Request, take func()) {
 
 // payAndStall pays, and returns once both the webhook and the notice wait for release or the victim's death.
 func (c *crash) payAndStall(arrive bool, release <-chan struct{}) {
-	c.treat.Store(new(manner(func(_ http.ResponseWriter, r *http.Request, take func()) {
+	c.treat.Store(new(behaviour(func(_ http.ResponseWriter, r *http.Request, take func()) {
 		if arrive {
 			take()
 		}
@@ -48,8 +48,8 @@ func (c *crash) payAndStall(arrive bool, release <-chan struct{}) {
 	testdb.Eventually(c, "both messages are under way", func() bool { return c.waiting.Load() >= 2 })
 }
 
-// hold runs a statement in a transaction that stays open until it is rolled back.
-func (c *crash) hold(statement string, args ...any) *store.Tx {
+// execUncommitted runs a statement in a transaction that stays open until it is rolled back.
+func (c *crash) execUncommitted(statement string, args ...any) *store.Tx {
 	tx, err := c.db.Begin(c.Context())
 	if err == nil {
 		_, err = tx.Conn().ExecContext(c.Context(), "SET SESSION wait_timeout = 600")
@@ -81,7 +81,7 @@ func (c *crash) endClaims() {
 }
 
 func (c *crash) beforeTheCommit() {
-	tx := c.hold("INSERT INTO sms_notice VALUES (?, 'paid', '')", c.orderID)
+	tx := c.execUncommitted("INSERT INTO sms_notice VALUES (?, 'paid', '')", c.orderID)
 	defer tx.Rollback()
 	var paying sync.WaitGroup
 	defer paying.Wait()
@@ -91,7 +91,7 @@ func (c *crash) beforeTheCommit() {
 }
 
 func (c *crash) beforeTheClaim() {
-	// With its index gone from under it, the victim can queue messages but not find them.
+	// With its index dropped, the victim can queue messages but not find them.
 	testdb.Exec(c, c.db, "ALTER TABLE outbox RENAME INDEX outbox_by_due TO hidden")
 	defer testdb.Exec(c, c.db, "ALTER TABLE outbox RENAME INDEX hidden TO outbox_by_due")
 	step(c.T, c.victim.Client, c.orderID, "pay", nil)
@@ -111,7 +111,7 @@ func (c *crash) beforeTheReply() {
 func (c *crash) beforeTheRecord() {
 	release := make(chan struct{})
 	c.payAndStall(true, release)
-	tx := c.hold("UPDATE outbox SET problem = 'held'")
+	tx := c.execUncommitted("UPDATE outbox SET problem = 'held'")
 	defer tx.Rollback()
 	close(release)
 	c.awaitBlocked("OutboxDelete", "OutboxRecord")
@@ -144,8 +144,8 @@ func TestAKillAtEachPointLosesNoWebhookAndDoublesNoSMS(t *testing.T) {
 
 			c.treat.Store(nil)
 			c.endClaims()
-			heir := shoptest.Serve(t, rc.flags(dsn)...)
-			step(t, heir.Client, c.orderID, "pay", nil) // as a payment provider that got no reply would
+			successor := shoptest.Serve(t, rc.flags(dsn)...)
+			step(t, successor.Client, c.orderID, "pay", nil) // as a payment provider that got no reply would
 			awaitDrained(t, c.db)
 			webhooks, state := rc.ofType("order.paid"), testdb.Value[string](t, c.db, "SELECT GROUP_CONCAT(state) FROM outbox")
 			if len(webhooks) != want.webhooks || len(rc.texts()) != want.texts || state != want.state {
@@ -158,10 +158,10 @@ func TestAKillAtEachPointLosesNoWebhookAndDoublesNoSMS(t *testing.T) {
 	}
 }
 
-// Here the claims of the dead run out by themselves.
+// Here the claims of killed nodes run out by themselves.
 func TestKillsUnderLoad(t *testing.T) {
 	t.Parallel()
-	dsn, rc := testdb.DSN(t), newReceiver(t, prompt)
+	dsn, rc := testdb.DSN(t), newReceiver(t, acceptAtOnce)
 	db, survivor := testdb.Open(t, dsn), shoptest.Serve(t, rc.flags(dsn)...)
 	survivor.AddProduct("A", 1_000_000)
 	for round := range 8 {

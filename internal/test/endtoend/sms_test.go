@@ -101,7 +101,7 @@ func TestNoCodePhoneOrSecretIsShown(t *testing.T) {
 
 func TestPaymentConfirmedTwiceAtOnceSendsOneNotice(t *testing.T) {
 	t.Parallel()
-	dsn, rc := testdb.DSN(t), newReceiver(t, prompt)
+	dsn, rc := testdb.DSN(t), newReceiver(t, acceptAtOnce)
 	db := testdb.Open(t, dsn)
 	shops := []*shoptest.Process{shoptest.Serve(t, rc.flags(dsn)...), shoptest.Serve(t, rc.flags(dsn)...)}
 	shops[0].AddProduct("A", 1000)
@@ -187,7 +187,7 @@ func TestBadSMSCallsNameTheirField(t *testing.T) {
 
 func TestBadConfigurationStopsTheStart(t *testing.T) {
 	t.Parallel()
-	dsn, rc, fake := testdb.DSN(t), newReceiver(t, prompt), faketwilio.New(t)
+	dsn, rc, fake := testdb.DSN(t), newReceiver(t, acceptAtOnce), faketwilio.New(t)
 	gateway := "--sms-provider=http --sms-url=" + rc.URL
 	for flags, want := range map[string]string{
 		"--webhook-url=" + rc.URL:                                    "needs a secret",

@@ -25,8 +25,8 @@ func (rc *receiver) gateway(c *app.Config) {
 	m.SMSProvider, m.SMSURL, m.SMSSecret, m.SMSCountries = "http", rc.URL, []string{secret}, []string{"US"}
 }
 
-// story gives the types of the matching webhooks, sorted as a receiver would sort them.
-func (rc *receiver) story(wanted func(post) bool) (types []string) {
+// eventTypes gives the types of the matching webhooks, sorted as a receiver would sort them.
+func (rc *receiver) eventTypes(wanted func(post) bool) (types []string) {
 	posts := rc.matching(wanted)
 	slices.SortFunc(posts, func(a, b post) int { return int(a.Version - b.Version) })
 	for _, p := range posts {
@@ -37,7 +37,7 @@ func (rc *receiver) story(wanted func(post) bool) (types []string) {
 
 func TestEveryEventOfAnOrderIsAnnounced(t *testing.T) {
 	t.Parallel()
-	rc := newReceiver(t, prompt)
+	rc := newReceiver(t, acceptAtOnce)
 	shop := shoptest.Start(t, testdb.DSN(t), rc.webhooks)
 	shop.AddProduct("A", 100)
 	sold, late, lapsed := place(t, shop.Client), place(t, shop.Client), place(t, shop.Client)
@@ -58,7 +58,7 @@ func TestEveryEventOfAnOrderIsAnnounced(t *testing.T) {
 		late:   "[order.placed order.cancelled order.needs_refund]",
 		lapsed: "[order.placed order.expired]",
 	} {
-		if got := fmt.Sprint(rc.story(func(p post) bool { return p.order().ID == id })); got != want {
+		if got := fmt.Sprint(rc.eventTypes(func(p post) bool { return p.order().ID == id })); got != want {
 			t.Fatalf("got %s, want %s", got, want)
 		}
 	}
@@ -72,7 +72,7 @@ func TestEveryEventOfAnOrderIsAnnounced(t *testing.T) {
 
 func TestStockAlerts(t *testing.T) {
 	t.Parallel()
-	rc := newReceiver(t, prompt)
+	rc := newReceiver(t, acceptAtOnce)
 	shop := shoptest.Start(t, testdb.DSN(t), rc.webhooks)
 	shop.AddProduct("A", 7)
 	var last string
@@ -82,7 +82,7 @@ func TestStockAlerts(t *testing.T) {
 	shop.Place("", orderWithPhone()) // refused, so nothing to tell
 	step(t, shop.Client, last, "cancel", nil)
 	awaitDrained(t, shop.DB)
-	got := fmt.Sprint(rc.story(func(p post) bool { return p.order().ID == "" }))
+	got := fmt.Sprint(rc.eventTypes(func(p post) bool { return p.order().ID == "" }))
 	if got != "[product.low_stock product.out_of_stock product.back_in_stock]" || len(rc.ofType("order.placed")) != 7 {
 		t.Fatalf("%s, and %d orders", got, len(rc.ofType("order.placed")))
 	}
@@ -93,7 +93,7 @@ func TestStockAlerts(t *testing.T) {
 
 func TestTheImportCommandRaisesStockAlerts(t *testing.T) {
 	t.Parallel()
-	dsn, rc := testdb.DSN(t), newReceiver(t, prompt)
+	dsn, rc := testdb.DSN(t), newReceiver(t, acceptAtOnce)
 	shop := shoptest.Start(t, dsn, rc.webhooks)
 	shop.AddProduct("A", 20)
 	for _, units := range []string{"2", "0", "9"} {
@@ -104,14 +104,14 @@ func TestTheImportCommandRaisesStockAlerts(t *testing.T) {
 		}
 	}
 	awaitDrained(t, shop.DB)
-	if got := fmt.Sprint(rc.story(func(post) bool { return true })); got != "[product.low_stock product.out_of_stock product.back_in_stock]" {
+	if got := fmt.Sprint(rc.eventTypes(func(post) bool { return true })); got != "[product.low_stock product.out_of_stock product.back_in_stock]" {
 		t.Error(got)
 	}
 }
 
 func TestNodesThatAreSetUpDifferently(t *testing.T) {
 	t.Parallel()
-	dsn, rc := testdb.DSN(t), newReceiver(t, prompt)
+	dsn, rc := testdb.DSN(t), newReceiver(t, acceptAtOnce)
 	bare := shoptest.Start(t, dsn)
 	bare.AddProduct("A", 1)
 	id := place(t, bare.Client)
@@ -129,7 +129,7 @@ func TestNodesThatAreSetUpDifferently(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := gone.Messaging.Texter.SendCode(t.Context(), gone.Messaging.SMSStrategies.Default(), phone, ""); err != nil || gone.Close() != nil {
+	if _, err := gone.Messaging.SMS.SendCode(t.Context(), gone.Messaging.SMSStrategies.Default(), phone, ""); err != nil || gone.Close() != nil {
 		t.Fatal(err)
 	}
 	if announce, err = app.CommandAnnouncer(t.Context(), bare.DB); err != nil {
@@ -162,7 +162,7 @@ func TestAStuckReceiverHoldsUpNeitherOrdersNorTexts(t *testing.T) {
 			take()
 		case <-r.Context().Done():
 		}
-	}), newReceiver(t, prompt)
+	}), newReceiver(t, acceptAtOnce)
 	shop := shoptest.Start(t, testdb.DSN(t), stuck.webhooks, gateway.gateway)
 	shop.AddProduct("A", 1000)
 	if got := shoptest.Tally(shoptest.AtOnce(300, func(int) shoptest.Reply { return shop.Place("", orderWithPhone()) })); got["201"] != 300 {

@@ -49,7 +49,7 @@ func Start(t testing.TB, dsn string, options ...func(*app.Config)) *Node {
 	return &Node{NewClient(t, "http://"+listener.Addr().String()), node}
 }
 
-// Audit fails the test unless the books agree.
+// Audit fails the test unless the audit finds no fault.
 func Audit(t testing.TB, db *store.DB) audit.Report {
 	t.Helper()
 	report, err := audit.Run(t.Context(), db)

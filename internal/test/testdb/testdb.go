@@ -1,4 +1,4 @@
-// Package testdb lends tests migrated, empty databases on a real server.
+// Package testdb gives tests migrated, empty databases on a real server, and reuses them.
 package testdb
 
 import (
@@ -15,7 +15,7 @@ import (
 	"github.com/shop/shop/internal/store"
 )
 
-var lender struct {
+var pool struct {
 	once    sync.Once
 	server  string
 	release func() error
@@ -33,11 +33,11 @@ func Main(m *testing.M) { os.Exit(Run(m)) }
 func Run(m *testing.M) int {
 	code := m.Run()
 	var errs []error
-	for _, scratch := range lender.all {
+	for _, scratch := range pool.all {
 		errs = append(errs, scratch.Drop(context.Background()))
 	}
-	if lender.release != nil {
-		errs = append(errs, lender.release())
+	if pool.release != nil {
+		errs = append(errs, pool.release())
 	}
 	if err := errors.Join(errs...); err != nil {
 		fmt.Fprintln(os.Stderr, "testdb:", err)
@@ -49,9 +49,9 @@ func Run(m *testing.M) int {
 // ServerDSN reaches the test server, for code that makes scratch databases itself.
 func ServerDSN(t testing.TB) string {
 	t.Helper()
-	lender.once.Do(func() { lender.server, lender.release, lender.err = openServer() })
-	must(t, lender.err)
-	return lender.server
+	pool.once.Do(func() { pool.server, pool.release, pool.err = openServer() })
+	must(t, pool.err)
+	return pool.server
 }
 
 // Blank gives the DSN of a database with no tables, which is dropped after the test.
@@ -63,7 +63,7 @@ func Blank(t testing.TB) string {
 	return scratch.DSN
 }
 
-// DSN lends a migrated database with no rows. A test that alters tables takes a Blank one instead.
+// DSN gives a migrated database with no rows. A test that alters tables takes a Blank one instead.
 func DSN(t testing.TB) string {
 	t.Helper()
 	scratch := borrow(t)
@@ -72,9 +72,9 @@ func DSN(t testing.TB) string {
 			return // it may still be in use, or broken
 		}
 		must(t, empty(scratch.DSN))
-		lender.mu.Lock()
-		defer lender.mu.Unlock()
-		lender.free = append(lender.free, scratch)
+		pool.mu.Lock()
+		defer pool.mu.Unlock()
+		pool.free = append(pool.free, scratch)
 	})
 	return scratch.DSN
 }
@@ -111,20 +111,20 @@ func Value[T any](t testing.TB, db *store.DB, query string, args ...any) T {
 
 func borrow(t testing.TB) *store.Scratch {
 	t.Helper()
-	lender.mu.Lock()
-	if last := len(lender.free) - 1; last >= 0 {
-		defer lender.mu.Unlock()
-		scratch := lender.free[last]
-		lender.free = lender.free[:last]
+	pool.mu.Lock()
+	if last := len(pool.free) - 1; last >= 0 {
+		defer pool.mu.Unlock()
+		scratch := pool.free[last]
+		pool.free = pool.free[:last]
 		return scratch
 	}
-	lender.mu.Unlock()
+	pool.mu.Unlock()
 
 	scratch, err := store.NewScratch(t.Context(), ServerDSN(t), "shop_test_")
 	must(t, err)
-	lender.mu.Lock()
-	lender.all = append(lender.all, scratch)
-	lender.mu.Unlock()
+	pool.mu.Lock()
+	pool.all = append(pool.all, scratch)
+	pool.mu.Unlock()
 	must(t, schema.Migrate(t.Context(), scratch.DSN))
 	return scratch
 }

@@ -1,4 +1,4 @@
-// Comforts for the admin pages. Every page works without them.
+// Optional enhancements of the admin pages. Every page works without them.
 "use strict";
 
 const one = (selector, within = document) => within.querySelector(selector);
@@ -60,7 +60,7 @@ async function keepLive() {
   }
 }
 
-// A search reads a bounded part of its table in each request. This asks on until the page is full.
+// A search reads a bounded part of its table in each request. This keeps asking until the page is full.
 async function keepSearching() {
   const [rows, pager] = [one("#rows"), one("#pager")];
   const status = Object.assign(document.createElement("span"), { className: "muted", role: "status", textContent: "Searching…" });
@@ -102,7 +102,7 @@ function chooseRows(form) {
   addEventListener("pageshow", () => update());
 }
 
-// The server takes a second click well, but its answer would replace a secret that is shown once.
+// A second click does the server no harm, but its answer would replace a secret that is shown once.
 document.addEventListener("submit", (event) => {
   const form = event.target;
   if (form.method !== "post") return;

@@ -10,29 +10,29 @@ import (
 	"github.com/shop/shop/internal/store"
 )
 
-// A bookmark is where in the queue a dispatcher reads on. While an export or a
+// A position is the due time from which a dispatcher reads the queue. While an export or a
 // backup holds a snapshot, the index keeps an entry for every message already
 // sent, and reading from the start would make each round slower than the last.
-type bookmark struct {
+type position struct {
 	at       time.Time
 	rewindAt time.Time
 }
 
-var longAgo = time.Unix(0, 0)
+var queueStart = time.Unix(0, 0)
 
-// A message can commit behind the bookmark, so it is rewound often: but for at most a tenth of the time.
+// A message can commit behind the position, so it is rewound often. Those slower reads get at most a tenth of the time.
 const (
 	rewindEvery = 50 * time.Millisecond
 	rewindShare = 10
 )
 
-func (b *bookmark) stale() bool { return time.Now().After(b.rewindAt) }
+func (b *position) stale() bool { return time.Now().After(b.rewindAt) }
 
 // seek moves to the first message that is due, and reports whether there is one. It locks nothing.
-func (b *bookmark) seek(ctx context.Context, db *store.DB, channel Channel) (bool, error) {
+func (b *position) seek(ctx context.Context, db *store.DB, channel Channel) (bool, error) {
 	start, rewind, since := time.Now(), b.stale(), b.at
 	if rewind {
-		since = longAgo
+		since = queueStart
 	}
 	front, err := db.OutboxGetFront(ctx, dbgen.OutboxGetFrontParams{Channel: channel, DueSince: since})
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {

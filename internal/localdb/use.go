@@ -21,16 +21,16 @@ const (
 	stopTimeout = 2 * time.Minute
 )
 
-// share is one user's hold on a folder. Its files stay open, so that the server
+// folderUse is one process's use of a folder. Its lock files stay open, so that the server
 // can still be stopped after the folder has been deleted.
-type share struct {
+type folderUse struct {
 	folder folder
 	users  *os.File // locked shared until leave
 	server *os.File // holds the server's pid
 }
 
 // join waits for a server that is being stopped to be gone.
-func join(ctx context.Context, f folder) (*share, error) {
+func join(ctx context.Context, f folder) (*folderUse, error) {
 	users, err := f.openLock(usersLock)
 	if err != nil {
 		return nil, err
@@ -42,11 +42,11 @@ func join(ctx context.Context, f folder) (*share, error) {
 	if err != nil {
 		return nil, errors.Join(err, users.Close())
 	}
-	return &share{folder: f, users: users, server: server}, nil
+	return &folderUse{folder: f, users: users, server: server}, nil
 }
 
 // leave stops the server if no other user remains.
-func (s *share) leave() (err error) {
+func (s *folderUse) leave() (err error) {
 	defer func() { err = errors.Join(err, unlock(s.users), s.users.Close(), s.server.Close()) }()
 
 	// Unlocking first keeps two users that leave at once from each seeing the other.
@@ -62,7 +62,7 @@ func (s *share) leave() (err error) {
 	return s.folder.removeSocket()
 }
 
-func (s *share) stopServer() error {
+func (s *folderUse) stopServer() error {
 	err := s.signalUntilGone(syscall.SIGTERM)
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = s.signalUntilGone(syscall.SIGKILL)
@@ -74,7 +74,7 @@ func (s *share) stopServer() error {
 }
 
 // signalUntilGone repeats the signal, because a server that is still starting can miss it.
-func (s *share) signalUntilGone(sig syscall.Signal) error {
+func (s *folderUse) signalUntilGone(sig syscall.Signal) error {
 	ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
 	defer cancel()
 	var sent time.Time
@@ -90,7 +90,7 @@ func (s *share) signalUntilGone(sig syscall.Signal) error {
 	})
 }
 
-func (s *share) serverRunning() (bool, error) {
+func (s *folderUse) serverRunning() (bool, error) {
 	free, err := tryLock(s.server, syscall.LOCK_SH)
 	if err != nil || !free {
 		return true, err
@@ -98,7 +98,7 @@ func (s *share) serverRunning() (bool, error) {
 	return false, unlock(s.server)
 }
 
-func (s *share) serverPID() (int, error) {
+func (s *folderUse) serverPID() (int, error) {
 	text, err := io.ReadAll(io.NewSectionReader(s.server, 0, 32))
 	if err != nil {
 		return 0, err

@@ -15,20 +15,20 @@ import (
 )
 
 const (
-	// keeperName is the argv[0] that turns an executable into a keeper.
-	keeperName = "shop-database-keeper"
-	// readyReport is what a keeper prints when the server answers. Anything else is an error.
+	// supervisorName is the argv[0] that turns an executable into a supervisor.
+	supervisorName = "shop-database-keeper"
+	// readyReport is what a supervisor prints when the server answers. Anything else is an error.
 	readyReport = "ready"
 
 	watchInterval   = 250 * time.Millisecond
 	maxRestartPause = time.Minute
 )
 
-// Taking over in init makes every program that can call Open, test binaries
-// included, able to be its own keeper.
+// Checking argv[0] in init makes every program that can call Open, test binaries
+// included, able to be its own supervisor.
 func init() {
-	if len(os.Args) == 2 && os.Args[0] == keeperName {
-		keep(&share{folder: folder(os.Args[1]), users: inherit(3, usersLock), server: inherit(4, serverLock)})
+	if len(os.Args) == 2 && os.Args[0] == supervisorName {
+		supervise(&folderUse{folder: folder(os.Args[1]), users: inherit(3, usersLock), server: inherit(4, serverLock)})
 		os.Exit(0)
 	}
 }
@@ -38,40 +38,40 @@ func inherit(fd int, name string) *os.File {
 	return os.NewFile(uintptr(fd), name)
 }
 
-// keeper is the user's end of a keeper process.
-type keeper struct {
-	cmd      *exec.Cmd
-	lifeline io.Closer // the kernel closes it if the user dies
-	report   io.Reader
+// supervisor is the user's end of a supervisor process.
+type supervisor struct {
+	cmd    *exec.Cmd
+	stdin  io.Closer // the kernel closes it if the user dies
+	report io.Reader
 }
 
-func startKeeper(s *share) (*keeper, error) {
+func startSupervisor(s *folderUse) (*supervisor, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
 	cmd := &exec.Cmd{
 		Path:       self,
-		Args:       []string{keeperName, string(s.folder)},
+		Args:       []string{supervisorName, string(s.folder)},
 		ExtraFiles: []*os.File{s.users, s.server},
 		// A session of its own keeps the terminal's Ctrl-C and hang-up away.
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	// A binary built with -race would otherwise sleep for a second as it exits.
 	cmd.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0")
-	k := &keeper{cmd: cmd}
-	if k.lifeline, err = cmd.StdinPipe(); err != nil {
+	sup := &supervisor{cmd: cmd}
+	if sup.stdin, err = cmd.StdinPipe(); err != nil {
 		return nil, err
 	}
-	if k.report, err = cmd.StdoutPipe(); err != nil {
+	if sup.report, err = cmd.StdoutPipe(); err != nil {
 		return nil, err
 	}
-	return k, cmd.Start()
+	return sup, cmd.Start()
 }
 
-func (k *keeper) awaitServer(ctx context.Context) error {
-	stop := context.AfterFunc(ctx, func() { _ = k.lifeline.Close() })
-	report, err := io.ReadAll(k.report)
+func (sup *supervisor) awaitServer(ctx context.Context) error {
+	stop := context.AfterFunc(ctx, func() { _ = sup.stdin.Close() })
+	report, err := io.ReadAll(sup.report)
 	switch {
 	case !stop():
 		return context.Cause(ctx)
@@ -85,16 +85,16 @@ func (k *keeper) awaitServer(ctx context.Context) error {
 	return nil
 }
 
-// dismiss tells the keeper to leave, and waits until it has.
-func (k *keeper) dismiss() {
-	_ = k.lifeline.Close()
-	_ = k.cmd.Wait()
+// stop tells the supervisor to leave, and waits until it has.
+func (sup *supervisor) stop() {
+	_ = sup.stdin.Close()
+	_ = sup.cmd.Wait()
 }
 
-// keep is the whole life of a keeper process.
-func keep(s *share) {
+// supervise is the main function of a supervisor process.
+func supervise(s *folderUse) {
 	syscall.Umask(0o077)
-	// Reporting to a user that has died must not end the keeper.
+	// Reporting to a user that has died must not end the supervisor.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, userGone := context.WithCancel(context.Background())
 	go func() {
@@ -119,7 +119,7 @@ func keep(s *share) {
 }
 
 // watch restarts the server whenever it is found dead, until ctx ends.
-func watch(ctx context.Context, s *share) {
+func watch(ctx context.Context, s *folderUse) {
 	for pause := watchInterval; wait.Sleep(ctx, pause); {
 		if running, _ := s.serverRunning(); running {
 			pause = watchInterval
@@ -135,7 +135,7 @@ func watch(ctx context.Context, s *share) {
 	}
 }
 
-// logf adds a line to the server's log, the only place where a keeper can be heard.
+// logf adds a line to the server's log, since a supervisor has no terminal.
 func (f folder) logf(format string, args ...any) {
 	log, err := f.openLog()
 	if err != nil {

@@ -12,7 +12,7 @@ import (
 )
 
 // Money writes an amount in the shop's currency.
-func (v *visit) Money(minor int64) string { return v.Shop.Currency.Format(minor) }
+func (r *request) Money(minor int64) string { return r.Shop.Currency.Format(minor) }
 
 var english = message.NewPrinter(language.English)
 

@@ -25,29 +25,29 @@ var (
 	innerFormula = regexp.MustCompile(`[;\t\r\n][ "]*[` + formulaStarts + `]`)
 )
 
-// guard writes text so that unguard restores it exactly.
-func guard(text string) string {
-	if fragile(text) && !plainNumber.MatchString(text) {
+// escapeCell writes text so that unescapeCell restores it exactly.
+func escapeCell(text string) string {
+	if needsEscape(text) && !plainNumber.MatchString(text) {
 		return "'" + text
 	}
 	return text
 }
 
-// unguard leaves an apostrophe that guards nothing, as in '90s Tee.
-func unguard(cell string) (text string, guarded bool) {
+// unescapeCell leaves an apostrophe that escapes nothing, as in '90s Tee.
+func unescapeCell(cell string) (text string, guarded bool) {
 	text, guarded = strings.CutPrefix(cell, "'")
-	return text, guarded && fragile(text)
+	return text, guarded && needsEscape(text)
 }
 
-// guardThroughout is guard for what strangers typed. It is never read back, so it may also mark the inside.
-func guardThroughout(text string) string {
+// escapeThroughout is escapeCell for what shoppers typed. It is never read back, so it may also mark the inside.
+func escapeThroughout(text string) string {
 	if strings.ContainsAny(text, ";\t\r\n") {
 		text = innerFormula.ReplaceAllStringFunc(text, func(match string) string { return match[:1] + "'" + match[1:] })
 	}
-	return guard(text)
+	return escapeCell(text)
 }
 
-func fragile(text string) bool {
+func needsEscape(text string) bool {
 	if text == "" {
 		return false
 	}

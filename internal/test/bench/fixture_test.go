@@ -17,8 +17,8 @@ import (
 	"github.com/shop/shop/internal/test/shoptest"
 )
 
-// A rig is one workload's shop. Its App is never served: it prepares and inspects the data.
-type rig struct {
+// A fixture is one workload's shop. Its App is never served: it prepares and inspects the data.
+type fixture struct {
 	testing.TB
 	*app.App
 	size
@@ -27,8 +27,8 @@ type rig struct {
 	nonce    string // keeps this workload's keys and names apart from earlier ones
 }
 
-func newRig(tb testing.TB, dsn string, size size, duration time.Duration) *rig {
-	r := &rig{TB: tb, size: size, dsn: dsn, duration: duration, nonce: rand.Text()[:12]}
+func newFixture(tb testing.TB, dsn string, size size, duration time.Duration) *fixture {
+	r := &fixture{TB: tb, size: size, dsn: dsn, duration: duration, nonce: rand.Text()[:12]}
 	var err error
 	r.App, err = app.New(tb.Context(), app.DefaultConfig(dsn))
 	r.check(err)
@@ -36,7 +36,7 @@ func newRig(tb testing.TB, dsn string, size size, duration time.Duration) *rig {
 	return r
 }
 
-func (r *rig) check(err error) {
+func (r *fixture) check(err error) {
 	r.Helper()
 	if err != nil {
 		r.Fatal(err)
@@ -44,7 +44,7 @@ func (r *rig) check(err error) {
 }
 
 // awaitQuiet lets the server write out what came before, so that no workload pays for another.
-func (r *rig) awaitQuiet() {
+func (r *fixture) awaitQuiet() {
 	written := func() (pages int64) {
 		var name string
 		r.check(r.DB.Conn().QueryRowContext(r.Context(), "SHOW GLOBAL STATUS LIKE 'Innodb_pages_written'").Scan(&name, &pages))
@@ -60,21 +60,21 @@ func (r *rig) awaitQuiet() {
 	}
 }
 
-func (r *rig) serve(flags ...string) *shoptest.Process {
+func (r *fixture) serve(flags ...string) *shoptest.Process {
 	return shoptest.Serve(r, append([]string{"--dsn", r.dsn}, flags...)...)
 }
 
 // draw is the n-th random number of request i.
-func (r *rig) draw(i, n int) uint64 {
+func (r *fixture) draw(i, n int) uint64 {
 	source := mathrand.NewPCG(*seed<<32+uint64(n), uint64(i))
 	source.Uint64() // neighbouring seeds start alike
 	return source.Uint64()
 }
 
-func (r *rig) uniform(i, n int) int { return int(r.draw(i, n) % uint64(r.products)) }
+func (r *fixture) uniform(i, n int) int { return int(r.draw(i, n) % uint64(r.products)) }
 
 // skewed picks one of some products by Zipf's law: the k-th sells about 1/k of the first.
-func (r *rig) skewed(i, n, among int) int {
+func (r *fixture) skewed(i, n, among int) int {
 	return int(math.Pow(float64(among), float64(r.draw(i, n)>>11)/(1<<53))) - 1
 }
 
@@ -88,7 +88,7 @@ type traffic struct {
 
 const expected load.Outcome = "as expected"
 
-func (r *rig) plan(t traffic, nodes ...*shoptest.Process) load.Plan {
+func (r *fixture) plan(t traffic, nodes ...*shoptest.Process) load.Plan {
 	plan := load.Plan{Connections: r.connections, Duration: r.duration, Requests: t.requests, Build: t.build}
 	if t.connections > 0 {
 		plan.Connections = t.connections
@@ -107,11 +107,11 @@ func (r *rig) plan(t traffic, nodes ...*shoptest.Process) load.Plan {
 	return plan
 }
 
-func (r *rig) drive(t traffic, nodes ...*shoptest.Process) figures {
-	return r.carryOut(r.plan(t, nodes...))
+func (r *fixture) drive(t traffic, nodes ...*shoptest.Process) figures {
+	return r.runPlan(r.plan(t, nodes...))
 }
 
-func (r *rig) carryOut(plan load.Plan) figures {
+func (r *fixture) runPlan(plan load.Plan) figures {
 	if r.size == tiny { // however slow the machine, some requests are made
 		plan.Duration, plan.Requests = 0, r.backlog/2
 	}
@@ -134,7 +134,7 @@ func callAPI(request *load.Request, method, path string) {
 }
 
 // residentMiB is the memory that a process has now. Go gives it back slowly, so after a load it is near the peak.
-func (r *rig) residentMiB(node *shoptest.Process) float64 {
+func (r *fixture) residentMiB(node *shoptest.Process) float64 {
 	out, err := exec.CommandContext(r.Context(), "ps", "-o", "rss=", "-p", strconv.Itoa(node.Cmd.Process.Pid)).Output()
 	r.check(err)
 	kib, err := strconv.ParseFloat(strings.TrimSpace(string(out)), 64)

@@ -8,16 +8,16 @@ import (
 	"github.com/shop/shop/internal/test/shoptest"
 )
 
-// TestHeldRow is somebody who ran SELECT ... FOR UPDATE in a console, and went for coffee.
-func TestHeldRow(t *testing.T) {
+// TestLockedRow leaves a product's row locked from outside, as a forgotten SELECT ... FOR UPDATE does.
+func TestLockedRow(t *testing.T) {
 	overlap(t)
 	f := startFleet(t, startServer(t), 3)
 	stop := f.midSale()
-	// This hold ends while the row is held, and its expiry wants every other product's row as well.
-	everything := shoptest.Cart("ann", append([]string{hot}, shelf...)...)
+	// This hold ends while the row is locked, and its expiry wants every other product's row as well.
+	everything := shoptest.Cart("ann", append([]string{hot}, otherSKUs...)...)
 	everything.HoldSeconds = new(int64(1))
 	f.place("", everything, f.roundRobin(0))
-	console, err := outside(t, f.dsn).BeginTx(t.Context(), nil)
+	console, err := connectPlain(t, f.dsn).BeginTx(t.Context(), nil)
 	must(t, err)
 	_, err = console.ExecContext(t.Context(), "SELECT stock FROM product WHERE sku = ? FOR UPDATE", hot)
 	must(t, err)
@@ -28,23 +28,23 @@ func TestHeldRow(t *testing.T) {
 	}()
 	var waits, allWaits []time.Duration
 	for end := time.Now().Add(scale(4*time.Second, 20*time.Second)); time.Now().Before(end); time.Sleep(100 * time.Millisecond) {
-		start, sku := time.Now(), shelf[len(waits)%len(shelf)]
+		start, sku := time.Now(), otherSKUs[len(waits)%len(otherSKUs)]
 		f.sellUnder([]string{""}, sku, f.nodes...)
 		waits = append(waits, time.Since(start))
 		f.sell(sku, f.nodes...)
 		allWaits = append(allWaits, time.Since(start))
 	}
-	within(t, 3*time.Second, "other products sell while an outside session holds a row", waits...)
+	within(t, 3*time.Second, "other products sell while an outside session locks a row", waits...)
 	// unique-index waits for a name first, whose holder may be waiting for rows.
 	within(t, othersBound, "the same, under every strategy", allWaits...)
 	if reply := <-refusal; reply.Status != http.StatusServiceUnavailable || reply.Header.Get("Retry-After") == "" {
-		t.Errorf("an order for the held product got %v", reply)
+		t.Errorf("an order for the locked product got %v", reply)
 	}
 
 	must(t, console.Rollback())
 	start := time.Now()
 	f.sell(hot, f.nodes...)
-	within(t, 3*time.Second, "the held product sells again", time.Since(start))
+	within(t, 3*time.Second, "the locked product sells again", time.Since(start))
 	stop()
 	f.verify()
 }

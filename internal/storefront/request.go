@@ -21,8 +21,8 @@ var (
 // minToken keeps a cookie that was emptied or cut short from being a guest that others share.
 const minToken = 16
 
-// A visit is one request, and who made it.
-type visit struct {
+// A request is a call for a storefront page, and who made it.
+type request struct {
 	*gin.Context
 	ctx      context.Context
 	sessions *auth.Sessions
@@ -32,68 +32,68 @@ type visit struct {
 	phone    *string
 }
 
-func (s *Storefront) newVisit(c *gin.Context) *visit {
-	v := &visit{Context: c, ctx: c.Request.Context(), sessions: s.Sessions, cart: decodeCart(cartCookie.Get(c)), session: sessionCookie.Get(c)}
+func (s *Storefront) newRequest(c *gin.Context) *request {
+	r := &request{Context: c, ctx: c.Request.Context(), sessions: s.Sessions, cart: decodeCart(cartCookie.Get(c)), session: sessionCookie.Get(c)}
 	if token := guestCookie.Get(c); len(token) >= minToken {
-		v.guest = auth.GuestCustomer(token)
+		r.guest = auth.GuestCustomer(token)
 	}
-	return v
+	return r
 }
 
 // form gives a field of the posted form.
-func (v *visit) form(name string) string { return v.Request.PostForm.Get(name) }
+func (r *request) form(name string) string { return r.Request.PostForm.Get(name) }
 
-// welcome makes the visitor a guest. It must happen before checkout is posted,
+// ensureGuest makes the visitor a guest. It must happen before checkout is posted,
 // or the two requests of a double click would be two customers.
-func (v *visit) welcome() {
-	if v.guest == "" {
-		v.becomeNewGuest()
+func (r *request) ensureGuest() {
+	if r.guest == "" {
+		r.becomeNewGuest()
 	}
 }
 
-func (v *visit) becomeNewGuest() {
+func (r *request) becomeNewGuest() {
 	token := rand.Text()
-	guestCookie.Set(v.Context, token)
-	v.guest = auth.GuestCustomer(token)
+	guestCookie.Set(r.Context, token)
+	r.guest = auth.GuestCustomer(token)
 }
 
 // signedIn gives the visitor's phone, or "".
-func (v *visit) signedIn() (string, error) {
-	if v.session == "" {
+func (r *request) signedIn() (string, error) {
+	if r.session == "" {
 		return "", nil
 	}
-	if v.phone == nil {
-		phone, err := v.sessions.Phone(v.ctx, v.session)
+	if r.phone == nil {
+		phone, err := r.sessions.Phone(r.ctx, r.session)
 		if err != nil {
 			return "", err
 		}
-		v.phone = &phone
+		r.phone = &phone
 	}
-	return *v.phone, nil
+	return *r.phone, nil
 }
 
 // customers lists everyone whose orders are the visitor's.
-func (v *visit) customers() ([]string, error) {
+func (r *request) customers() ([]string, error) {
 	var customers []string
-	phone, err := v.signedIn()
+	phone, err := r.signedIn()
 	if phone != "" {
-		customers, err = v.sessions.FormerGuests(v.ctx, phone)
+		customers, err = r.sessions.FormerGuests(r.ctx, phone)
 		customers = append(customers, phone)
 	}
-	if v.guest != "" {
-		customers = append(customers, v.guest)
+	if r.guest != "" {
+		customers = append(customers, r.guest)
 	}
 	return customers, err
 }
 
 // is reports whether a customer is the visitor.
-func (v *visit) is(customer string) (bool, error) {
-	if customer == v.guest {
+func (r *request) is(customer string) (bool, error) {
+	if customer == r.guest {
 		return true, nil
 	}
-	if phone, err := v.signedIn(); err != nil || customer == phone {
+	if phone, err := r.signedIn(); err != nil || customer == phone {
 		return err == nil, err
 	}
-	customers, err := v.customers()
+	customers, err := r.customers()
 	return slices.Contains(customers, customer), err
 }
