@@ -99,6 +99,12 @@ func apply(ctx context.Context, conn *sql.Conn, files fs.FS, batchRows int) erro
 	if _, err := conn.ExecContext(ctx, db.ProgressTable); err != nil {
 		return err
 	}
+	if !found.dirty {
+		// Nothing is under way. Saved progress could be from before a backup was restored, and would skip steps.
+		if err := (&runner{conn: conn}).commit(ctx, "", progress{}); err != nil {
+			return err
+		}
+	}
 	versions, err := migratemysql.WithConnection(ctx, conn, &migratemysql.Config{NoLock: true})
 	if err != nil {
 		return err

@@ -168,3 +168,13 @@ func TestMigrationsAreNumberedWithoutGaps(t *testing.T) {
 		}
 	}
 }
+
+func TestABackupRestoredOverAnUpgradeIsMigratedAgain(t *testing.T) {
+	dsn, files := upgrade.Load(t), releasedAnd(t, "ALTER TABLE token ADD COLUMN note INT")
+	must(t, apply(t, dsn, files))
+	upgraded := describe(t, dsn)
+	// The backup replaces the tables that it has, and the progress table is not among them.
+	upgrade.Exec(t, dsn, fmt.Sprint("ALTER TABLE token DROP COLUMN note; UPDATE schema_migrations SET version = ", upgrade.ReleasedVersion))
+	must(t, apply(t, dsn, files))
+	same(t, describe(t, dsn), upgraded)
+}
