@@ -283,3 +283,19 @@ func TestHoldsFollowTheRequestThenTheShop(t *testing.T) {
 		}
 	}
 }
+
+func TestARetryThatRunsOutOfTimeIsBusy(t *testing.T) {
+	s := openShop(t, migrated(t))
+	s.add("a", 10)
+	request := cart("c", "a")
+	_, err := s.try(request)
+	s.check(err)
+	testdb.Exec(t, s.db, "CREATE TRIGGER slow BEFORE INSERT ON orders FOR EACH ROW SET @slept = SLEEP(3.1)")
+	if _, err := s.Place(t.Context(), request); err == nil || store.Refusal(err).RetryAfter == 0 {
+		t.Errorf("got %v, want to be asked to send it again", err)
+	}
+	if placed, err := s.try(request); err != nil || !placed.Replayed {
+		t.Errorf("sent again: got %+v, %v", placed, err)
+	}
+	s.expect("a", 9, 1)
+}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/store"
 )
@@ -72,12 +73,16 @@ func (p *Placer) commit(ctx context.Context, tasks []*placeTask) error {
 	skus = distinct(skus)
 	guard, names := p.strategy.Guard, prefixed("product:", skus)
 	var again bool
-	return guard.DB.Retry(func() error {
+	err := guard.DB.Retry(func() error {
 		b := &placeBatch{attempt: p.policy.next(), tasks: tasks, skus: skus, hold: p.service.config.Hold()}
 		err := guard.Try(ctx, names, func(tx *store.Tx) error { return p.try(ctx, tx, b) })
 		again = p.policy.record(b.found, err)
 		return err
 	}, func(error) bool { return again })
+	if again { // time ran out, and nothing is wrong with the requests
+		return fault.Retry(fault.Busy, "another transaction is in the way", err)
+	}
+	return err
 }
 
 // try is the body of one transaction.
