@@ -26,7 +26,7 @@ var pool struct {
 	free []*store.Scratch
 }
 
-// Main is the TestMain of every package that borrows databases: it drops them at the end.
+// Main is the TestMain of every package that uses these databases: it drops them at the end.
 func Main(m *testing.M) { os.Exit(Run(m)) }
 
 // Run is Main for a TestMain that has more to do. It returns the exit code.
@@ -79,7 +79,7 @@ func DSN(t testing.TB) string {
 	return scratch.DSN
 }
 
-// New opens a borrowed database.
+// New opens a database from DSN.
 func New(t testing.TB) *store.DB {
 	t.Helper()
 	return Open(t, DSN(t))
