@@ -236,10 +236,11 @@ type EventList struct {
 
 // Line defines model for Line.
 type Line struct {
-	// Price Of one unit, at the moment of sale.
-	Price    int64  `json:"price"`
-	Quantity int64  `json:"quantity"`
 	SKU      string `json:"sku"`
+	Quantity int64  `json:"quantity"`
+
+	// Price Of one unit, at the moment of sale.
+	Price int64 `json:"price"`
 }
 
 // Message defines model for Message.

@@ -592,9 +592,9 @@ components:
       type: object
       required: [sku, quantity, price]
       properties:
-        sku: { type: string }
-        quantity: { type: integer, format: int64 }
-        price: { type: integer, format: int64, description: "Of one unit, at the moment of sale." }
+        sku: { type: string, x-order: 1 }
+        quantity: { type: integer, format: int64, x-order: 2 }
+        price: { type: integer, format: int64, description: "Of one unit, at the moment of sale.", x-order: 3 }
     OrderList:
       type: object
       required: [items, next]
