@@ -26,11 +26,11 @@ func (c *Catalog) Page(ctx context.Context, search, cursor string, limit int) (s
 	if err := cmp.Or(badLimit, badCursor, fault.CheckText("the search", search, maxSearch)); err != nil {
 		return store.Page[Listing]{}, err
 	}
-	db, words := c.db, searchPatterns(search)
+	read, words := c.db.BrowsePage, searchPatterns(search)
 	if search != "" {
-		db = c.search
+		read = c.searchPage
 	}
-	rows, err := db.BrowsePage(ctx, dbgen.BrowsePageParams{
+	rows, err := read(ctx, dbgen.BrowsePageParams{
 		AfterName: after.Name, AfterSKU: after.SKU, Limit: count,
 		Word1: words[0], Word2: words[1], Word3: words[2], Word4: words[3],
 	})
@@ -40,6 +40,16 @@ func (c *Catalog) Page(ctx context.Context, search, cursor string, limit int) (s
 	positions := store.PageOf(rows, limit, positionCursor)
 	listings, err := c.listings(ctx, positions.Items)
 	return store.Page[Listing]{Items: listings, Next: positions.Next}, err
+}
+
+// searchPage lets ctx end the wait for a connection, but not the query. The server would go on
+// with a cancelled query while the pool started another, so the pool would limit nothing.
+func (c *Catalog) searchPage(ctx context.Context, params dbgen.BrowsePageParams) (rows []dbgen.BrowsePageRow, err error) {
+	err = c.search.Try(ctx, func(tx *store.Tx) error {
+		rows, err = tx.NoTx.BrowsePage(context.WithoutCancel(ctx), params)
+		return err
+	})
+	return rows, err
 }
 
 // listings leaves out what was hidden since its position was read.
