@@ -324,6 +324,9 @@ type NewOrder struct {
 	Customer string `json:"customer"`
 	Email    string `json:"email,omitempty,omitzero"`
 
+	// ExpectedTotal The total that the buyer agreed to. Any other is refused as `total_changed`.
+	ExpectedTotal *int64 `json:"expected_total,omitempty"`
+
 	// HoldSeconds How long the stock is held for payment. The default is the shop's.
 	HoldSeconds *int64 `json:"hold_seconds,omitempty"`
 
@@ -435,6 +438,9 @@ type Problem struct {
 	NeedsRefund bool   `json:"needs_refund,omitempty,omitzero"`
 	Status      int    `json:"status"`
 	Title       string `json:"title"`
+
+	// Total With `total_changed`, the total at today's prices.
+	Total *int64 `json:"total,omitempty"`
 }
 
 // Product defines model for Product.

@@ -388,7 +388,7 @@ components:
         application/json:
           schema: { $ref: "#/components/schemas/Order" }
     Problem409:
-      description: "`out_of_stock`, `limit_exceeded`, `not_on_sale`, `invalid_transition`, `wrong_amount`, `already_exists` or `stale`."
+      description: "`out_of_stock`, `limit_exceeded`, `not_on_sale`, `total_changed`, `invalid_transition`, `wrong_amount`, `already_exists` or `stale`."
       content:
         application/problem+json:
           schema: { $ref: "#/components/schemas/Problem" }
@@ -429,6 +429,7 @@ components:
           description: With `out_of_stock`, every line that is short.
           items: { $ref: "#/components/schemas/Shortage" }
         needs_refund: { type: boolean, description: The payment was refused and must be returned. }
+        total: { type: integer, format: int64, description: "With `total_changed`, the total at today's prices.", x-go-type-skip-optional-pointer: false }
     Shortage:
       type: object
       required: [sku, requested, available]
@@ -555,6 +556,7 @@ components:
         ship_to: { $ref: "#/components/schemas/ShipTo" }
         reference: { type: string, maxLength: 255, description: Your own reference for the order. }
         hold_seconds: { type: integer, format: int64, minimum: 1, maximum: 604800, description: How long the stock is held for payment. The default is the shop's., x-go-type-skip-optional-pointer: false }
+        expected_total: { type: integer, format: int64, minimum: 0, maximum: 9007199254740991, description: "The total that the buyer agreed to. Any other is refused as `total_changed`.", x-go-type-skip-optional-pointer: false }
     NewLine:
       type: object
       additionalProperties: false

@@ -34,7 +34,7 @@ func (s *Server) PlaceOrder(c *gin.Context, params PlaceOrderParams) {
 
 func (body *NewOrder) request(key string) (order.Request, error) {
 	r := order.Request{
-		Key: key, Customer: body.Customer, Lines: make([]order.Line, len(body.Lines)), Reference: body.Reference,
+		Key: key, Customer: body.Customer, Lines: make([]order.Line, len(body.Lines)), Reference: body.Reference, ExpectedTotal: body.ExpectedTotal,
 		Contact: order.Contact{Phone: body.Phone, Email: body.Email, ShipName: body.ShipTo.Name, ShipAddress: body.ShipTo.Address},
 	}
 	for i, line := range body.Lines {

@@ -50,7 +50,7 @@ func Refuse(c *gin.Context, err error) {
 	c.Abort()
 	write(c, status, problemType, &Problem{
 		Title: http.StatusText(status), Status: status, Code: string(refusal.Code), Detail: refusal.Detail,
-		Field: refusal.Field, Lines: refusal.Short, NeedsRefund: refusal.NeedsRefund,
+		Field: refusal.Field, Lines: refusal.Short, NeedsRefund: refusal.NeedsRefund, Total: refusal.Total,
 	})
 }
 

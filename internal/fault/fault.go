@@ -23,6 +23,7 @@ const (
 	NotOnSale           Code = "not_on_sale"
 	InvalidTransition   Code = "invalid_transition"
 	WrongAmount         Code = "wrong_amount"
+	TotalChanged        Code = "total_changed"
 	AlreadyExists       Code = "already_exists"
 	Stale               Code = "stale"
 	TooLarge            Code = "too_large"
@@ -49,7 +50,7 @@ func (c Code) Status() int {
 		return http.StatusNotFound
 	case MethodNotAllowed:
 		return http.StatusMethodNotAllowed
-	case OutOfStock, LimitExceeded, NotOnSale, InvalidTransition, WrongAmount, AlreadyExists, Stale:
+	case OutOfStock, LimitExceeded, NotOnSale, InvalidTransition, WrongAmount, TotalChanged, AlreadyExists, Stale:
 		return http.StatusConflict
 	case TooLarge:
 		return http.StatusRequestEntityTooLarge
@@ -72,7 +73,8 @@ type Error struct {
 	Detail      string // says what to do
 	Field       string // the input at fault, such as lines[2].quantity
 	Short       []Shortage
-	NeedsRefund bool // a payment was refused, and the money must go back
+	NeedsRefund bool   // a payment was refused, and the money must go back
+	Total       *int64 // with TotalChanged: the actual total
 	RetryAfter  time.Duration
 	Cause       error // for the log, never for the caller
 }

@@ -41,6 +41,10 @@ func (r *Request) digests() (key requestKey, fingerprint int64) {
 	for _, line := range lines {
 		text = binary.AppendVarint(appendFields(text, line.SKU), line.Quantity)
 	}
+	// An optional field is hashed only when present. No SKU is empty, so it cannot pass for a line.
+	if r.ExpectedTotal != nil {
+		text = binary.AppendVarint(appendFields(text, "", "expected_total"), *r.ExpectedTotal)
+	}
 	sum = sha256.Sum256(text)
 	return key, int64(binary.BigEndian.Uint64(sum[:]))
 }

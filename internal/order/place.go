@@ -30,11 +30,27 @@ type placeTask struct {
 	fingerprint int64
 	id          string // of the order, should it be granted
 	result      Placed
+	payment     *Update // of an order that is paid as it is placed
 }
 
 func (p *placeTask) weight() int { return len(p.Lines) }
 
 func (p *placeTask) granted() bool { return p.err == nil && !p.result.Replayed }
+
+// asPlaced is the granted order at version 1.
+func (p *placeTask) asPlaced() *Order {
+	if p.payment != nil {
+		return p.payment.Before
+	}
+	return &p.result.Order
+}
+
+// payAtOnce takes the granted order on to Paid, as a separate step would.
+func (p *placeTask) payAtOnce() {
+	o, before := &p.result.Order, p.result.Order
+	o.Status, o.ExpiresAt, o.Version = Paid, time.Time{}, o.Version+1
+	p.payment = &Update{Before: &before, After: o, Events: []Event{{Kind: EventKind(Paid), Version: o.Version, At: o.CreatedAt}}}
+}
 
 func newPlacer(s *Service, strategy stock.Strategy, lockedProducts *lockedRows) *Placer {
 	p := &Placer{service: s, strategy: strategy, locked: lockedProducts}
@@ -128,6 +144,7 @@ func (p *Placer) readProducts(ctx context.Context, tx *store.Tx, b *placeBatch) 
 // write saves products, then buyers, then orders. Every writer locks in that order.
 func (p *Placer) write(ctx context.Context, tx *store.Tx, b *placeBatch, byKey []*placeTask) error {
 	var rows []dbgen.OrderInsertParams
+	var payments []Update
 	var announcements []Announcement
 	for i, one := range byKey {
 		if !one.granted() {
@@ -139,7 +156,11 @@ func (p *Placer) write(ctx context.Context, tx *store.Tx, b *placeBatch, byKey [
 		}
 		rows = append(slices.Grow(rows, len(byKey)-i), row)
 		if p.service.config.Announce != nil {
-			announcements = append(announcements, Announcement{one.result.Order, one.result.placedEvent()})
+			announcements = append(announcements, Announcement{*one.asPlaced(), one.result.placedEvent()})
+		}
+		if one.payment != nil {
+			payments = append(payments, *one.payment)
+			announcements = append(announcements, Announcement{one.result.Order, one.payment.Events[0]})
 		}
 	}
 	if err := b.ledger.Save(ctx, p.strategy.Write); err != nil {
@@ -148,14 +169,17 @@ func (p *Placer) write(ctx context.Context, tx *store.Tx, b *placeBatch, byKey [
 	if err := b.buyers.save(ctx, tx); err != nil {
 		return err
 	}
-	if err := store.BufferRows(ctx, tx, (*dbgen.Queries).OrderInsert, rows); err != nil || len(announcements) == 0 {
+	if err := store.BufferRows(ctx, tx, (*dbgen.Queries).OrderInsert, rows); err != nil {
+		return err
+	}
+	if err := CompareAndSet(ctx, tx, payments); err != nil || len(announcements) == 0 || p.service.config.Announce == nil {
 		return err
 	}
 	return p.service.config.Announce(ctx, tx, announcements)
 }
 
 func (p *placeTask) row() (dbgen.OrderInsertParams, error) {
-	o := &p.result.Order
+	o := p.asPlaced()
 	lines, err := encodeLines(o.Lines)
 	return dbgen.OrderInsertParams{
 		ID: o.ID, RequestKey: p.key[:], Fingerprint: p.fingerprint, Customer: o.Customer, Total: o.Total,

@@ -3,8 +3,10 @@ package order
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
+	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/store"
 )
@@ -44,7 +46,7 @@ func (b *placeBatch) decide(ctx context.Context, tx *store.Tx, cachedProducts bo
 		if keys.answer(one) {
 			continue
 		}
-		one.result = Placed{}
+		one.result, one.payment = Placed{}, nil
 		if one.err = b.grant(one); one.err != nil {
 			refused = append(refused, one)
 		} else {
@@ -66,6 +68,12 @@ func (b *placeBatch) grant(one *placeTask) error {
 	if refusal != nil {
 		return refusal
 	}
+	if one.ExpectedTotal != nil && *one.ExpectedTotal != total {
+		return &fault.Error{
+			Code: fault.TotalChanged, Field: "expected_total", Total: new(total),
+			Detail: fmt.Sprintf("the total is %d, not the expected %d; have the buyer confirm it, and order again", total, *one.ExpectedTotal),
+		}
+	}
 	if err := b.buyers.checkHolds(one.HoldCaps); err != nil {
 		return err
 	}
@@ -76,6 +84,9 @@ func (b *placeBatch) grant(one *placeTask) error {
 	one.result.Order = Order{
 		ID: one.id, Status: Pending, Customer: one.Customer, Lines: one.Lines, Total: total, Contact: one.Contact, Reference: one.Reference,
 		CreatedAt: b.ledger.Now, ExpiresAt: b.ledger.Now.Add(cmp.Or(one.Hold, b.hold)), Version: 1,
+	}
+	if one.Storefront && total == 0 {
+		one.payAtOnce()
 	}
 	take.apply(b.ledger, &one.result.Order, "")
 	b.buyers.add(b.ledger, &one.result.Order, one.HoldCaps)

@@ -31,8 +31,10 @@ type Request struct {
 	Contact
 	Reference string
 	Hold      time.Duration // 0 is the shop's default
+	// ExpectedTotal is the total that the buyer agreed to. Any other is refused as TotalChanged.
+	ExpectedTotal *int64
 
-	Storefront bool // hidden products count as unknown
+	Storefront bool // hidden products count as unknown, and an order that totals 0 is paid at once
 	Guest      bool // the customer's name costs nothing to change, so limited products are refused as Unauthorized
 	HoldCaps   []HoldCap
 }
@@ -63,6 +65,9 @@ func (r *Request) normalize() (err error) {
 	)
 	if err == nil && (r.Hold < 0 || r.Hold > MaxHold) {
 		err = fault.Invalid("hold_seconds", "must be from 1 to %d", MaxHold/time.Second)
+	}
+	if err == nil && r.ExpectedTotal != nil {
+		err = fault.CheckRange("expected_total", *r.ExpectedTotal, 0, stock.MaxMoney)
 	}
 	if err == nil && r.Phone != "" {
 		r.Phone, err = phone.Normalize(r.Phone)
