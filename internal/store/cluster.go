@@ -19,7 +19,7 @@ type cluster struct {
 	primary atomic.Int32 // the host last seen to take writes, or noHost
 }
 
-func (c *primaryConnector) findPrimary(ctx context.Context) (driver.Conn, error) {
+func (c *primaryConnector) findPrimary(ctx context.Context) (Conn, error) {
 	var errs []error
 	count, first := int32(len(c.hosts)), c.cluster.first.Load()
 	for i := range count {

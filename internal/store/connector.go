@@ -18,11 +18,16 @@ const IdleTimeout = 3 * time.Second
 const connectTimeout = 2 * time.Second
 
 // timeouts are how long a connection and its server wait for each other.
-type timeouts struct{ lockWait, idle, io time.Duration }
+type timeouts struct {
+	lockWait, idle, io time.Duration
+	// read is when the server ends a read, and on MariaDB any statement. It is below io, so that the server
+	// stops before the connection is given up. With none, a read is interrupted when its context ends.
+	read time.Duration
+}
 
 var (
-	shortTimeouts = timeouts{lockWait: time.Second, idle: IdleTimeout, io: 5 * time.Second}
-	longTimeouts  = timeouts{lockWait: time.Minute, idle: 10 * time.Minute, io: 10 * time.Minute}
+	shortTimeouts = timeouts{lockWait: time.Second, idle: IdleTimeout, io: 5 * time.Second, read: 4 * time.Second}
+	longTimeouts  = timeouts{lockWait: time.Minute, idle: 10 * time.Minute, io: 10 * time.Minute, read: 9 * time.Minute}
 	// A migration may run long but is never idle, and a frozen node must give up the migration lock.
 	migrating = timeouts{lockWait: time.Minute, idle: 10 * time.Second, io: time.Hour}
 )
@@ -35,7 +40,8 @@ func (t timeouts) setup() []string {
 		fmt.Sprintf("SET time_zone = '+00:00', autocommit = 1, completion_type = 'NO_CHAIN', eq_range_index_dive_limit = 0, "+
 			"sql_mode = 'STRICT_ALL_TABLES,ONLY_FULL_GROUP_BY,NO_ZERO_DATE,NO_ZERO_IN_DATE,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION', "+
 			"innodb_lock_wait_timeout = %[1]d, lock_wait_timeout = %[1]d, wait_timeout = %[2]d, net_write_timeout = %[2]d, net_read_timeout = %[2]d"+
-			" /*M! , in_predicate_conversion_threshold = 0 */", t.lockWait/time.Second, t.idle/time.Second),
+			" /*M! , in_predicate_conversion_threshold = 0, max_statement_time = %[3]d */ /*!80000 , max_execution_time = %[3]d000 */",
+			t.lockWait/time.Second, t.idle/time.Second, t.read/time.Second),
 		"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
 	}
 }
@@ -53,6 +59,14 @@ func (s source) connector(t timeouts) driver.Connector {
 func (*primaryConnector) Driver() driver.Driver { return mysql.MySQLDriver{} }
 
 func (c *primaryConnector) Connect(ctx context.Context) (driver.Conn, error) {
+	conn, err := c.connect(ctx)
+	if err != nil || c.timeouts.read == 0 {
+		return conn, err
+	}
+	return uninterruptedConn{conn}, nil
+}
+
+func (c *primaryConnector) connect(ctx context.Context) (Conn, error) {
 	if len(c.hosts) > 1 {
 		return c.findPrimary(ctx)
 	}

@@ -23,14 +23,15 @@ var ErrConflict = errors.New("version conflict")
 var errCommitUnknown = errors.New("outcome of commit unknown")
 
 const (
-	errRecordChanged   = 1020 // MariaDB
-	errUnknownDatabase = 1049
-	errDuplicateKey    = 1062
-	errLockWaitTimeout = 1205
-	errDeadlock        = 1213
-	errUnexpectedCount = 1242 // from RowCountCheck; no write has a subquery that could raise it
-	errReadTimeout     = 3024 // MAX_EXECUTION_TIME, which only locking reads set
-	errNoWait          = 3572 // MySQL; MariaDB answers NOWAIT with errLockWaitTimeout
+	errRecordChanged    = 1020 // MariaDB
+	errUnknownDatabase  = 1049
+	errDuplicateKey     = 1062
+	errLockWaitTimeout  = 1205
+	errDeadlock         = 1213
+	errUnexpectedCount  = 1242 // from RowCountCheck; no write has a subquery that could raise it
+	errStatementTimeout = 1969 // MariaDB
+	errReadTimeout      = 3024 // MySQL
+	errNoWait           = 3572 // MySQL; MariaDB answers NOWAIT with errLockWaitTimeout
 )
 
 type unreachableError struct{ cause error }
@@ -49,9 +50,15 @@ func number(err error) uint16 {
 func IsDuplicate(err error) bool { return number(err) == errDuplicateKey }
 
 // IsLockTimeout reports whether a statement gave up on a row that another transaction has locked.
+// One that ran out of time counts too, since it may have waited for many rows in turn.
 func IsLockTimeout(err error) bool {
 	n := number(err)
-	return n == errLockWaitTimeout || n == errNoWait || n == errReadTimeout
+	return n == errLockWaitTimeout || n == errNoWait || ranOutOfTime(err)
+}
+
+func ranOutOfTime(err error) bool {
+	n := number(err)
+	return n == errReadTimeout || n == errStatementTimeout
 }
 
 // IsDeadlock reports whether the server rolled the transaction back so that another could go on.
@@ -104,6 +111,8 @@ func Refusal(err error) *fault.Error {
 		return fault.Retry(fault.Busy, err.Error(), nil)
 	case IsUnavailable(err):
 		return fault.Retry(fault.Unavailable, "the database did not answer", err)
+	case ranOutOfTime(err):
+		return fault.Retry(fault.Busy, "the database took too long", err)
 	case IsLockTimeout(err), IsLostRace(err):
 		return fault.Retry(fault.Busy, "another transaction is in the way", err)
 	default:

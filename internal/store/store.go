@@ -57,10 +57,11 @@ func Open(ctx context.Context, dsn string, wrap ...func(driver.Connector) driver
 }
 
 // Fork gives a pool of its own to work that must not wait behind other work.
+// No more than size of its reads run on the server, even if their callers give up.
 // Forks with one name share a pool, and all are closed together.
 func (p *poolSet) Fork(name string, size int) *DB {
 	pool := p.newPool(name, p.connector, size)
-	return &DB{Queries: dbgen.New(pool), pool: pool, poolSet: p}
+	return &DB{Queries: dbgen.New(promptPool{pool}), pool: pool, poolSet: p}
 }
 
 func (p *poolSet) newPool(name string, connector driver.Connector, size int) *sql.DB {
@@ -100,7 +101,7 @@ func (p *poolSet) Close() error {
 }
 
 // Conn is the pool itself, for queries that sqlc generated into another package.
-func (db *DB) Conn() dbgen.DBTX { return db.pool }
+func (db *DB) Conn() dbgen.DBTX { return promptPool{db.pool} }
 
 // Snapshot runs fn on one unchanging view of the data. It takes no locks and may last for minutes.
 func (p *poolSet) Snapshot(ctx context.Context, fn func(*dbgen.Queries) error) error {

@@ -54,7 +54,7 @@ func (tx *Tx) Commit(ctx context.Context) error {
 	if !tx.session.onlyReadOutside() {
 		// Cancelling a COMMIT would only make its outcome unknown.
 		_, err := tx.session.ExecContext(context.WithoutCancel(ctx), "COMMIT")
-		if err != nil && number(err) == 0 && !errors.Is(err, ErrConflict) {
+		if err != nil && number(err) == 0 && !errors.Is(err, ErrConflict) || ranOutOfTime(err) {
 			return fmt.Errorf("%w: %w", errCommitUnknown, err)
 		} else if err != nil {
 			return err
