@@ -31,7 +31,7 @@ func (s *Server) SendCode(c *gin.Context, params SendCodeParams) {
 	}
 	ctx, cancel := bounded(c)
 	defer cancel()
-	receipt, err := s.SMS.Service.SendCode(ctx, strategy, body.Phone, "")
+	receipt, err := s.SMS.Service.SendCode(ctx, strategy, body.Phone, sms.Asker{})
 	reply(c, http.StatusAccepted, CodeSent{ID: receipt.MessageID, Phone: receipt.Phone, ExpiresAt: receipt.ExpiresAt, Code: receipt.Code}, err)
 }
 
@@ -44,7 +44,7 @@ func (s *Server) VerifyCode(c *gin.Context) {
 	defer cancel()
 	number, err := phone.Normalize(body.Phone)
 	if err == nil {
-		err = s.SMS.Service.Verify(ctx, number, body.Code)
+		err = s.SMS.Service.Verify(ctx, number, body.Code, sms.Asker{})
 	}
 	reply(c, http.StatusOK, CodeVerified{Phone: number}, err)
 }

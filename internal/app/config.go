@@ -32,7 +32,7 @@ type Config struct {
 	MaxBatch     int               `default:"512" help:"Most orders in one transaction. 1 bypasses the queue."`
 	Strategy     map[string]string `placeholder:"ENDPOINT=NAME" mapsep:"," help:"Default strategy of place-order, order-status or send-sms. Repeatable."`
 	APIToken     string            `name:"api-token" help:"An admin token for the API. Prefer the environment to the flag."`
-	TrustedProxy []string          `placeholder:"CIDR" help:"Proxies whose X-Forwarded-For is believed."`
+	TrustedProxy []string          `default:"127.0.0.0/8,::1/128" placeholder:"CIDR" help:"Proxies whose X-Forwarded-For is believed: those on this host by default."`
 
 	HTTPS      HTTPSFlags      `embed:"" group:"HTTPS"`
 	Storefront StorefrontFlags `embed:"" group:"Storefront"`

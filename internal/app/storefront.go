@@ -15,7 +15,7 @@ type StorefrontFlags struct {
 	UnitsPerOrder   int64 `default:"10" help:"Most units in an order from the storefront. 0 is no cap."`
 	HoldsPerSession int   `default:"2" help:"Most unpaid orders from one browser. 0 is no cap."`
 	HoldsPerPhone   int   `default:"3" help:"Most unpaid orders of one signed-in shopper. 0 is no cap."`
-	HoldsPerAddress int   `default:"5" help:"Most unpaid orders from one IP address or IPv6 /64. 0 is no cap."`
+	HoldsPerAddress int   `default:"5" help:"Most unpaid orders of guests at one IPv4 address or IPv6 /56. 0 is no cap."`
 }
 
 func (a *App) mountStorefront(context.Context) error {

@@ -10,7 +10,7 @@ import (
 )
 
 const sMSCodeGetLatest = `-- name: SMSCodeGetLatest :one
-SELECT seq, message_id, digest, CAST(TIMESTAMPDIFF(MICROSECOND, created_at, NOW(6)) AS SIGNED) AS age_micros
+SELECT seq, message_id, asker, CAST(TIMESTAMPDIFF(MICROSECOND, created_at, NOW(6)) AS SIGNED) AS age_micros
 FROM sms_code
 WHERE phone = ?
 ORDER BY seq DESC
@@ -20,7 +20,7 @@ LIMIT 1
 type SMSCodeGetLatestRow struct {
 	Seq       int64
 	MessageID string
-	Digest    []byte
+	Asker     string
 	AgeMicros int64
 }
 
@@ -30,14 +30,53 @@ func (q *Queries) SMSCodeGetLatest(ctx context.Context, phone string) (SMSCodeGe
 	err := row.Scan(
 		&i.Seq,
 		&i.MessageID,
-		&i.Digest,
+		&i.Asker,
 		&i.AgeMicros,
 	)
 	return i, err
 }
 
+const sMSCodeGetOwn = `-- name: SMSCodeGetOwn :one
+SELECT c.seq, c.message_id, c.digest, c.tries, c.used, CAST(TIMESTAMPDIFF(MICROSECOND, c.created_at, NOW(6)) AS SIGNED) AS age_micros,
+    EXISTS (SELECT 1 FROM outbox o WHERE o.id = c.message_id AND o.state = 'failed') AS failed
+FROM sms_code c
+WHERE c.phone = ? AND c.asker = ?
+ORDER BY c.seq DESC
+LIMIT 1
+`
+
+type SMSCodeGetOwnParams struct {
+	Phone string
+	Asker string
+}
+
+type SMSCodeGetOwnRow struct {
+	Seq       int64
+	MessageID string
+	Digest    []byte
+	Tries     int64
+	Used      bool
+	AgeMicros int64
+	Failed    bool
+}
+
+func (q *Queries) SMSCodeGetOwn(ctx context.Context, arg SMSCodeGetOwnParams) (SMSCodeGetOwnRow, error) {
+	row := q.db.QueryRowContext(ctx, sMSCodeGetOwn, arg.Phone, arg.Asker)
+	var i SMSCodeGetOwnRow
+	err := row.Scan(
+		&i.Seq,
+		&i.MessageID,
+		&i.Digest,
+		&i.Tries,
+		&i.Used,
+		&i.AgeMicros,
+		&i.Failed,
+	)
+	return i, err
+}
+
 const sMSCodeInsert = `-- name: SMSCodeInsert :exec
-INSERT INTO sms_code (phone, seq, message_id, digest, created_at) VALUES (?, ?, ?, ?, NOW(6))
+INSERT INTO sms_code (phone, seq, message_id, digest, asker, created_at) VALUES (?, ?, ?, ?, ?, NOW(6))
 `
 
 type SMSCodeInsertParams struct {
@@ -45,6 +84,7 @@ type SMSCodeInsertParams struct {
 	Seq       int64
 	MessageID string
 	Digest    []byte
+	Asker     string
 }
 
 func (q *Queries) SMSCodeInsert(ctx context.Context, arg SMSCodeInsertParams) error {
@@ -53,6 +93,7 @@ func (q *Queries) SMSCodeInsert(ctx context.Context, arg SMSCodeInsertParams) er
 		arg.Seq,
 		arg.MessageID,
 		arg.Digest,
+		arg.Asker,
 	)
 	return err
 }

@@ -46,6 +46,14 @@ type LineCheck struct {
 	Total     int64 // of the lines so far that have a price
 }
 
+// A LimitError is the cause of a refusal for a limit per customer.
+type LimitError struct {
+	SKU  string
+	Most int64 // as in LineCheck, with the customer's earlier orders counted
+}
+
+func (e *LimitError) Error() string { return fmt.Sprintf("at most %d more of %q", e.Most, e.SKU) }
+
 // CheckLines applies the rules of a sale to each line. The pipeline decides by it,
 // and the cart page advises by it. terms reports whether a product exists.
 func CheckLines(lines []Line, terms func(sku string) (stock.Terms, bool), buyer Buyer) iter.Seq2[Line, LineCheck] {
@@ -113,7 +121,7 @@ func checkSale(ledger *stock.Ledger, lines []Line, buyer Buyer, apply Obstacles)
 		case found.Has(TotalTooLarge):
 			refusal = fault.Invalid("lines", "make a total past %d; order a smaller quantity", int64(stock.MaxMoney))
 		case found.Has(OverLimit) && overLimit == nil:
-			overLimit = &fault.Error{Code: fault.LimitExceeded, Field: "lines", Detail: fmt.Sprintf(
+			overLimit = &fault.Error{Code: fault.LimitExceeded, Field: "lines", Cause: &LimitError{line.SKU, check.Most}, Detail: fmt.Sprintf(
 				"%q is limited to %d per customer, and this customer has %d already; order fewer",
 				line.SKU, check.Limit, buyer.bought[purchaseOf(buyer.customer, check.Group, line.SKU)])}
 		case found.Has(NotEnoughStock):

@@ -65,3 +65,24 @@ func must(t *testing.T, err error) {
 		t.Fatal(err)
 	}
 }
+
+func TestPastedAndOldSpellings(t *testing.T) {
+	for want, spellings := range map[string][]string{
+		"+447700900123": {"\u202a+44 7700 900123\u202c", "\u200e0044\u00a07700\u202f900123\u200f", "\u2066+44\u200b7700900123\u2069", "٠٠٤٤٧٧٠٠٩٠٠١٢٣", "+४४७७००९००१२३"},
+		"+525512345678": {"+52 1 55 1234 5678", "00521 5512345678", "+52 044 55 1234 5678", "+52 045 55 1234 5678", "+52 01 55 1234 5678", "+52 55 1234 5678"},
+	} {
+		for _, spelling := range spellings {
+			if got, err := Normalize(spelling); got != want {
+				t.Errorf("%q gives %q, %v", spelling, got, err)
+			}
+		}
+	}
+}
+
+func TestNoCountryAllowsAPremiumRateNumber(t *testing.T) {
+	for _, number := range []string{"+19005550100", "+449098790123", "+499001234567"} {
+		if (Countries{AnyCountry: true}).Allow(number) {
+			t.Errorf("%s is allowed", number)
+		}
+	}
+}

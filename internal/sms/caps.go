@@ -28,11 +28,8 @@ func (c Caps) phone(phone string) quota {
 	return quota{"phone:" + phone, c.CodesPerPhone, "this phone has had all its codes for today; try again tomorrow"}
 }
 
-func (c Caps) address(address string) quota {
-	if address == "" {
-		return quota{}
-	}
-	return quota{"address:" + Network(address), c.CodesPerAddress, "too many codes were asked for from your network today; try again tomorrow"}
+func (c Caps) network(n Network) quota {
+	return quota{n.Name, c.CodesPerAddress * int64(n.Visitors), "too many codes were asked for from your network today; try again tomorrow"}
 }
 
 func (c Caps) shop() quota {
@@ -43,16 +40,27 @@ func (c Caps) notices() quota {
 	return quota{"notices", c.Notices, "the shop had sent all its notices for the day"}
 }
 
-// Network names a client. One IPv6 subscriber has a whole /64 to choose addresses from.
-func Network(address string) string {
+// A Network is a range of addresses, which gets the allowance of so many visitors.
+type Network struct {
+	Name     string
+	Visitors int
+}
+
+// Networks lists the ranges that an address counts against, narrowest first. An IPv6
+// subscriber usually has a /56 to choose addresses from, and anyone can get a /48.
+func Networks(address string) []Network {
+	const prefix = "address:"
 	ip, err := netip.ParseAddr(address)
-	if err != nil {
-		return address[:min(len(address), 64)]
+	switch ip = ip.Unmap(); {
+	case address == "":
+		return nil
+	case err != nil:
+		return []Network{{prefix + address[:min(len(address), 64)], 1}}
+	case ip.Is4():
+		return []Network{{prefix + ip.String(), 1}}
+	default:
+		return []Network{{prefix + netip.PrefixFrom(ip, 56).Masked().String(), 1}, {prefix + netip.PrefixFrom(ip, 48).Masked().String(), 10}}
 	}
-	if ip = ip.Unmap(); ip.Is4() {
-		return ip.String()
-	}
-	return netip.PrefixFrom(ip, 64).Masked().String()
 }
 
 const day = 24 * time.Hour

@@ -29,7 +29,8 @@ func TestCapsAreExactAcrossNodesAndStrategies(t *testing.T) {
 	}{
 		"shop":              {Caps{CodesPerPhone: 5, CodesPerAddress: 5, CodesPerShop: 17}, func(i int) string { return fmt.Sprint("192.0.2.", i) }, 17},
 		"IPv4":              {Caps{CodesPerAddress: 7, CodesPerShop: 99}, func(i int) string { return []string{"192.0.2.1", "::ffff:192.0.2.1"}[i%2] }, 7},
-		"two IPv6 networks": {Caps{CodesPerAddress: 7}, func(i int) string { return fmt.Sprintf("2001:db8:0:%d::%x", i/40, i) }, 14},
+		"two IPv6 networks": {Caps{CodesPerAddress: 7}, func(i int) string { return fmt.Sprintf("2001:db8:0:%d%02x::1", i/40, i) }, 14},
+		"one IPv6 /48":      {Caps{CodesPerAddress: 2}, func(i int) string { return fmt.Sprintf("2001:db8:0:%x00::1", i) }, 20},
 		"API callers":       {Caps{CodesPerAddress: 7}, func(int) string { return "" }, 80},
 	} {
 		t.Run(name, func(t *testing.T) {

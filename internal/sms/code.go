@@ -38,9 +38,14 @@ type Receipt struct {
 	Code      string // only in a demo
 }
 
-// SendCode queues a code for a phone, or refuses with TooSoon. clientAddress is
-// the IP address of the shopper who asks, or empty for a caller that has a token.
-func (s *Service) SendCode(ctx context.Context, strategy Strategy, phone, clientAddress string) (Receipt, error) {
+// An Asker is the shopper who asks for a code. All callers that have a token are the zero Asker.
+type Asker struct {
+	Browser string // at most 64 bytes; no other can try the code
+	Address string // an IP address
+}
+
+// SendCode queues a code for a phone, or refuses with TooSoon.
+func (s *Service) SendCode(ctx context.Context, strategy Strategy, phone string, asker Asker) (Receipt, error) {
 	phone, err := s.allowedPhone(phone)
 	if err != nil {
 		return Receipt{}, err
@@ -50,14 +55,14 @@ func (s *Service) SendCode(ctx context.Context, strategy Strategy, phone, client
 	}
 	defer func() { <-s.slots }()
 	// Check the cool-down before the guard, so that most of a burst for one phone is refused without a lock.
-	if _, err := latestAfterCoolDown(ctx, s.db.Queries, phone); err != nil {
+	if _, err := latestAfterCoolDown(ctx, s.db.Queries, phone, asker); err != nil {
 		return Receipt{}, err
 	}
 	// Lock names are listed and logged, so they have a digest in place of the phone.
 	digest := sha256.Sum256([]byte(phone))
 	receipt := Receipt{Phone: phone, MessageID: outbox.NewID(), Code: newSecret()}
 	err = strategy.Guard.Do(ctx, []string{"sms:" + hex.EncodeToString(digest[:12])}, func(tx *store.Tx, forUpdate bool) error {
-		return s.issue(ctx, tx, forUpdate, strategy, &receipt, clientAddress)
+		return s.issue(ctx, tx, forUpdate, strategy, &receipt, asker)
 	})
 	s.logShopCap(ctx)
 	if err != nil {
@@ -74,10 +79,14 @@ func (s *Service) allowedPhone(number string) (string, error) {
 		return "", errNoProvider()
 	}
 	number, err := phone.Normalize(number)
-	if err == nil && !s.countries.Allow(number) {
+	switch {
+	case err != nil || s.countries.Allow(number):
+		return number, err
+	case phone.Premium(number):
+		return "", fault.Invalid("phone", "is a premium-rate number, which this shop does not send texts to")
+	default:
 		return "", fault.Invalid("phone", "is in a country that this shop does not send texts to")
 	}
-	return number, err
 }
 
 func (s *Service) acquireSlot(ctx context.Context) error {
@@ -91,8 +100,8 @@ func (s *Service) acquireSlot(ctx context.Context) error {
 	}
 }
 
-// issue locks in one order under every strategy: the phone, the address, and last, for the shortest time, the shop.
-func (s *Service) issue(ctx context.Context, tx *store.Tx, forUpdate bool, strategy Strategy, receipt *Receipt, clientAddress string) error {
+// issue locks in one order under every strategy: the phone, the networks, and last, for the shortest time, the shop.
+func (s *Service) issue(ctx context.Context, tx *store.Tx, forUpdate bool, strategy Strategy, receipt *Receipt, asker Asker) error {
 	now, err := tx.ServerNow(ctx)
 	if err != nil {
 		return err
@@ -104,7 +113,7 @@ func (s *Service) issue(ctx context.Context, tx *store.Tx, forUpdate bool, strat
 			return err
 		}
 	}
-	latest, err := latestAfterCoolDown(ctx, tx.Queries, receipt.Phone)
+	latest, err := latestAfterCoolDown(ctx, tx.Queries, receipt.Phone, asker)
 	if err != nil {
 		return err
 	}
@@ -114,26 +123,28 @@ func (s *Service) issue(ctx context.Context, tx *store.Tx, forUpdate bool, strat
 	receipt.ExpiresAt = now.Add(CodeLife)
 	err = strategy.Insert(ctx, tx, Code{
 		Phone: receipt.Phone, Seq: latest.Seq + 1, Follows: latest.MessageID,
-		MessageID: receipt.MessageID, Digest: digestOf(receipt.MessageID, receipt.Code),
+		MessageID: receipt.MessageID, Digest: digestOf(receipt.MessageID, receipt.Code), Asker: asker.Browser,
 	})
 	if err != nil {
 		return err
 	}
-	if err := s.queue(ctx, tx, receipt, latest); err != nil {
+	if latest.alive() && latest.Asker == asker.Browser {
+		if err := s.outbox.Withdraw(ctx, tx, latest.MessageID); err != nil {
+			return err
+		}
+	}
+	if err := s.queue(ctx, tx, receipt); err != nil {
 		return err
 	}
-	if err := s.config.Caps.address(clientAddress).take(ctx, tx.Queries, now); err != nil {
-		return err
+	for _, network := range Networks(asker.Address) {
+		if err := s.config.Caps.network(network).take(ctx, tx.Queries, now); err != nil {
+			return err
+		}
 	}
 	return s.config.Caps.shop().take(ctx, tx.Queries, now)
 }
 
-func (s *Service) queue(ctx context.Context, tx *store.Tx, receipt *Receipt, replaced storedCode) error {
-	if replaced.alive() {
-		if err := s.outbox.Withdraw(ctx, tx, replaced.MessageID); err != nil {
-			return err
-		}
-	}
+func (s *Service) queue(ctx context.Context, tx *store.Tx, receipt *Receipt) error {
 	text := fmt.Sprintf("%sYour sign-in code is %s. It works for %d minutes. Do not share it.", s.signature(), receipt.Code, CodeLife/time.Minute)
 	return s.outbox.Add(ctx, tx, outbox.Codes, outbox.Message{
 		ID: receipt.MessageID, Kind: KindCode, Recipient: receipt.Phone, Body: []byte(text), Life: CodeLife,
@@ -154,19 +165,28 @@ func latestCode(ctx context.Context, q *dbgen.Queries, phone string) (storedCode
 	return storedCode(row), err
 }
 
-func latestAfterCoolDown(ctx context.Context, q *dbgen.Queries, phone string) (storedCode, error) {
+func latestAfterCoolDown(ctx context.Context, q *dbgen.Queries, phone string, asker Asker) (storedCode, error) {
 	latest, err := latestCode(ctx, q, phone)
 	if err != nil || latest.Seq == 0 || latest.age() >= CoolDown {
 		return latest, err
 	}
 	wait := wholeSeconds(min(CoolDown-latest.age(), CoolDown))
-	refusal := tooSoon(wait, fmt.Sprintf("this phone has just been sent a code; use that one, or ask again in %d s", wait/time.Second))
-	refusal.Cause = ErrCoolingDown
-	return latest, refusal
+	detail := "a code for this phone has just been asked for elsewhere, and works only there; ask again in %d s"
+	if latest.Asker == asker.Browser {
+		own, err := ownCode(ctx, q, phone, asker)
+		if err != nil {
+			return latest, err
+		}
+		detail = coolDownDetails[own.state()]
+	}
+	return latest, tooSoon(wait, fmt.Sprintf(detail, wait/time.Second))
 }
 
-// ErrCoolingDown is the cause of a TooSoon that is not a daily cap's.
-var ErrCoolingDown = errors.New("the last code is too recent")
+var coolDownDetails = map[CodeState]string{
+	Usable:      "this phone has just been sent a code; use that one, or ask again in %d s",
+	Undelivered: "the text with the last code could not be sent; check the number, and ask again in %d s",
+	Spent:       "the last code no longer works; ask again in %d s",
+}
 
 func tooSoon(wait time.Duration, detail string) *fault.Error {
 	return &fault.Error{Code: fault.TooSoon, Detail: detail, RetryAfter: wait}

@@ -59,7 +59,7 @@ func TestOnlyTheUniqueSequenceStopsAnUnguardedRace(t *testing.T) {
 			bothRead.Wait()
 			return insert(ctx, tx, code)
 		}}
-		got := atOnce(2, func(int) error { _, err := n.SendCode(t.Context(), strategy, testPhone, ""); return err })
+		got := atOnce(2, func(int) error { _, err := n.SendCode(t.Context(), strategy, testPhone, Asker{}); return err })
 		if got[""] != want || n.count("outbox") != want || n.db.Stats.Conflicts.Load() != int64(2-want) {
 			t.Errorf("%v and %d messages, want %d", got, n.count("outbox"), want)
 		}
@@ -78,7 +78,7 @@ func TestPruningBetweenTheReadAndTheInsertDoublesNothing(t *testing.T) {
 	_, err := n.SendCode(t.Context(), Strategy{Guard: lock.NewGuard(n.db, lock.Never), Insert: func(ctx context.Context, tx *store.Tx, code Code) error {
 		overtake()
 		return InsertNext(ctx, tx, code)
-	}}, testPhone, "")
+	}}, testPhone, Asker{})
 	wantCode(t, err, fault.TooSoon)
 	if n.count("sms_code") != 1 || n.count("sms_code WHERE seq = 1") != 1 {
 		t.Fatal("the old code was not pruned, or two new ones exist")
@@ -104,9 +104,11 @@ func TestACodeWorksOnce(t *testing.T) {
 	dsn := testdb.DSN(t)
 	nodes := []node{newNode(t, dsn, Config{}), newNode(t, dsn, Config{})}
 	code := nodes[0].newCode(testPhone)
-	wantCode(t, nodes[0].Verify(t.Context(), phoneNumber(1), code), fault.WrongCode)
-	wantCode(t, nodes[0].Verify(t.Context(), testPhone, " "), fault.InvalidRequest)
-	got := atOnce(40, func(i int) error { return nodes[i%2].Verify(t.Context(), "001 415 555 0100", code[:3]+" "+code[3:]) })
+	wantCode(t, nodes[0].Verify(t.Context(), phoneNumber(1), code, Asker{}), fault.WrongCode)
+	wantCode(t, nodes[0].Verify(t.Context(), testPhone, " ", Asker{}), fault.InvalidRequest)
+	got := atOnce(40, func(i int) error {
+		return nodes[i%2].Verify(t.Context(), "001 415 555 0100", code[:3]+" "+code[3:], Asker{})
+	})
 	if !maps.Equal(got, map[fault.Code]int{"": 1, fault.WrongCode: 39}) {
 		t.Fatal(got)
 	}
@@ -118,10 +120,10 @@ func TestFiveWrongTriesKillACode(t *testing.T) {
 	for guesses, want := range map[int]fault.Code{4: "", 5: fault.WrongCode, 60: fault.WrongCode} {
 		number := phoneNumber(guesses)
 		code := n.newCode(number)
-		if got := atOnce(guesses, func(int) error { return n.Verify(t.Context(), number, "wrong") }); got[fault.WrongCode] != guesses {
+		if got := atOnce(guesses, func(int) error { return n.Verify(t.Context(), number, "wrong", Asker{}) }); got[fault.WrongCode] != guesses {
 			t.Fatal(got)
 		}
-		wantCode(t, n.Verify(t.Context(), number, code), want)
+		wantCode(t, n.Verify(t.Context(), number, code, Asker{}), want)
 	}
 	if n.count("sms_code WHERE tries <> 5") != 0 {
 		t.Fatal("a code was tried more than five times")
@@ -133,7 +135,7 @@ func TestACodeDiesOfAge(t *testing.T) {
 	n := newNode(t, testdb.DSN(t), Config{})
 	code := n.newCode(testPhone)
 	n.age(CodeLife)
-	wantCode(t, n.Verify(t.Context(), testPhone, code), fault.WrongCode)
+	wantCode(t, n.Verify(t.Context(), testPhone, code, Asker{}), fault.WrongCode)
 	n.drain()
 	if n.count("sms_inbox") != 0 || n.count("outbox WHERE state = 'failed' AND body = ''") != 1 {
 		t.Fatal("the dead code was sent or kept")
@@ -154,8 +156,8 @@ func TestANewCodeReplacesTheOld(t *testing.T) {
 	if err != nil || len(inbox) != 1 || !strings.HasPrefix(inbox[0].Body, "100% Wool: Your sign-in code is "+code) {
 		t.Fatalf("%+v, %v", inbox, err)
 	}
-	wantCode(t, n.Verify(t.Context(), testPhone, old), fault.WrongCode)
-	must(t, n.Verify(t.Context(), testPhone, code))
+	wantCode(t, n.Verify(t.Context(), testPhone, old, Asker{}), fault.WrongCode)
+	must(t, n.Verify(t.Context(), testPhone, code, Asker{}))
 }
 
 func TestOnlyADemoShowsCodes(t *testing.T) {
@@ -195,9 +197,35 @@ func TestWithoutAProviderNothingIsQueued(t *testing.T) {
 	wantCode(t, n.send("cas", "+4915112345678", ""), fault.InvalidRequest)
 	n.config.Provider = nil
 	wantCode(t, n.send("cas", testPhone, ""), fault.NotConfigured)
-	wantCode(t, n.Verify(t.Context(), testPhone, "123456"), fault.NotConfigured)
+	wantCode(t, n.Verify(t.Context(), testPhone, "123456", Asker{}), fault.NotConfigured)
 	must(t, n.notify(Notice{"a", "paid", testPhone}))
 	if n.Enabled() || n.count("outbox")+n.count("sms_notice")+n.count("sms_code") != 0 {
 		t.Fatal("rows were written")
 	}
+}
+
+func TestOnlyTheAskerCanTryOrReplaceACode(t *testing.T) {
+	t.Parallel()
+	n := newNode(t, testdb.DSN(t), Config{ShowCodes: true})
+	owner := Asker{Browser: "owner"}
+	receipt, err := n.SendCode(t.Context(), n.strategies.All[0], testPhone, owner)
+	must(t, err)
+	for _, stranger := range []Asker{{Browser: "stranger"}, {}} {
+		for range MaxTries {
+			wantCode(t, n.Verify(t.Context(), testPhone, receipt.Code, stranger), fault.WrongCode)
+		}
+	}
+	n.age(CoolDown)
+	n.newCode(testPhone)
+	must(t, n.Verify(t.Context(), testPhone, receipt.Code, owner))
+}
+
+func TestACodeInAnyScriptIsAccepted(t *testing.T) {
+	t.Parallel()
+	n := newNode(t, testdb.DSN(t), Config{})
+	for i, zero := range "٠۰०０𝟘" {
+		code := strings.Map(func(r rune) rune { return zero + r - '0' }, n.newCode(phoneNumber(i)))
+		must(t, n.Verify(t.Context(), phoneNumber(i), "\u200f"+code, Asker{}))
+	}
+	wantCode(t, n.send("cas", "+1 900 555 0100", ""), fault.InvalidRequest)
 }

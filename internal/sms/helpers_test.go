@@ -63,7 +63,7 @@ func newNode(t testing.TB, dsn string, config Config) node {
 func (n node) send(name, number, address string) error {
 	strategy, err := n.strategies.Pick(name)
 	if err == nil {
-		_, err = n.SendCode(n.t.Context(), strategy, number, address)
+		_, err = n.SendCode(n.t.Context(), strategy, number, Asker{Address: address})
 	}
 	return err
 }
@@ -73,7 +73,7 @@ var sixDigits = regexp.MustCompile(`\b\d{6}\b`)
 // newCode sends a code and reads it from the queue, so the node must not be dispatching.
 func (n node) newCode(number string) string {
 	n.t.Helper()
-	receipt, err := n.SendCode(n.t.Context(), n.strategies.All[0], number, "")
+	receipt, err := n.SendCode(n.t.Context(), n.strategies.All[0], number, Asker{})
 	must(n.t, err)
 	return sixDigits.FindString(testdb.Value[string](n.t, n.db, "SELECT body FROM outbox WHERE id = ?", receipt.MessageID))
 }

@@ -36,6 +36,7 @@ type Code struct {
 	Seq       int64 // the latest's, plus one
 	MessageID string
 	Digest    []byte
+	Asker     string
 	Follows   string // the latest's MessageID; empty for a phone's first code
 }
 
@@ -52,7 +53,7 @@ func InsertNext(ctx context.Context, tx *store.Tx, code Code) error {
 			return store.ErrConflict
 		}
 	}
-	err := tx.SMSCodeInsert(ctx, dbgen.SMSCodeInsertParams{Phone: code.Phone, Seq: code.Seq, MessageID: code.MessageID, Digest: code.Digest})
+	err := tx.SMSCodeInsert(ctx, dbgen.SMSCodeInsertParams{Phone: code.Phone, Seq: code.Seq, MessageID: code.MessageID, Digest: code.Digest, Asker: code.Asker})
 	if store.IsDuplicate(err) {
 		return store.ErrConflict // and without the server's message, which quotes the phone
 	}

@@ -130,7 +130,13 @@ func TestBrowserPagesStayCurrent(t *testing.T) {
 	b.WaitFor(`document.querySelector("[role=timer]").textContent < "` + shown + `"`)
 	testdb.Exec(t, node.DB, "UPDATE orders SET expires_at = NOW(6)")
 	b.See("The hold has ended")
-	b.Check("storefront-expired")
+	check(b, "expired")
+	expired := b.Path()
+	b.Press("Order again")
+	b.See("$112.00")
+	b.Open(expired)
+	node.Step("", idOf(expired), "pay", nil)
+	b.See("Thank you for your order")
 
 	b.Open("/product?sku=WATCH")
 	b.See("Not on sale yet")
@@ -183,4 +189,61 @@ func TestBrowserShowsMarkupAsText(t *testing.T) {
 		b.Open(path)
 		b.Check("storefront-" + name)
 	}
+}
+
+func TestBrowserPagesFollowWhatEndsOrStarts(t *testing.T) {
+	node := start(t, demo)
+	b := browsertest.New(t, node.URL)
+	change := func(statement string) { testdb.Exec(t, node.DB, statement) }
+	b.Phone()
+
+	b.Open("/product?sku=FERN")
+	change("UPDATE product SET hidden = TRUE WHERE sku = 'FERN'")
+	b.See("does not sell this product")
+
+	b.Open("/product?sku=LANTERN")
+	b.Fill("#quantity", "4")
+	b.Press("Add to cart")
+	b.WaitFor(`(box => box.top >= 0 && box.bottom <= innerHeight)(document.querySelector("#problem").getBoundingClientRect())`)
+	b.Fill("#quantity", "3")
+	b.Press("Add to cart")
+	node.Place("", shoptest.Cart("rival", "LANTERN"))
+	change("UPDATE product SET sale_starts_at = NOW(6) + INTERVAL 1 HOUR WHERE sku = 'LANTERN'")
+	b.Open("/cart")
+	b.See("Not on sale yet")
+	change("UPDATE product SET sale_starts_at = NOW(6) WHERE sku = 'LANTERN'")
+	b.See("Only 2 left")
+	check(b, "short")
+	b.Press("Change to 2")
+	b.Press("Check out")
+	fillIn(b, "A Shopper")
+	b.Press("Change")
+	b.Press("Check out")
+	b.Press("Place order") // with the address that was typed before
+	b.See("1 High Street")
+	b.Press("Orders")
+	b.Click(".cancel summary")
+	check(b, "forget")
+
+	b.Open("/sign-in")
+	b.Fill("#phone", phone)
+	b.Press("Text me a code")
+	check(b, "whose-orders")
+	b.Open("/inbox?phone=" + phone)
+	secret := code.FindStringSubmatch(b.Text(".bubble"))[1]
+	change("UPDATE sms_inbox SET message_id = 'msg_1', body = 'Another text'")
+	b.See("Another text")
+	b.Open("/sign-in/code")
+	b.Fill("#code", secret)
+	b.Click("#mine")
+	b.Follow("form[data-once] button")
+	b.Follow(".history a")
+	change("DELETE FROM session")
+	b.See("no such order here")
+
+	change("UPDATE product SET hidden = TRUE WHERE limit_per_customer > 0 AND sku <> 'WATCH'")
+	b.Open("/")
+	b.See("On sale in")
+	change("UPDATE product SET sale_starts_at = NOW(6), limit_per_customer = 1 WHERE sku = 'WATCH'")
+	b.See("Shop the drop")
 }

@@ -16,17 +16,21 @@ import (
 
 var cartCookie = page.Cookie{Name: "shop_cart", Path: "/", Life: 30 * 24 * time.Hour}
 
-// maxCartBytes leaves room under the 4,096 past which a browser drops a cookie without a word.
-const maxCartBytes = 3800
+const (
+	// maxCartBytes leaves room for a reply's other headers in the 4 KiB that nginx allows by default.
+	maxCartBytes = 2700
+	// maxCookieBytes is the most that a browser keeps.
+	maxCookieBytes = 4096
+)
 
-const maxCartLines = maxCartBytes / len("|1.QQ")
+const maxCartLines = maxCookieBytes / len("|1.QQ")
 
 // A cart lives in a cookie and holds no stock. It needs no signature: it says
 // only what the shopper wants, and prices come from the products.
 type cart struct {
-	// key is the idempotency key of the order that the cart becomes. It changes
-	// with the lines, so however often and from whichever tab one cart is
-	// submitted, it makes one order.
+	// key is the idempotency key of the order that the cart becomes. It stays
+	// until then, so however often, from whichever tab and with whatever changes
+	// one cart is submitted, it makes one order.
 	key   string
 	lines []order.Line
 }
@@ -60,7 +64,18 @@ func (c cart) with(sku string, quantity int64) cart {
 	case quantity > 0:
 		lines = append(lines, order.Line{SKU: sku, Quantity: quantity})
 	}
-	return cart{key: rand.Text(), lines: lines}
+	if len(c.lines) == 0 {
+		return cart{key: rand.Text(), lines: lines}
+	}
+	return cart{key: c.key, lines: lines}
+}
+
+// without gives the new cart of what an order has left over.
+func (c cart) without(ordered []order.Line) cart {
+	for _, line := range ordered {
+		c = c.with(line.SKU, max(0, c.quantity(line.SKU)-line.Quantity))
+	}
+	return cart{key: rand.Text(), lines: c.lines}
 }
 
 // encode writes KEY|QUANTITY.SKU|..., with each SKU in base 64.
@@ -76,7 +91,7 @@ func (c cart) encode() string {
 // decodeCart reads anything that encode cannot have written as an empty cart.
 func decodeCart(text string) cart {
 	key, lines, ok := strings.Cut(text, "|")
-	if !ok || len(text) > maxCartBytes || fault.CheckName("key", key, stock.MaxKey) != nil {
+	if !ok || len(text) > maxCookieBytes || fault.CheckName("key", key, stock.MaxKey) != nil {
 		return cart{}
 	}
 	c := cart{key: key}
@@ -101,15 +116,40 @@ func parseQuantity(text string, least int64) (int64, error) {
 }
 
 // saveCart stores a cart in the visitor's browser.
-func (r *request) saveCart(c cart) error {
-	switch text := c.encode(); {
-	case len(c.lines) == 0:
+func (r *request) saveCart(c cart) {
+	if r.cart = c; len(c.lines) == 0 {
 		cartCookie.Clear(r.Context)
-	case len(text) > maxCartBytes:
-		return fault.New(fault.LimitExceeded, "your cart is full; order what is in it, and then start another")
-	default:
-		cartCookie.Set(r.Context, text)
+	} else {
+		cartCookie.Set(r.Context, c.encode())
 	}
-	r.cart = c
-	return nil
+}
+
+// orderOf gives the order that a cart's key has made for the visitor, or nil.
+func (s *Storefront) orderOf(r *request, key string) (*order.Order, error) {
+	customers, err := r.customers()
+	if err != nil {
+		return nil, err
+	}
+	for _, customer := range customers {
+		if o, found, err := s.ordered.Load(r.ctx, order.CustomerKey{Customer: customer, Key: key}); err != nil {
+			return nil, err
+		} else if found {
+			return &o, nil
+		}
+	}
+	return nil, nil
+}
+
+// settleCart takes out of the cart what was ordered from it by a request whose
+// reply never arrived, and gives that order, or nil.
+func (s *Storefront) settleCart(r *request) (*order.Order, error) {
+	if len(r.cart.lines) == 0 || r.polled() { // a poll must not write over what another tab adds meanwhile
+		return nil, nil
+	}
+	o, err := s.orderOf(r, r.cart.key)
+	if o != nil {
+		r.saveCart(r.cart.without(o.Lines))
+		r.clearDraft()
+	}
+	return o, err
 }

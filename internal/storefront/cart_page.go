@@ -3,6 +3,7 @@ package storefront
 import (
 	"context"
 	"fmt"
+	"strconv"
 
 	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/fault"
@@ -18,6 +19,7 @@ type item struct {
 	Quantity      int64
 	Price, Amount string
 	Problem       string // why it could not be ordered just now
+	Most          int64  // with a Problem: the smaller quantity that would mend it, or 0
 	Fewer, More   int64  // the quantities that the buttons ask for; More is 0 when there can be no more
 }
 
@@ -25,11 +27,26 @@ type cartPage struct {
 	frame
 	Items       []item
 	Total       string
+	RawTotal    string // in the currency's smallest unit, for the checkout form
 	HasProblems bool
 	NeedsSignIn bool
 }
 
-func (s *Storefront) showCart(r *request) error { return s.renderCart(r, page.Problem{}) }
+func (s *Storefront) showCart(r *request) error {
+	if led, err := s.leadToOrder(r); led || err != nil {
+		return err
+	}
+	return s.renderCart(r, page.Problem{})
+}
+
+// leadToOrder redirects to the order that the cart has already made, if there is one.
+func (s *Storefront) leadToOrder(r *request) (bool, error) {
+	o, err := s.settleCart(r)
+	if o != nil {
+		page.Redirect(r.Context, "/orders/"+o.ID)
+	}
+	return o != nil, err
+}
 
 func (s *Storefront) renderCart(r *request, problem page.Problem) error {
 	data, err := s.reviewCart(r, r.cart.lines)
@@ -48,11 +65,15 @@ func (s *Storefront) reviewCart(r *request, lines []order.Line) (cartPage, error
 	if err != nil {
 		return cartPage{}, err
 	}
+	phone, err := r.signedIn()
+	if err != nil {
+		return cartPage{}, err
+	}
 	data := cartPage{frame: s.frame(r)}
 	room := s.mostUnits() - cart{lines: lines}.units()
 	terms := func(sku string) (stock.Terms, bool) { offer, ok := offers[sku]; return offer.Terms, ok }
 	var total int64
-	for line, check := range order.CheckLines(lines, terms, order.Buyer{Storefront: true, Guest: data.Phone == ""}) {
+	for line, check := range order.CheckLines(lines, terms, order.Buyer{Storefront: true, Guest: phone == ""}) {
 		it := item{Offer: catalog.Offer{SKU: line.SKU, Name: line.SKU}, Quantity: line.Quantity}
 		if !check.Obstacles.Has(order.NotSold) {
 			line.Price = check.Price
@@ -62,6 +83,11 @@ func (s *Storefront) reviewCart(r *request, lines []order.Line) (cartPage, error
 			it.Amount = ""
 		}
 		it.Problem, it.Fewer = lineProblem(check), min(line.Quantity-1, check.Stock)
+		if it.Problem == "" && check.Obstacles.Has(order.NeedsSignIn) && !data.CanSignIn {
+			it.Problem = "This needs a sign-in, which the shop does not offer at the moment."
+		} else if check.Obstacles.Has(order.OverLimit|order.NotEnoughStock) && !check.Obstacles.Has(order.NotYetOnSale) {
+			it.Most = check.Most
+		}
 		if room > 0 && it.Problem == "" && line.Quantity < check.Most {
 			it.More = line.Quantity + 1
 		}
@@ -69,7 +95,7 @@ func (s *Storefront) reviewCart(r *request, lines []order.Line) (cartPage, error
 		data.HasProblems = data.HasProblems || it.Problem != ""
 		data.NeedsSignIn = data.NeedsSignIn || check.Obstacles.Has(order.NeedsSignIn)
 	}
-	data.Total = data.Currency.Format(total)
+	data.Total, data.RawTotal = data.Currency.Format(total), strconv.FormatInt(total, 10)
 	return data, nil
 }
 
@@ -139,7 +165,8 @@ func (s *Storefront) setQuantity(r *request, sku string, quantity int64) error {
 		}
 	}
 	r.ensureGuest()
-	return r.saveCart(next)
+	r.saveCart(next)
+	return nil
 }
 
 func (s *Storefront) checkMore(ctx context.Context, c cart, sku string) error {
@@ -153,6 +180,14 @@ func (s *Storefront) checkMore(ctx context.Context, c cart, sku string) error {
 		if why := lineProblem(check); line.SKU == sku && why != "" {
 			return fault.New(fault.OutOfStock, "that cannot go in your cart. %s", why)
 		}
+	}
+	return s.checkRoom(c)
+}
+
+// checkRoom refuses a cart that has grown too large.
+func (s *Storefront) checkRoom(c cart) error {
+	if len(c.encode()) > maxCartBytes {
+		return fault.New(fault.LimitExceeded, "your cart is full; order what is in it, and then start another")
 	}
 	return s.checkUnits(c)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"net/http/httputil"
 	"net/url"
 	"slices"
 	"strings"
@@ -174,16 +175,28 @@ func TestCartNeverOutgrowsItsCookie(t *testing.T) {
 	t.Parallel()
 	node := start(t, func(c *app.Config) { c.Storefront.UnitsPerOrder = 0 })
 	s := newShopper(t, node)
-	for i := range 22 {
+	for i := range 16 {
 		sku := fmt.Sprintf("%0*d", stock.MaxSKU, i)
 		node.AddProduct(sku, 1)
-		if i < 21 {
+		if i < 15 {
 			s.add(sku, "1").want(http.StatusSeeOther)
 		} else {
 			s.add(sku, "1").want(http.StatusConflict, "Your cart is full")
 		}
 	}
-	s.get("/cart").want(http.StatusOK, "Total $21.00")
+	s.get("/cart").want(http.StatusOK, "Total $15.00")
+
+	// A full cart and a new guest in one reply.
+	s.client.Jar.SetCookies(s.site(), []*http.Cookie{{Name: "shop_guest", MaxAge: -1}})
+	response, err := s.client.PostForm(node.URL+"/cart/set", url.Values{"sku": {fmt.Sprintf("%0*d", stock.MaxSKU, 0)}, "quantity": {"1"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	const nginxBuffer, signInExtras = 4096, 800 // sign-in adds a session, clears two cookies, and has a long Location
+	if block, err := httputil.DumpResponse(response, false); err != nil || len(response.Cookies()) != 2 || len(block)+signInExtras > nginxBuffer {
+		t.Errorf("%d bytes of headers, %v:\n%s", len(block), err, block)
+	}
 }
 
 func TestAnySKUCanBeBought(t *testing.T) {
@@ -203,7 +216,7 @@ func TestAnySKUCanBeBought(t *testing.T) {
 
 func TestDefaultCapsOnUnpaidOrders(t *testing.T) {
 	t.Parallel()
-	node := start(t, demo, behindProxy)
+	node := start(t, demo)
 	const crowded = "waiting to be paid"
 
 	t.Run("session", func(t *testing.T) {
@@ -218,7 +231,7 @@ func TestDefaultCapsOnUnpaidOrders(t *testing.T) {
 	t.Run("address", func(t *testing.T) {
 		forms, shoppers := make([]url.Values, 20), make([]*shopper, 20)
 		for i := range shoppers {
-			shoppers[i] = newShopper(t, node).from(fmt.Sprintf("2001:db8::%x", i+1))
+			shoppers[i] = newShopper(t, node).from(fmt.Sprintf("2001:db8:0:%x::1", i+1))
 			forms[i] = shoppers[i].checkout("MUG")
 		}
 		statuses := map[int]int{}
@@ -226,9 +239,12 @@ func TestDefaultCapsOnUnpaidOrders(t *testing.T) {
 			statuses[r.status]++
 		}
 		if statuses[http.StatusSeeOther] != 5 || statuses[http.StatusConflict] != 15 {
-			t.Errorf("one /64 got %v", statuses)
+			t.Errorf("one /56 got %v", statuses)
 		}
-		newShopper(t, node).from("2001:db8:0:1::1").buy("MUG")
+		newShopper(t, node).from("2001:db8:0:100::1").buy("MUG")
+		member := newShopper(t, node).from("2001:db8::1")
+		member.signIn(otherPhone)
+		member.buy("MUG")
 	})
 	t.Run("phone", func(t *testing.T) {
 		home, work := newShopper(t, node).from("198.51.100.1"), newShopper(t, node).from("198.51.100.2")
@@ -244,7 +260,7 @@ func TestDefaultCapsOnUnpaidOrders(t *testing.T) {
 
 func TestForwardedAddressCountsOnlyFromATrustedProxy(t *testing.T) {
 	t.Parallel()
-	node := start(t, func(c *app.Config) { c.Storefront.HoldsPerAddress = 1 })
+	node := start(t, func(c *app.Config) { c.Storefront.HoldsPerAddress, c.TrustedProxy = 1, []string{"192.0.2.9"} })
 	node.AddProduct("A", 10)
 	newShopper(t, node).from("192.0.2.1").buy("A")
 	newShopper(t, node).from("192.0.2.2").try("A").want(http.StatusConflict, "waiting to be paid")

@@ -91,10 +91,33 @@ func (s *Storefront) step(step order.Step) handler {
 	}
 }
 
+// orderAgain puts an order's lines in the cart, which marks those that cannot be had now. Sent twice, it adds them once.
+func (s *Storefront) orderAgain(r *request) error {
+	o, err := s.ownOrder(r)
+	if err != nil {
+		return err
+	}
+	if _, err := s.settleCart(r); err != nil {
+		return err
+	}
+	next := r.cart
+	for _, line := range o.Lines {
+		next = next.with(line.SKU, max(line.Quantity, next.quantity(line.SKU)))
+	}
+	if err := s.checkRoom(next); err != nil {
+		return s.renderOrder(r, page.Explain(r.Context, err))
+	}
+	r.ensureGuest()
+	r.saveCart(next)
+	page.Redirect(r.Context, "/cart")
+	return nil
+}
+
 type ordersPage struct {
 	frame
 	Orders []pastOrder
 	Next   string
+	Before string
 }
 
 type pastOrder struct {
@@ -120,7 +143,8 @@ func (s *Storefront) showOrders(r *request) error {
 	if err != nil {
 		return err
 	}
-	data := ordersPage{frame: s.frame(r), Next: orders.Next}
+	data := ordersPage{frame: s.frame(r), Next: orders.Next, Before: r.Query("before")}
+	data.Phone, _ = r.signedIn() // also for a poll; customers has had the error
 	for _, o := range orders.Items {
 		data.Orders = append(data.Orders, pastOrder{data.receipt(o), offers[o.Lines[0].SKU], len(o.Lines) - 1})
 	}

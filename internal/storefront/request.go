@@ -1,8 +1,11 @@
 package storefront
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
 	"slices"
 	"time"
 
@@ -72,25 +75,35 @@ func (r *request) signedIn() (string, error) {
 	return *r.phone, nil
 }
 
-// customers lists everyone whose orders are the visitor's.
+// shopper names who the visitor would order as, for a form to carry.
+func (r *request) shopper() string {
+	phone, _ := r.signedIn() // placing calls signedIn itself, and gets the error
+	digest := sha256.Sum256([]byte(cmp.Or(phone, r.guest)))
+	return base64.RawURLEncoding.EncodeToString(digest[:12])
+}
+
+// shopperChanged reports whether the posted form was shown to someone else than who the visitor now is.
+func (r *request) shopperChanged() bool {
+	shown := r.form("shopper")
+	return shown != "" && shown != r.shopper()
+}
+
+// customers lists everyone whose orders are the visitor's. The browser's guest is not
+// one of them while someone is signed in, who may be another person.
 func (r *request) customers() ([]string, error) {
-	var customers []string
-	phone, err := r.signedIn()
-	if phone != "" {
-		customers, err = r.sessions.FormerGuests(r.ctx, phone)
-		customers = append(customers, phone)
+	switch phone, err := r.signedIn(); {
+	case phone != "":
+		guests, err := r.sessions.FormerGuests(r.ctx, phone)
+		return append([]string{phone}, guests...), err
+	case err != nil || r.guest == "":
+		return nil, err
+	default:
+		return []string{r.guest}, nil
 	}
-	if r.guest != "" {
-		customers = append(customers, r.guest)
-	}
-	return customers, err
 }
 
 // is reports whether a customer is the visitor.
 func (r *request) is(customer string) (bool, error) {
-	if customer == r.guest {
-		return true, nil
-	}
 	if phone, err := r.signedIn(); err != nil || customer == phone {
 		return err == nil, err
 	}

@@ -20,8 +20,6 @@ func TestMain(m *testing.M) { testdb.Main(m) }
 
 func demo(c *app.Config) { c.Demo = true }
 
-func behindProxy(c *app.Config) { c.TrustedProxy = []string{"127.0.0.1"} }
-
 func start(t *testing.T, options ...func(*app.Config)) *shoptest.Node {
 	t.Helper()
 	return shoptest.Start(t, testdb.DSN(t), options...)
@@ -153,7 +151,7 @@ func (s *shopper) buy(sku string) string {
 }
 
 // signIn ages the phone's last code, to spare the test the cool-down.
-func (s *shopper) signIn(phone string) {
+func (s *shopper) signIn(phone string, fields ...string) {
 	s.t.Helper()
 	testdb.Exec(s.t, s.node.DB, "UPDATE sms_code SET created_at = created_at - INTERVAL 61 SECOND WHERE phone = ?", phone)
 	codes := func() [][]string {
@@ -162,7 +160,7 @@ func (s *shopper) signIn(phone string) {
 	before := len(codes())
 	s.post("/sign-in", "phone", phone).want(http.StatusSeeOther)
 	testdb.Eventually(s.t, "the code arrives", func() bool { return len(codes()) > before })
-	s.post("/sign-in/code", "phone", phone, "code", codes()[0][1]).want(http.StatusSeeOther)
+	s.post("/sign-in/code", append(fields, "phone", phone, "code", codes()[0][1])...).want(http.StatusSeeOther)
 }
 
 func idOf(path string) string { return strings.TrimPrefix(path, "/orders/") }

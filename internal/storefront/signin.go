@@ -1,7 +1,6 @@
 package storefront
 
 import (
-	"errors"
 	"net/url"
 	"strings"
 	"time"
@@ -17,10 +16,12 @@ var phoneCookie = page.Cookie{Name: "shop_phone", Path: "/sign-in", Life: time.H
 
 type signInPage struct {
 	frame
-	Number   string
-	Next     string
-	ForLimit bool
-	CodeLife time.Duration
+	Number      string
+	Next        string
+	ForLimit    bool
+	CodeLife    time.Duration
+	Code        sms.CodeState
+	GuestOrders bool // so the page must ask whose they are
 }
 
 func (s *Storefront) renderSignIn(r *request, name, number string, err error) error {
@@ -31,14 +32,32 @@ func (s *Storefront) renderSignIn(r *request, name, number string, err error) er
 	if err != nil {
 		data.Problem = page.Explain(r.Context, err)
 	}
+	r.ensureGuest() // before the form is posted, or a double click would ask as two browsers
+	if name == "code" {
+		if data.Code, err = s.SMS.CodeState(r.ctx, number, s.asker(r)); err != nil {
+			return err
+		}
+		if data.GuestOrders, err = s.guestHasOrders(r); err != nil {
+			return err
+		}
+	}
 	r.render(name, data)
 	return nil
 }
 
+// asker is never the API's callers, whose Browser is empty.
+func (s *Storefront) asker(r *request) sms.Asker {
+	r.ensureGuest()
+	return sms.Asker{Browser: r.guest, Address: s.clientAddress(r)}
+}
+
+// maxNext has room for any product's path, and fits in a reply's headers beside a full cart.
+const maxNext = 400
+
 // next is where to go after signing in. It is never another site.
 func (r *request) next() string {
 	next := r.Request.FormValue("next")
-	if !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.Contains(next, `\`) || fault.CheckLine("next", next, 1000) != nil {
+	if !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.Contains(next, `\`) || fault.CheckLine("next", next, maxNext) != nil {
 		return "/orders"
 	}
 	return next
@@ -51,9 +70,10 @@ func (s *Storefront) sendCode(r *request) error {
 	if err != nil {
 		return s.renderSignIn(r, "sign-in", r.form("phone"), err)
 	}
-	_, err = s.SMS.SendCode(r.ctx, s.SMSStrategy, number, s.clientAddress(r))
+	_, err = s.SMS.SendCode(r.ctx, s.SMSStrategy, number, s.asker(r))
 	switch {
-	case mayHaveCode(r, number, err):
+	case fault.CodeOf(err) == fault.TooSoon && s.hasCode(r, number):
+		phoneCookie.Set(r.Context, number)
 		return s.renderSignIn(r, "code", number, err)
 	case err != nil:
 		return s.renderSignIn(r, "sign-in", r.form("phone"), err)
@@ -63,9 +83,10 @@ func (s *Storefront) sendCode(r *request) error {
 	return nil
 }
 
-// mayHaveCode reports whether a phone that is refused a code has an earlier one. A daily cap may refuse it its first.
-func mayHaveCode(r *request, phone string, err error) bool {
-	return errors.Is(err, sms.ErrCoolingDown) || fault.CodeOf(err) == fault.TooSoon && phoneCookie.Get(r.Context) == phone
+// hasCode reports whether a browser that is refused a code has an earlier one to type.
+func (s *Storefront) hasCode(r *request, phone string) bool {
+	state, err := s.SMS.CodeState(r.ctx, phone, s.asker(r))
+	return err == nil && state == sms.Usable
 }
 
 func (s *Storefront) showCode(r *request) error {
@@ -76,54 +97,71 @@ func (s *Storefront) showCode(r *request) error {
 	return s.renderSignIn(r, "code", number, nil)
 }
 
-// signIn replaces both of the visitor's tokens, so one that was planted or copied beforehand gains nothing.
+// signIn gives a new session token, so one that was planted or copied beforehand gains nothing.
+// The guest's orders become the phone's only if the shopper says that they are theirs.
 func (s *Storefront) signIn(r *request) error {
 	number, err := phone.Normalize(r.form("phone"))
 	if err != nil {
 		return s.renderSignIn(r, "sign-in", r.form("phone"), err)
 	}
-	if err := s.SMS.Verify(r.ctx, number, r.form("code")); err != nil {
+	if err := s.SMS.Verify(r.ctx, number, r.form("code"), s.asker(r)); err != nil {
 		return s.renderSignIn(r, "code", number, err)
 	}
-	guest, err := s.guestWithOrders(r)
+	hasOrders, err := s.guestHasOrders(r)
 	if err != nil {
 		return err
 	}
-	if err := s.endSession(r); err != nil {
+	var formerGuest string
+	if hasOrders && r.form("guest_orders") == "mine" {
+		formerGuest = r.guest
+	}
+	staysGuest := hasOrders && formerGuest == ""
+	if r.session != "" || staysGuest {
+		r.clearDraft() // it may be another person's
+	}
+	if err := s.leave(r); err != nil {
 		return err
 	}
-	token, err := s.Sessions.Start(r.ctx, number, guest)
+	token, err := s.Sessions.Start(r.ctx, number, formerGuest)
 	if err != nil {
 		return err
 	}
 	sessionCookie.Set(r.Context, token)
 	phoneCookie.Clear(r.Context)
-	r.becomeNewGuest()
+	if !staysGuest {
+		r.becomeNewGuest()
+	}
 	page.Redirect(r.Context, r.next())
 	return nil
 }
 
-// guestWithOrders gives the visitor's customer as a guest, or "" if it has ordered nothing.
-func (s *Storefront) guestWithOrders(r *request) (string, error) {
+func (s *Storefront) guestHasOrders(r *request) (bool, error) {
 	orders, err := s.Orders.ListOf(r.ctx, []string{r.guest}, "", 1)
-	if len(orders.Items) == 0 {
-		return "", err
-	}
-	return r.guest, nil
+	return len(orders.Items) > 0, err
 }
 
 func (s *Storefront) signOut(r *request) error {
-	if err := s.endSession(r); err != nil {
+	if err := s.leave(r); err != nil {
 		return err
 	}
 	sessionCookie.Clear(r.Context)
+	r.clearDraft()
 	page.Redirect(r.Context, "/")
 	return nil
 }
 
-func (s *Storefront) endSession(r *request) error {
-	if r.session == "" {
-		return nil
+// forget leaves nothing of the visitor in the browser.
+func (s *Storefront) forget(r *request) error {
+	r.saveCart(cart{})
+	guestCookie.Clear(r.Context)
+	phoneCookie.Clear(r.Context)
+	return s.signOut(r)
+}
+
+// leave ends the visitor's session, if any. It settles the cart first: its order cannot be found for the next customer.
+func (s *Storefront) leave(r *request) error {
+	if _, err := s.settleCart(r); err != nil || r.session == "" {
+		return err
 	}
 	return s.Sessions.End(r.ctx, r.session)
 }
@@ -135,7 +173,10 @@ type inboxPage struct {
 }
 
 func (s *Storefront) showInbox(r *request) error {
-	number := r.Query("phone")
+	number := strings.TrimSpace(r.Query("phone"))
+	if strings.HasPrefix(r.Query("phone"), " ") { // a plus typed into a URL is read as a space
+		number = "+" + number
+	}
 	texts, err := s.SMS.Inbox(r.ctx, number)
 	if err != nil {
 		return err

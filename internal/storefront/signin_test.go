@@ -53,7 +53,7 @@ func TestSigningInKeepsOrdersAndCartButNoToken(t *testing.T) {
 	s.add("FERN", "2")
 	planted := s.twin()
 
-	s.signIn(phone)
+	s.signIn(phone, "guest_orders", "mine")
 	s.get("/cart").want(http.StatusOK, "Potted Fern", "$56.00")
 	s.get(asGuest).want(http.StatusOK)
 	asMember := s.buy("POT")
@@ -77,7 +77,7 @@ func TestSessionsWorkAndEndOnEveryNode(t *testing.T) {
 	s := newShopper(t, one)
 	s.signIn(phone)
 	path := s.at(other).buy("SHOE-40")
-	s.try("SHOE-41").want(http.StatusConflict, "over the limit per customer")
+	s.try("SHOE-41").want(http.StatusConflict, "Ridge Runner, First Edition is over the limit per customer")
 
 	stored := testdb.Value[string](t, one.DB, "SELECT LOWER(HEX(CONCAT(digest, phone))) FROM session")
 	for _, cookie := range s.client.Jar.Cookies(s.site()) {
@@ -129,7 +129,7 @@ func TestACapThatSendsNoCodeAsksForNone(t *testing.T) {
 	first := newShopper(t, node)
 	first.post("/sign-in", "phone", phone).want(http.StatusSeeOther)
 	testdb.Exec(t, node.DB, "INSERT INTO sms_quota SELECT day + INTERVAL 1 DAY, name, used FROM sms_quota") // should midnight pass
-	newShopper(t, node).post("/sign-in", "phone", phone).want(http.StatusTooManyRequests, "Six-digit code")
+	newShopper(t, node).post("/sign-in", "phone", phone).want(http.StatusTooManyRequests, "asked for elsewhere", "Mobile number")
 	newShopper(t, node).post("/sign-in", "phone", otherPhone).want(http.StatusTooManyRequests, "all its codes for today", "Mobile number")
 
 	testdb.Exec(t, node.DB, "UPDATE sms_code SET created_at = created_at - INTERVAL 61 SECOND")
@@ -141,7 +141,7 @@ func TestOlderOrdersAreOnLaterPages(t *testing.T) {
 	node := start(t, demo)
 	s := newShopper(t, node)
 	oldest := s.buy("FERN")
-	s.signIn(phone)
+	s.signIn(phone, "guest_orders", "mine")
 	for range 20 {
 		node.Place("", shoptest.Cart(phone, "MUG"))
 	}
@@ -150,4 +150,51 @@ func TestOlderOrdersAreOnLaterPages(t *testing.T) {
 	if last := s.get(next).want(http.StatusOK); strings.Contains(first.body, oldest) || !strings.Contains(last.body, oldest) || strings.Contains(last.body, "Enamel Mug") {
 		t.Errorf("the pages are %s and %s", first.text(), last.text())
 	}
+}
+
+func TestAGuestsOrdersAreNotTheNextPersons(t *testing.T) {
+	t.Parallel()
+	s := newShopper(t, start(t, demo))
+	path := s.buy("MUG")
+	s.post("/sign-in", "phone", phone)
+	s.get("/sign-in/code").want(http.StatusOK, "Was that you?")
+	s.signIn(phone, "guest_orders", "other")
+	s.get(path).want(http.StatusNotFound)
+	s.post(path + "/cancel").want(http.StatusNotFound)
+	s.get("/orders").want(http.StatusOK, "No orders yet")
+
+	s.post("/sign-out")
+	s.get(path).want(http.StatusOK, "Awaiting payment")
+	s.add("FERN", "1")
+	s.post("/forget").want(http.StatusSeeOther)
+	s.get(path).want(http.StatusNotFound)
+	if left := s.client.Jar.Cookies(s.site()); len(left) > 0 {
+		t.Errorf("the browser still has %v", left)
+	}
+}
+
+func TestACodeThatIsOfNoUseIsNotAskedFor(t *testing.T) {
+	t.Parallel()
+	node := start(t, demo)
+	s, stranger := newShopper(t, node), newShopper(t, node)
+	s.post("/sign-in", "phone", phone).want(http.StatusSeeOther)
+	guess := func(who *shopper) (last reply) {
+		for range 5 {
+			last = who.post("/sign-in/code", "phone", phone, "code", "wrong")
+		}
+		return last
+	}
+	guess(stranger)
+	s.get("/sign-in/code").want(http.StatusOK, "Look for a text")
+	guess(s).want(http.StatusUnprocessableEntity, "no code for "+phone+" that still works")
+	s.post("/sign-in", "phone", phone).want(http.StatusTooManyRequests, "no longer works; ask again in", "Mobile number")
+
+	s.post("/sign-in", "phone", otherPhone).want(http.StatusSeeOther)
+	testdb.Eventually(t, "the provider has answered", func() bool {
+		return testdb.Value[int](t, node.DB, "SELECT COUNT(*) FROM outbox WHERE state = 'queued'") == 0
+	})
+	testdb.Exec(t, node.DB, "UPDATE outbox SET state = 'failed'")
+	s.get("/sign-in/code").want(http.StatusOK, "could not be sent")
+	s.post("/sign-in", "phone", otherPhone).want(http.StatusTooManyRequests, "could not be sent", "Mobile number")
+	s.post("/sign-in", "phone", "+44 909 879 0123").want(http.StatusBadRequest, "premium-rate")
 }

@@ -20,14 +20,6 @@ import (
 	"github.com/shop/shop/internal/sms"
 )
 
-// Caps limit one visitor's unpaid orders, which could otherwise hold all the stock. Zero is no cap.
-type Caps struct {
-	UnitsPerOrder   int64
-	HoldsPerSession int
-	HoldsPerPhone   int
-	HoldsPerAddress int
-}
-
 // A Storefront serves the pages.
 type Storefront struct {
 	Catalog     *catalog.Catalog
@@ -41,6 +33,8 @@ type Storefront struct {
 	Demo        bool // shoppers mark their own orders paid, and anyone reads the texts
 
 	fronts       *batch.Loader[struct{}, tileGrid]
+	ordered      *batch.Loader[order.CustomerKey, order.Order]
+	rate         orderRate
 	proxyWarning sync.Once
 }
 
@@ -51,6 +45,7 @@ var pages = sync.OnceValue(func() *page.Set {
 // Mount adds the pages to a router.
 func (s *Storefront) Mount(router gin.IRouter) {
 	s.fronts = batch.NewLoader(s.readFront)
+	s.ordered = batch.NewLoader(s.Orders.ByKeys)
 	site := router.Group("", page.Protect(page.MaxForm, s.refuse))
 	get := func(path string, h handler) {
 		site.Match([]string{http.MethodGet, http.MethodHead}, path, s.handle(h))
@@ -64,14 +59,19 @@ func (s *Storefront) Mount(router gin.IRouter) {
 	post("/cart/set", s.setInCart)
 	get("/checkout", s.showCheckout)
 	post("/checkout", s.placeOrder)
+	post("/checkout/cart", s.leaveCheckout("/cart"))
+	post("/checkout/sign-in", s.leaveCheckout("/sign-in?next=/checkout"))
+	post("/checkout/mend", s.mendLine)
 	get("/orders", s.showOrders)
 	get("/orders/:id", s.showOrder)
 	post("/orders/:id/cancel", s.step(order.Cancel))
+	post("/orders/:id/again", s.orderAgain)
 	get("/sign-in", s.showSignIn)
 	post("/sign-in", s.sendCode)
 	get("/sign-in/code", s.showCode)
 	post("/sign-in/code", s.signIn)
 	post("/sign-out", s.signOut)
+	post("/forget", s.forget)
 	if s.Demo {
 		post("/orders/:id/pay", s.step(order.Pay))
 		get("/inbox", s.showInbox)

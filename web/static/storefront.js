@@ -35,12 +35,21 @@ function tick() {
 // Live parts. While the page has one marked data-live, it is read again, and a part is
 // replaced only if its data-state has changed, which leaves focus and typing alone.
 
+let submitted = 0;
+addEventListener("submit", () => { submitted = Date.now(); });
+
 async function refresh() {
-  const url = new URL(document.querySelector("[data-live]").dataset.live, location);
+  const live = document.querySelector("[data-live]");
+  const url = new URL(live.dataset.live, location);
   url.searchParams.set("live", "1");
   const reply = await fetch(url, { signal: AbortSignal.timeout(10000) });
-  if (!reply.ok) return;
+  if (!reply.ok && reply.status !== 404) return;
   const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
+  if (!fresh.getElementById(live.id)) { // it is gone, or no longer this visitor's to see
+    // A form on its way may be the cause, and must not be interrupted.
+    if (Date.now() - submitted > 15000) location.replace(live.dataset.live);
+    return;
+  }
   for (const part of fresh.querySelectorAll("[data-state]")) {
     const old = document.getElementById(part.id);
     if (!old || old.dataset.state === part.dataset.state) continue;

@@ -93,7 +93,7 @@ func (r *fixture) checkouts() traffic {
 		request.Header.SetContentType("application/x-www-form-urlencoded")
 		request.Header.Set("Cookie", "shop_guest="+guest)
 		request.Header.Set("X-Forwarded-For", fmt.Sprintf("2001:db8:%x:%x::1", uint16(r.draw(i, int(network))), uint16(i)))
-		request.SetBodyString("key=" + guest + "&sku=" + sku(7) + "&quantity=1&name=A+Buyer&address=1+Example+Road&email=buyer%40example.com")
+		request.SetBodyString("key=" + guest + "&sku=" + sku(7) + "&quantity=1&total=1950&name=A+Buyer&address=1+Example+Road&email=buyer%40example.com")
 	}}
 }
 

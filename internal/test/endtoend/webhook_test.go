@@ -10,6 +10,7 @@ import (
 
 	"github.com/shop/shop/internal/api"
 	"github.com/shop/shop/internal/app"
+	"github.com/shop/shop/internal/sms"
 	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/store"
 	"github.com/shop/shop/internal/test/shoptest"
@@ -129,7 +130,7 @@ func TestNodesThatAreSetUpDifferently(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := gone.Messaging.SMS.SendCode(t.Context(), gone.Messaging.SMSStrategies.Default(), phone, ""); err != nil || gone.Close() != nil {
+	if _, err := gone.Messaging.SMS.SendCode(t.Context(), gone.Messaging.SMSStrategies.Default(), phone, sms.Asker{}); err != nil || gone.Close() != nil {
 		t.Fatal(err)
 	}
 	if announce, err = app.CommandAnnouncer(t.Context(), bare.DB); err != nil {
