@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"text/tabwriter"
@@ -24,7 +25,7 @@ type tokenCreateCommand struct {
 
 func (t *tokenCreateCommand) Run(ctx context.Context, out console) error {
 	return t.migrated(ctx, func(db *store.DB) error {
-		secret, err := auth.NewTokens(db, "").Create(ctx, t.Name, t.Scope)
+		secret, err := auth.NewTokens(db, "").Create(ctx, t.Name, t.Scope, "shop token create")
 		if err == nil {
 			_, err = fmt.Fprintln(out.Out, secret)
 		}
@@ -43,13 +44,13 @@ func (t *tokenListCommand) Run(ctx context.Context, out console) error {
 			return err
 		}
 		table := tabwriter.NewWriter(out.Out, 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "NAME\tSCOPE\tCREATED\tREVOKED")
+		fmt.Fprintln(table, "NAME\tSCOPE\tCREATED\tREVOKED\tMADE BY")
 		for _, token := range tokens {
 			revoked := "-"
 			if !token.RevokedAt.IsZero() {
 				revoked = token.RevokedAt.Format(time.RFC3339)
 			}
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", token.Name, token.Scope, token.CreatedAt.Format(time.RFC3339), revoked)
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", token.Name, token.Scope, token.CreatedAt.Format(time.RFC3339), revoked, cmp.Or(token.CreatedBy, "-"))
 		}
 		return table.Flush()
 	})

@@ -44,7 +44,7 @@ FROM product LEFT JOIN product_page ON product_page.sku = product.sku
 WHERE product.sku > sqlc.arg(after) ORDER BY product.sku LIMIT ?;
 
 -- name: ProductsInGroups :many
-SELECT sku, group_name, limit_per_customer, sale_starts_at FROM product FORCE INDEX (product_by_group) WHERE group_name IN (sqlc.slice(group_names));
+SELECT sku, hidden, group_name, limit_per_customer, sale_starts_at FROM product FORCE INDEX (product_by_group) WHERE group_name IN (sqlc.slice(group_names));
 
 -- name: ProductSave :exec
 INSERT INTO product (sku, price, name, variant, position, hidden, low_stock, group_name, limit_per_customer, sale_starts_at)
@@ -67,3 +67,13 @@ ON DUPLICATE KEY UPDATE description = VALUES(description), picture = VALUES(pict
 
 -- name: CatalogLock :exec
 INSERT INTO catalog (id) VALUES (1) ON DUPLICATE KEY UPDATE id = id;
+
+-- name: ProductGroupEnd :one
+SELECT CAST(COALESCE(MAX(position) + 1, 0) AS SIGNED) FROM product FORCE INDEX (product_by_group) WHERE group_name = ?;
+
+-- name: ProductGroupsInAnyCase :many
+SELECT DISTINCT group_name FROM product FORCE INDEX (product_by_group)
+WHERE group_name <> '' AND LOWER(CONVERT(group_name USING utf8mb4)) COLLATE utf8mb4_bin = LOWER(CAST(sqlc.arg(group_name) AS CHAR)) LIMIT 100;
+
+-- name: ProductsLimited :many
+SELECT sku FROM product FORCE INDEX (product_by_limit) WHERE limit_per_customer > 0 AND hidden = FALSE LIMIT ?;

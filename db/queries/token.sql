@@ -1,5 +1,5 @@
 -- name: TokenInsert :exec
-INSERT INTO token (name, digest, scope, created_at) VALUES (?, ?, ?, NOW(6));
+INSERT INTO token (name, digest, scope, created_by, created_at) VALUES (?, ?, ?, ?, NOW(6));
 
 -- name: TokenList :many
 SELECT * FROM token ORDER BY created_at, name;

@@ -48,9 +48,17 @@ func (a *Admin) signOutOthers(r *request) error {
 	return nil
 }
 
+func (a *Admin) signOutOne(r *request) error {
+	if err := a.Merchants.SignOutOne(r.ctx(), r.posted().Get("session")); err != nil {
+		return err
+	}
+	r.redirect(accessPath, "That browser is signed out, and unused links no longer work. Tokens work until you revoke them.")
+	return nil
+}
+
 func (a *Admin) createToken(r *request) error {
 	d := decoder{Values: r.posted()}
-	secret, err := a.Tokens.Create(r.ctx(), d.line("name"), auth.Scope(d.Get("scope")))
+	secret, err := a.Tokens.Create(r.ctx(), d.line("name"), auth.Scope(d.Get("scope")), r.Merchant.Name)
 	if err != nil {
 		return a.renderAccess(r, accessPage{Form: r.refused(err)})
 	}

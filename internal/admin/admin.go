@@ -81,6 +81,7 @@ func (a *Admin) Mount(router gin.IRouter) {
 	}
 
 	get("", a.showDashboard)
+	get("/session", confirmSession)
 	post("/sign-out", a.signOut)
 
 	get("/orders", a.showOrders)
@@ -95,6 +96,7 @@ func (a *Admin) Mount(router gin.IRouter) {
 	long(http.MethodPost, "/products/new", maxPictureForm, a.createProduct)
 	get("/product", a.showProduct)
 	long(http.MethodPost, "/product", maxPictureForm, a.saveProduct)
+	post("/product/size", a.addSize)
 	post("/product/receive", a.receiveStock)
 	post("/product/count", a.countStock)
 
@@ -112,6 +114,7 @@ func (a *Admin) Mount(router gin.IRouter) {
 	get("/access", a.showAccess)
 	post("/access/link", a.makeLink)
 	post("/access/dismiss", a.signOutOthers)
+	post("/access/sign-out", a.signOutOne)
 	post("/access/tokens", a.createToken)
 	post("/access/revoke", a.revokeToken)
 }

@@ -37,7 +37,7 @@ func plantMarkup(t *testing.T, node *shoptest.Node) (orderID, upload string) {
 	for _, reference := range []string{markup, "second"} {
 		node.Step("", orderID, "pay", map[string]string{"reference": reference})
 	}
-	_, err := node.Tokens.Create(t.Context(), markup, "orders")
+	_, err := node.Tokens.Create(t.Context(), markup, "orders", markup)
 	if err := errors.Join(err, node.Settings.Update(t.Context(), func(s *settings.Settings) { s.Name, s.PaymentInstructions = markup, markup })); err != nil {
 		t.Fatal(err)
 	}

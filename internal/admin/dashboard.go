@@ -26,6 +26,7 @@ type dashboard struct {
 	Failed      []outbox.Entry
 	Usage       sms.Usage
 	HasProducts bool
+	NeedSMS     []catalog.Product // some that nobody can buy, for want of an SMS provider
 }
 
 // Count writes one of the workload's counts, which stop at a bound.
@@ -75,6 +76,11 @@ func (a *Admin) readSales(r *request, d *dashboard) error {
 	}
 	if d.Low, d.LowComplete, err = a.low.Lowest(r.ctx(), selling); err != nil {
 		return err
+	}
+	if !r.CanText {
+		if d.NeedSMS, err = a.Catalog.Limited(r.ctx(), panelRows); err != nil {
+			return err
+		}
 	}
 	first, err := a.Catalog.List(r.ctx(), "", 1)
 	d.HasProducts = len(first.Items) > 0

@@ -22,9 +22,20 @@ func (r *request) refused(err error) form {
 	r.explain(err)
 	f := form{Values: r.posted(), problem: r.Problem}
 	if rule, ok := cutFieldName(r.Problem); ok {
-		r.Problem.Message = "Nothing was changed: " + strings.ReplaceAll(r.Problem.Field, "_", " ") + rule
+		r.Problem.Message = "Nothing was changed: " + labelOf(r.Problem.Field) + rule
 	}
 	return f
+}
+
+// labels has the words for those inputs whose names in the API would puzzle a merchant.
+var labels = map[string]string{
+	"sku": "the SKU", "stock": "the number of units", "on_hand": "the number of units", "units": "the number of units", "delta": "the number of units",
+	"reason": "the note", "low_stock": "the stock to warn at", "sale_starts_at": "the start of the sale",
+	"picture_file": "the picture", "hold": "the time to pay",
+}
+
+func labelOf(field string) string {
+	return cmp.Or(labels[field], "the "+strings.ReplaceAll(field, "_", " "))
 }
 
 // cutFieldName gives the rest of a message that starts with its field's name in the API, which no label uses.

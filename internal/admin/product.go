@@ -15,13 +15,16 @@ import (
 const mostSiblings = 30
 
 type productPage struct {
-	catalog.Product      // zero while it is new
-	Form, Receive, Count form
-	Key                  string // makes sending the form that receives stock twice harmless
-	Siblings             []catalog.Product
-	Movements            []stock.Record
-	Pager                pager
+	catalog.Product            // zero while it is new
+	Form, Receive, Count, Size form
+	Key                        string // makes sending the form that receives stock twice harmless
+	Siblings                   []catalog.Product
+	Movements                  []stock.Record
+	Pager                      pager
 }
+
+// EmptyStart says what an empty start means.
+func (productPage) EmptyStart() string { return "Empty means on sale now." }
 
 // MaxPicture is the size limit, in bytes and in MiB.
 func (productPage) MaxPicture() [2]int {
@@ -37,14 +40,30 @@ func (a *Admin) createProduct(r *request) error {
 	d := decoder{Values: r.posted()}
 	p := catalog.Product{SKU: d.line("sku"), Details: a.decodeDetails(r, &d, catalog.Details{})}
 	p.Stock = d.wholeOrZero("stock")
+	if d.err == nil && d.line("position") == "" {
+		p.Position, d.err = a.Catalog.NextPosition(r.ctx(), p.Group)
+	}
 	if d.err == nil {
-		p, d.err = a.Catalog.Create(r.ctx(), p, r.Merchant.Name)
+		d.err = a.Catalog.Add(r.ctx(), p, r.Merchant.Name, r.confirmed())
+	}
+	if d.err == nil {
+		r.redirect(productPath(p.SKU), "The product is added.")
+	} else if !r.ask(d.err, productsPath) {
+		r.render("new-product", productPage{Form: r.refused(d.err)})
+	}
+	return nil
+}
+
+func (a *Admin) addSize(r *request) error {
+	d := decoder{Values: r.posted()}
+	size := catalog.Size{SKU: d.line("sku"), Variant: d.line("variant"), Stock: d.wholeOrZero("stock"), FirstVariant: d.line("first_variant")}
+	if d.err == nil {
+		d.err = a.Catalog.AddSize(r.ctx(), r.Query("sku"), size, r.Merchant.Name)
 	}
 	if d.err != nil {
-		r.render("new-product", productPage{Form: r.refused(d.err)})
-	} else {
-		r.redirect(productPath(p.SKU), "The product is added.")
+		return a.renderProduct(r, productPage{Size: r.refused(d.err)})
 	}
+	r.redirect(productPath(size.SKU), "The size is added.")
 	return nil
 }
 
@@ -56,11 +75,10 @@ func (a *Admin) renderProduct(r *request, p productPage) (err error) {
 		return err
 	}
 	if p.Form.Values == nil {
-		p.Form.Values = detailValues(r, p.Product)
-	} else if r.Problem.Code == fault.Stale { // the merchant has now been told
-		p.Form.Set("revision", strconv.FormatInt(p.Revision, 10))
+		p.Form.Values = detailValues(r, p.Details)
+		p.Form.Set(shownInput, snapshot(p.Details))
 	}
-	p.Receive.id, p.Count.id, p.Key = "receive-", "count-", rand.Text()
+	p.Receive.id, p.Count.id, p.Size.id, p.Key = "receive-", "count-", "size-", rand.Text()
 	if r.Problem.Status >= http.StatusInternalServerError && p.Receive.Has("key") { // the stock may have been added
 		p.Key = p.Receive.Get("key")
 	}
@@ -87,28 +105,54 @@ func (r *request) movementsPager(sku, next string) (p pager) {
 	return p
 }
 
+var productEditor = editor[catalog.Details]{catalog.Fields, func(r *request, p catalog.Details) url.Values {
+	values := detailValues(r, p)
+	values.Set("price", r.Money(p.Price))
+	values.Set("hidden", map[bool]string{true: "Hidden", false: "Shown"}[p.Hidden])
+	values.Set("sale_starts_at", r.startWords(p.SaleStartsAt))
+	values.Set("limit_per_customer", limitWords(p.LimitPerCustomer))
+	return values
+}}
+
 // saveProduct's form has no quantity, so it cannot undo a sale.
 func (a *Admin) saveProduct(r *request) error {
-	was, err := a.Catalog.Get(r.ctx(), r.Query("sku"))
+	shown, err := productEditor.shown(r)
 	if err != nil {
 		return err
 	}
-	d := decoder{Values: r.posted()}
-	details, revision := a.decodeDetails(r, &d, was.Details), d.whole("revision")
+	sku, d := r.Query("sku"), decoder{Values: r.posted()}
+	sent := a.decodeDetails(r, &d, shown)
 	if d.err == nil {
-		_, d.err = a.Catalog.Revise(r.ctx(), was.SKU, revision, details)
+		d.err = a.reviseProduct(r, sku, shown, sent)
 	}
-	if d.err != nil {
+	if d.err == nil {
+		r.redirect(productPath(sku), "The product is saved.")
+	} else if !r.ask(d.err, productPath(sku)) {
 		return a.renderProduct(r, productPage{Form: r.refused(d.err)})
 	}
-	r.redirect(productPath(was.SKU), "The product is saved.")
 	return nil
 }
 
-func detailValues(r *request, p catalog.Product) url.Values {
+func (a *Admin) reviseProduct(r *request, sku string, shown, sent catalog.Details) error {
+	last, err := a.Catalog.NextPosition(r.ctx(), sent.Group)
+	if err != nil {
+		return err
+	}
+	_, err = a.Catalog.Revise(r.ctx(), []string{sku}, r.confirmed(), func(stored *catalog.Details) error {
+		was := *stored
+		_, err := productEditor.apply(r, shown, sent, stored)
+		if stored.Group != was.Group && stored.Position == was.Position { // it joins its new group at the end
+			stored.Position = last
+		}
+		return err
+	})
+	return err
+}
+
+func detailValues(r *request, p catalog.Details) url.Values {
 	whole := func(n int64) []string { return []string{strconv.FormatInt(n, 10)} }
 	values := url.Values{
-		"revision": whole(p.Revision), "name": {p.Name}, "variant": {p.Variant}, "group": {p.Group}, "position": whole(p.Position),
+		"name": {p.Name}, "variant": {p.Variant}, "group": {p.Group}, "position": whole(p.Position),
 		"price": {r.Shop.Currency.Decimal(p.Price)}, "description": {p.Description}, "picture": {p.Picture},
 		"low_stock": whole(p.LowStock), "sale_starts_at": {formatWallClock(p.SaleStartsAt, r.Merchant.Zone)},
 	}
@@ -123,13 +167,23 @@ func detailValues(r *request, p catalog.Product) url.Values {
 
 func (a *Admin) decodeDetails(r *request, d *decoder, was catalog.Details) catalog.Details {
 	a.storePicture(r, d)
-	return catalog.Details{
+	if typedIn := d.Get("currency"); typedIn != "" && typedIn != string(r.Shop.Currency) {
+		d.fail(fault.Invalid("price", "was in %s, but the shop has changed to %s; check it, and save again", typedIn, r.Shop.Currency))
+	}
+	if group := d.edited("group", was.Group); group != was.Group {
+		d.fail(a.Catalog.CheckGroupSpelling(r.ctx(), group))
+	}
+	sent := catalog.Details{
 		Name: d.edited("name", was.Name), Variant: d.edited("variant", was.Variant), Group: d.edited("group", was.Group),
 		Description: d.edited("description", was.Description), Picture: d.edited("picture", was.Picture),
 		Price: d.number("price", r.Shop.Currency.Parse), Position: d.wholeOrZero("position"),
 		Hidden: d.ticked("hidden"), LowStock: d.wholeOrZero("low_stock"),
 		Rules: catalog.Rules{LimitPerCustomer: d.wholeOrZero("limit_per_customer"), SaleStartsAt: d.moment("sale_starts_at", was.SaleStartsAt)},
 	}
+	if sent.Price < 0 || sent.Price > stock.MaxMoney { // the catalog would say it in minor units
+		d.fail(fault.Invalid("price", "must be from %s to %s", r.Money(0), r.Money(stock.MaxMoney)))
+	}
+	return sent
 }
 
 // storePicture stores an uploaded picture and puts its address in the form, where it outlives a refusal.

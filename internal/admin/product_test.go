@@ -100,7 +100,7 @@ func TestStartTimes(t *testing.T) {
 		{"Australia/Lord_Howe", "2030-04-07T01:45", "comes twice"},
 		{"Europe/Berlin", "tomorrow", "must be a date"},
 	} {
-		page := c.post(hatPage, c.get(hatPage).form(hatPage, "time_zone", tc.zone, "sale_starts_at", tc.typed))
+		page := c.post(hatPage, c.get(hatPage).form(hatPage, "time_zone", tc.zone, "sale_starts_at", tc.typed, "confirmed", "on"))
 		if !strings.HasSuffix(tc.want, "Z") {
 			page.want(http.StatusBadRequest, tc.want, `value="`+tc.typed)
 		} else if got := product(t, node, "hat").SaleStartsAt.Format(time.RFC3339); got != tc.want {

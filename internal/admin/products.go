@@ -2,11 +2,12 @@ package admin
 
 import (
 	"net/url"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/page"
 )
 
 const productsPath = "/admin/products"
@@ -48,71 +49,45 @@ func (a *Admin) changeProducts(r *request) error {
 	if !d.ticked("all") && len(d.Values["sku"]) == 0 {
 		return fault.New(fault.InvalidRequest, "tick at least one product first")
 	}
+	skus, err := a.chosenSKUs(r)
+	if err != nil {
+		return err
+	}
 	switch action := d.Get("action"); action {
 	case "show", "hide":
-		changed, err := a.updateChosen(r, func(p *catalog.Details) { p.Hidden = action == "hide" })
+		hide := action == "hide"
+		err := a.reviseMany(r, skus, hide || r.confirmed(), func(p *catalog.Details) { p.Hidden = hide })
 		if err == nil {
-			r.redirect(r.back(productsPath), "%s now %s the storefront.", counted(changed, "product"), map[string]string{"show": "shown in", "hide": "hidden from"}[action])
+			r.redirect(r.back(productsPath), "%s now %s the storefront.", counted(len(skus), "product"), map[string]string{"show": "shown in", "hide": "hidden from"}[action])
+		} else if r.ask(err, r.back(productsPath)) {
+			return nil
 		}
 		return err
 	case "plan":
-		d.Set("show", "on")
-		return a.renderDrop(r, form{Values: d.Values})
+		return a.showDrop(r, skus)
 	case "schedule":
-		return a.scheduleDrop(r)
+		return a.scheduleDrop(r, skus)
 	}
 	return fault.New(fault.InvalidRequest, "choose what to do with the products")
 }
 
-func (a *Admin) updateChosen(r *request, edit func(*catalog.Details)) (int, error) {
-	if skus := r.posted()["sku"]; r.posted().Get("all") == "" {
-		return len(skus), a.Catalog.UpdateMany(r.ctx(), skus, edit)
+// chosenSKUs ends its search before any edit, as a group's new rules can take its other products out of the results.
+func (a *Admin) chosenSKUs(r *request) ([]string, error) {
+	if r.posted().Get("all") != "" {
+		return a.Catalog.FindAll(r.ctx(), searchFrom(r.posted()))
 	}
-	changed, err := a.Catalog.UpdateFound(r.ctx(), searchFrom(r.posted()), edit)
-	if err != nil && changed > 0 {
-		return changed, &fault.Error{Code: fault.Stale, Cause: err, Detail: "the change stopped after " + counted(changed, "product") + "; make it again to finish it"}
-	}
-	return changed, err
+	return slices.Compact(slices.Sorted(slices.Values(r.posted()["sku"]))), nil
 }
 
-type dropPage struct {
-	Form   form
-	Chosen []catalog.Product
-}
-
-func (a *Admin) renderDrop(r *request, f form) error {
-	skus := f.Values["sku"]
-	chosen, err := a.Catalog.InOrder(r.ctx(), skus[:min(len(skus), 2*pageSize)])
-	if err == nil {
-		r.render("drop", dropPage{f, chosen})
+func (a *Admin) reviseMany(r *request, skus []string, confirmed bool, edit func(*catalog.Details)) error {
+	done, err := a.Catalog.Revise(r.ctx(), skus, confirmed, func(p *catalog.Details) error {
+		edit(p)
+		return nil
+	})
+	if err != nil && done > 0 {
+		return fault.New(fault.Stale, "the change stopped after %s (%s); make it again to finish it", counted(done, "product"), page.Refusal(r.c, err, "page failed").Detail)
 	}
 	return err
-}
-
-func (a *Admin) scheduleDrop(r *request) error {
-	d := decoder{Values: r.posted()}
-	start, limit := d.moment("sale_starts_at", time.Time{}), d.wholeOrZero("limit_per_customer")
-	if !start.IsZero() && !upcoming(start) {
-		d.fail(fault.Invalid("sale_starts_at", "is in the past; check the date, or leave it empty to sell at once"))
-	}
-	changed, err := 0, d.err
-	if err == nil {
-		changed, err = a.updateChosen(r, func(p *catalog.Details) {
-			p.SaleStartsAt, p.Hidden = start, p.Hidden && !d.ticked("show")
-			if d.line("limit_per_customer") != "" {
-				p.LimitPerCustomer = limit
-			}
-		})
-	}
-	switch {
-	case err != nil:
-		return a.renderDrop(r, r.refused(err))
-	case start.IsZero():
-		r.redirect(productsPath, "The sale of %s has started.%s", counted(changed, "product"), r.limitWarning(limit))
-	default:
-		r.redirect(productsPath+"?filter=scheduled", "The sale of %s starts on %s.%s", counted(changed, "product"), r.Moment(start), r.limitWarning(limit))
-	}
-	return nil
 }
 
 // NoSignIn is what a limit means in a shop that cannot send texts.
@@ -120,9 +95,5 @@ func (*request) NoSignIn() string {
 	return "A limit needs shoppers to sign in by SMS, and this shop has no SMS provider. They could not sign in, so nobody could buy in the storefront."
 }
 
-func (r *request) limitWarning(limit int64) string {
-	if limit == 0 || r.CanText {
-		return ""
-	}
-	return " " + r.NoSignIn()
-}
+// NeedsSMS reports whether a product's limit keeps every shopper from buying it.
+func (r *request) NeedsSMS(p catalog.Product) bool { return p.LimitPerCustomer > 0 && !r.CanText }

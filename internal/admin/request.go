@@ -49,7 +49,7 @@ func (r *request) explain(err error) { r.Problem = page.Explain(r.c, err) }
 func (r *request) render(name string, data any) {
 	r.Page = data
 	// A script's background request does not show the flash message, so it must not clear it.
-	if encoded := flashCookie.Get(r.c); encoded != "" && r.c.GetHeader("Shop-Script") == "" {
+	if encoded := flashCookie.Get(r.c); encoded != "" && !fromScript(r.c) {
 		flash, _ := base64.RawURLEncoding.DecodeString(encoded)
 		r.Flash = string(flash)
 		flashCookie.Clear(r.c)
@@ -65,11 +65,21 @@ func (r *request) redirect(path, format string, args ...any) {
 
 // back gives the admin page that a form names as its origin, or else fallback.
 func (r *request) back(fallback string) string {
-	if u, err := url.Parse(r.c.Request.FormValue("back")); err == nil && strings.HasPrefix(u.Path+"/", "/admin/") && !strings.Contains(u.Path, "..") {
+	return adminAddress(r.c.Request.FormValue("back"), fallback)
+}
+
+// adminAddress gives address if it is that of an admin page, and otherwise fallback.
+func adminAddress(address, fallback string) string {
+	if u, err := url.Parse(address); err == nil && strings.HasPrefix(u.Path+"/", "/admin/") && !strings.Contains(u.Path, "..") {
 		return (&url.URL{Path: u.Path, RawQuery: u.Query().Encode()}).String()
 	}
 	return fallback
 }
+
+func fromScript(c *gin.Context) bool { return c.GetHeader("Shop-Script") != "" }
+
+// CanRefresh reports whether this page can be read again at its address, unlike the answer to a form.
+func (r *request) CanRefresh() bool { return r.c.Request.Method == http.MethodGet }
 
 // Here is the address of this page.
 func (r *request) Here() string { return r.c.Request.URL.RequestURI() }

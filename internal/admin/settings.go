@@ -32,6 +32,7 @@ func (a *Admin) showSettings(r *request) error { return a.renderSettings(r, sett
 func (a *Admin) renderSettings(r *request, p settingsPage) (err error) {
 	if p.Form.Values == nil {
 		p.Form.Values = settingsValues(r.Shop)
+		p.Form.Set(shownInput, snapshot(r.Shop))
 	}
 	if p.Zone.Values == nil {
 		p.Zone.Values = url.Values{"time_zone": {r.Merchant.Zone.String()}}
@@ -62,29 +63,37 @@ func settingsValues(s settings.Settings) url.Values {
 	return values
 }
 
+var settingsEditor = editor[settings.Settings]{settings.Fields, func(_ *request, s settings.Settings) url.Values {
+	values := settingsValues(s)
+	values.Set("hold", values.Get("hold")+" "+values.Get("hold_unit"))
+	return values
+}}
+
 func (a *Admin) saveSettings(r *request) error {
-	d := decoder{Values: r.posted()}
-	hold := d.holdSeconds()
-	currency, err := money.ParseCurrency(d.Get("currency"))
+	shown, err := settingsEditor.shown(r)
 	if err != nil {
+		return err
+	}
+	d, sent := decoder{Values: r.posted()}, shown
+	sent.Name, sent.HoldSeconds = d.edited("name", shown.Name), d.holdSeconds()
+	sent.PaymentInstructions, sent.PaymentLink = d.edited("payment_instructions", shown.PaymentInstructions), d.edited("payment_link", shown.PaymentLink)
+	if sent.Currency, err = money.ParseCurrency(d.Get("currency")); err != nil {
 		d.fail(fault.Invalid("currency", "must be a three-letter code such as USD or EUR"))
 	}
-	if d.err == nil {
-		d.fail(a.checkCurrency(r.ctx(), r.Shop.Currency, currency, d.ticked("same_prices")))
+	if d.err == nil && sent.Currency != shown.Currency {
+		d.err = a.checkCurrency(r.ctx(), r.Shop.Currency, sent.Currency, d.ticked("same_prices"))
 	}
 	if d.err == nil {
-		d.fail(a.Settings.Update(r.ctx(), func(s *settings.Settings) {
-			s.Name, s.HoldSeconds = d.line("name"), hold
-			s.PaymentInstructions, s.PaymentLink = d.text("payment_instructions"), d.line("payment_link")
-			if currency != r.Shop.Currency { // only a change that was checked
-				s.Currency = currency
-			}
-		}))
+		d.err = a.Settings.Revise(r.ctx(), func(stored *settings.Settings) error {
+			_, err := settingsEditor.apply(r, shown, sent, stored)
+			return err
+		})
 	}
-	if d.err != nil {
+	if d.err == nil {
+		r.redirect(settingsPath, "The settings are saved.")
+	} else if !r.ask(d.err, settingsPath) {
 		return a.renderSettings(r, settingsPage{Form: r.refused(d.err)})
 	}
-	r.redirect(settingsPath, "The settings are saved.")
 	return nil
 }
 

@@ -2,8 +2,10 @@ package admin
 
 import (
 	"crypto/rand"
+	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/gin-gonic/gin"
 
@@ -15,6 +17,10 @@ import (
 const signInPath = "/admin/sign-in"
 
 var sessionCookie = page.Cookie{Name: "shop_admin", Path: "/admin", Life: auth.AdminSessionLife}
+
+// wantedCookie keeps the page that a signed-out browser asked for. The sign-in
+// page's address cannot, because the link that signs in comes from elsewhere.
+var wantedCookie = page.Cookie{Name: "shop_admin_wanted", Path: "/admin", Life: time.Hour}
 
 type merchantKey struct{}
 
@@ -31,6 +37,9 @@ func (a *Admin) requireSession(c *gin.Context) {
 		c.Set(merchantKey{}, merchant)
 		return
 	case fault.CodeOf(err) == fault.Unauthorized:
+		if c.Request.Method == http.MethodGet && !fromScript(c) {
+			wantedCookie.Set(c, url.QueryEscape(c.Request.URL.RequestURI()))
+		}
 		page.Redirect(c, signInPath)
 	default:
 		a.refuse(c, err)
@@ -57,7 +66,17 @@ func (a *Admin) signIn(r *request) error {
 		return nil
 	}
 	sessionCookie.Set(r.c, token)
-	page.Redirect(r.c, "/admin")
+	wanted, _ := url.QueryUnescape(wantedCookie.Get(r.c))
+	if wanted != "" {
+		wantedCookie.Clear(r.c)
+	}
+	page.Redirect(r.c, adminAddress(wanted, "/admin"))
+	return nil
+}
+
+// confirmSession is what an open page asks, to learn that its session has ended.
+func confirmSession(r *request) error {
+	r.c.Status(http.StatusNoContent)
 	return nil
 }
 

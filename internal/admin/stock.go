@@ -30,6 +30,10 @@ func (a *Admin) countStock(r *request) error {
 	if d.err == nil {
 		p, d.err = a.Inventory.Count(r.ctx(), count)
 	}
+	if fault.CodeOf(d.err) == fault.Stale { // a new count begins; after any other refusal the old one goes on
+		d.Del("expected")
+		d.Del("on_hand")
+	}
 	if d.err != nil {
 		return a.renderProduct(r, productPage{Count: r.refused(d.err)})
 	}

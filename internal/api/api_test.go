@@ -202,7 +202,7 @@ func TestTokensHaveScopesAndCanBeRevoked(t *testing.T) {
 	node := start(t)
 	node.AddProduct("a", 1)
 	elsewhere := auth.NewTokens(node.DB, "")
-	secret, err := elsewhere.Create(t.Context(), "till", auth.Orders)
+	secret, err := elsewhere.Create(t.Context(), "till", auth.Orders, "test")
 	if err != nil {
 		t.Fatal(err)
 	}

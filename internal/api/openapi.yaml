@@ -5,7 +5,8 @@ info:
   description: |
     Stock and orders that never oversell.
 
-    Money is an integer of minor units, such as cents. Times are RFC 3339 in UTC. Lengths are in bytes of UTF-8.
+    Money is an integer of minor units, such as cents. Times are RFC 3339 in UTC. Lengths are in characters (code points),
+    but in bytes of UTF-8 for identifiers: a SKU, a customer, an idempotency key and a payment's reference.
     A body holds at most 1 MiB, and unknown fields are refused. Errors are RFC 9457 problems with a stable `code`.
     After a 503 or a lost connection the outcome is unknown: send the same request again, with the same key.
 

@@ -35,6 +35,7 @@ var (
 
 // A Merchant is someone who is signed in to the admin pages.
 type Merchant struct {
+	ID    string // of the session; nobody can sign in with it
 	Name  string // as they gave it; histories show it
 	Zone  *time.Location
 	Since time.Time
@@ -138,6 +139,20 @@ func (m Merchants) SignOut(ctx context.Context, token string) error {
 	return m.DB.AdminSessionDelete(ctx, digestOf(token))
 }
 
+// SignOutOne ends the session with this ID. It also ends every unused link, since that person may have made one.
+func (m Merchants) SignOutOne(ctx context.Context, id string) error {
+	digest, err := hex.DecodeString(id)
+	if err != nil {
+		return fault.New(fault.NotFound, "there is no such session")
+	}
+	return m.DB.Transact(ctx, func(tx *store.Tx) error {
+		if err := tx.AdminLinkDeleteAll(ctx); err != nil {
+			return err
+		}
+		return tx.AdminSessionDelete(ctx, digest)
+	})
+}
+
 // SignOutOthers ends every session but this one, and every link that could start another.
 func (m Merchants) SignOutOthers(ctx context.Context, token string) error {
 	return m.DB.Transact(ctx, func(tx *store.Tx) error {
@@ -164,5 +179,5 @@ func ParseZone(name string) (*time.Location, error) {
 
 func merchantFrom(row dbgen.AdminSession) Merchant {
 	zone, _ := ParseZone(row.TimeZone) // UTC if this node lacks the zone, which is safe because pages name the zone that they use
-	return Merchant{Name: row.Name, Zone: cmp.Or(zone, time.UTC), Since: row.CreatedAt}
+	return Merchant{ID: hex.EncodeToString(row.Digest), Name: row.Name, Zone: cmp.Or(zone, time.UTC), Since: row.CreatedAt}
 }

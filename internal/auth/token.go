@@ -35,6 +35,7 @@ const (
 type Token struct {
 	Name      string
 	Scope     Scope
+	CreatedBy string // empty if it is not known
 	CreatedAt time.Time
 	RevokedAt time.Time // zero while it works
 }
@@ -106,7 +107,7 @@ func (t *Tokens) readAll(ctx context.Context, _ []digest) (map[digest]*Token, er
 }
 
 // Create makes a token and returns its secret, which cannot be read again.
-func (t *Tokens) Create(ctx context.Context, name string, scope Scope) (string, error) {
+func (t *Tokens) Create(ctx context.Context, name string, scope Scope, createdBy string) (string, error) {
 	if scope != Orders && scope != Admin {
 		return "", fault.Invalid("scope", "must be orders or admin")
 	}
@@ -115,7 +116,7 @@ func (t *Tokens) Create(ctx context.Context, name string, scope Scope) (string, 
 	}
 	secret := "shop_" + rand.Text()
 	sum := sha256.Sum256([]byte(secret))
-	err := t.db.TokenInsert(ctx, dbgen.TokenInsertParams{Name: name, Digest: sum[:], Scope: string(scope)})
+	err := t.db.TokenInsert(ctx, dbgen.TokenInsertParams{Name: name, Digest: sum[:], Scope: string(scope), CreatedBy: createdBy})
 	if store.IsDuplicate(err) {
 		return "", &fault.Error{Code: fault.AlreadyExists, Field: "name", Detail: "a token has or had this name; choose another, so that histories stay clear"}
 	}
@@ -130,7 +131,7 @@ func (t *Tokens) CreateFirst(ctx context.Context) (string, error) {
 	if tokens, err := t.List(ctx); err != nil || len(tokens) > 0 {
 		return "", err
 	}
-	secret, err := t.Create(ctx, "first", Admin)
+	secret, err := t.Create(ctx, "first", Admin, "shop serve")
 	if fault.CodeOf(err) == fault.AlreadyExists {
 		return "", nil // another node is showing it
 	}
@@ -161,5 +162,5 @@ func (t *Tokens) Revoke(ctx context.Context, name string) error {
 }
 
 func tokenFrom(row dbgen.Token) Token {
-	return Token{Name: row.Name, Scope: Scope(row.Scope), CreatedAt: row.CreatedAt, RevokedAt: row.RevokedAt.Time}
+	return Token{Name: row.Name, Scope: Scope(row.Scope), CreatedBy: row.CreatedBy, CreatedAt: row.CreatedAt, RevokedAt: row.RevokedAt.Time}
 }

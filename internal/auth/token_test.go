@@ -14,7 +14,7 @@ func TestMain(m *testing.M) { testdb.Main(m) }
 func TestTokensAreCheckedWhileOtherWorkHasEveryConnection(t *testing.T) {
 	db := testdb.New(t)
 	tokens := auth.NewTokens(db, "")
-	secret, err := tokens.Create(t.Context(), "till", auth.Orders)
+	secret, err := tokens.Create(t.Context(), "till", auth.Orders, "test")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -29,16 +29,22 @@ type Cause struct {
 	Actor  string
 }
 
+var errSKUTaken = &fault.Error{Code: fault.AlreadyExists, Field: "sku", Detail: "a product has this SKU already; edit it, or choose another"}
+
 // Create adds a product with p's details and stock.
 func (c *Catalog) Create(ctx context.Context, p Product, actor string) (Product, error) {
-	saved, err := c.Save(ctx, []string{p.SKU}, Cause{Actor: actor}, func(_ int, fresh *Product, exists bool) error {
+	saved, err := c.Save(ctx, []string{p.SKU}, Cause{Actor: actor}, creating(p))
+	return saved[p.SKU], err
+}
+
+func creating(p Product) Edit {
+	return func(_ int, fresh *Product, exists bool) error {
 		if exists {
-			return &fault.Error{Code: fault.AlreadyExists, Field: "sku", Detail: "a product has this sku already; edit it, or choose another"}
+			return errSKUTaken
 		}
 		fresh.Details, fresh.Stock = p.Details, p.Stock
 		return nil
-	})
-	return saved[p.SKU], err
+	}
 }
 
 // Update edits a product's details. Unless revision is 0, it must be the product's own.
@@ -78,6 +84,11 @@ func (c *Catalog) Save(ctx context.Context, skus []string, cause Cause, edit Edi
 
 // SaveIn is Save within the caller's transaction.
 func (c *Catalog) SaveIn(ctx context.Context, tx *store.Tx, skus []string, cause Cause, edit Edit) error {
+	return c.saveIn(ctx, tx, skus, cause, edit, acceptAll)
+}
+
+// saveIn lets review refuse the changes, which include those to the groups' other products.
+func (c *Catalog) saveIn(ctx context.Context, tx *store.Tx, skus []string, cause Cause, edit Edit, review func([]draft) error) error {
 	for _, sku := range skus {
 		if err := stock.CheckSKU("sku", sku); err != nil {
 			return err
@@ -87,7 +98,11 @@ func (c *Catalog) SaveIn(ctx context.Context, tx *store.Tx, skus []string, cause
 	if err != nil {
 		return err
 	}
-	if err := shareRules(ctx, tx, drafts); err != nil {
+	others, err := shareRules(ctx, tx, drafts)
+	if err != nil {
+		return err
+	}
+	if err := review(append(others, drafts...)); err != nil {
 		return err
 	}
 	if err := saveDetails(ctx, tx, drafts); err != nil {
@@ -100,6 +115,7 @@ func (c *Catalog) SaveIn(ctx context.Context, tx *store.Tx, skus []string, cause
 type draft struct {
 	before, after Product
 	exists        bool
+	setsStart     bool // the edit itself changed the start, and not the joining of a group
 }
 
 // makeDrafts locks the products, runs the edits, and returns the results sorted by SKU.
@@ -132,6 +148,7 @@ func makeDrafts(ctx context.Context, tx *store.Tx, skus []string, edit Edit) ([]
 			}
 		}
 		d.after.SaleStartsAt = d.after.SaleStartsAt.UTC().Truncate(time.Microsecond) // as it will be read back
+		d.setsStart = !d.after.SaleStartsAt.Equal(p.SaleStartsAt)
 		drafts = append(drafts, d)
 	}
 	slices.SortFunc(drafts, func(a, b draft) int { return cmp.Compare(a.before.SKU, b.before.SKU) })

@@ -5,15 +5,17 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/store"
 )
 
 // shareRules gives each draft the rules of its group, and writes a changed rule
-// to the group's other products.
-func shareRules(ctx context.Context, tx *store.Tx, drafts []draft) error {
+// to the group's other products. It returns those, with only their SKU, Hidden and Rules.
+func shareRules(ctx context.Context, tx *store.Tx, drafts []draft) (others []draft, err error) {
 	rules, sizes, drafted := map[string]Rules{}, map[string]int{}, map[string]bool{}
 	for _, d := range drafts {
 		drafted[d.after.SKU] = true
@@ -23,11 +25,11 @@ func shareRules(ctx context.Context, tx *store.Tx, drafts []draft) error {
 		}
 	}
 	if len(rules) == 0 {
-		return nil
+		return nil, nil
 	}
 	members, err := tx.ProductsInGroups(ctx, slices.Collect(maps.Keys(rules)))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, m := range members {
 		rules[m.GroupName] = Rules{m.LimitPerCustomer, m.SaleStartsAt.Time}
@@ -37,7 +39,7 @@ func shareRules(ctx context.Context, tx *store.Tx, drafts []draft) error {
 	}
 	for _, d := range drafts {
 		if group := d.after.Group; sizes[group] > MaxGroupSize {
-			return fault.Invalid("group", "%q would have more than %d products", group, MaxGroupSize)
+			return nil, fault.Invalid("group", "%q would have more than %d products", group, MaxGroupSize)
 		} else if group != "" && group != d.before.Group {
 			rules[group] = rules[group].stricter(d.after.Rules)
 		}
@@ -55,13 +57,17 @@ func shareRules(ctx context.Context, tx *store.Tx, drafts []draft) error {
 
 	var stale []dbgen.ProductSetRulesParams
 	for _, m := range members {
-		if r := rules[m.GroupName]; !drafted[m.SKU] && r != (Rules{m.LimitPerCustomer, m.SaleStartsAt.Time}) {
+		before := Product{SKU: m.SKU, Details: Details{Hidden: m.Hidden, Rules: Rules{m.LimitPerCustomer, m.SaleStartsAt.Time}}}
+		if r := rules[m.GroupName]; !drafted[m.SKU] && r != before.Rules {
+			after := before
+			after.Rules = r
+			others = append(others, draft{before: before, after: after, exists: true})
 			stale = append(stale, dbgen.ProductSetRulesParams{SKU: m.SKU, LimitPerCustomer: r.LimitPerCustomer, SaleStartsAt: store.NullTime(r.SaleStartsAt)})
 		}
 	}
 	slices.SortFunc(stale, func(a, b dbgen.ProductSetRulesParams) int { return cmp.Compare(a.SKU, b.SKU) })
 	_, err = store.WriteRows(ctx, tx.Conn(), (*dbgen.Queries).ProductSetRules, stale)
-	return err
+	return others, err
 }
 
 // withChanges takes on each rule in which after differs from before.
@@ -84,4 +90,74 @@ func (r Rules) stricter(other Rules) Rules {
 		r.SaleStartsAt = other.SaleStartsAt
 	}
 	return r
+}
+
+// NextPosition gives the position that follows the last product of a group.
+func (c *Catalog) NextPosition(ctx context.Context, group string) (int64, error) {
+	if group == "" {
+		return 0, nil
+	}
+	next, err := c.db.ProductGroupEnd(ctx, group)
+	return min(next, stock.MaxStock), err
+}
+
+// CheckGroupSpelling refuses a new group that differs from an existing one only in letter case.
+// Groups are compared exactly, so it would be a second listing, with a start and a limit of its own.
+func (c *Catalog) CheckGroupSpelling(ctx context.Context, group string) error {
+	if err := fault.CheckLine("group", group, MaxName); err != nil || group == "" {
+		return err
+	}
+	alike, err := c.search.ProductGroupsInAnyCase(ctx, group)
+	if err != nil || len(alike) == 0 || slices.Contains(alike, group) {
+		return err
+	}
+	return fault.Invalid("group", "differs only in letter case from the group “%s”; type that to join it, or choose another name", alike[0])
+}
+
+// A Size is a further product for the group of another, whose other details it takes.
+type Size struct {
+	SKU, Variant string
+	Stock        int64
+	FirstVariant string // for the other product, if that has no variant yet
+}
+
+// AddSize adds a size after the last in the group of the product sku. If that has no group, both form a new one.
+func (c *Catalog) AddSize(ctx context.Context, sku string, size Size, actor string) error {
+	if err := fault.CheckName("variant", size.Variant, MaxName); err != nil {
+		return err
+	}
+	if size.SKU == sku {
+		return errSKUTaken
+	}
+	return c.edits.Transact(ctx, func(tx *store.Tx) error {
+		var details Details
+		return c.SaveIn(ctx, tx, []string{sku, size.SKU}, Cause{Actor: actor}, func(i int, p *Product, exists bool) (err error) {
+			switch {
+			case i == 0 && !exists:
+				return stock.NotFound(sku)
+			case i == 0:
+				if p.Group == "" {
+					p.Group, err = unusedGroup(ctx, tx, sku)
+				}
+				p.Variant = cmp.Or(p.Variant, size.FirstVariant)
+				details = p.Details
+				return err
+			case exists:
+				return errSKUTaken
+			}
+			next, err := tx.ProductGroupEnd(ctx, details.Group)
+			p.Details, p.Stock = details, size.Stock
+			p.Variant, p.Position = size.Variant, min(max(next, details.Position+1), stock.MaxStock)
+			return err
+		})
+	})
+}
+
+// unusedGroup gives name, with a number after it if a group has that name already.
+func unusedGroup(ctx context.Context, tx *store.Tx, name string) (string, error) {
+	for group, n := name, 2; ; group, n = name+"-"+strconv.Itoa(n), n+1 {
+		if next, err := tx.ProductGroupEnd(ctx, group); err != nil || next == 0 {
+			return group, err
+		}
+	}
 }

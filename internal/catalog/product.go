@@ -12,7 +12,7 @@ import (
 	"github.com/shop/shop/internal/stock"
 )
 
-// Limits on a product. Lengths are in bytes.
+// Limits on a product. Lengths are in characters.
 const (
 	MaxName        = 255
 	MaxDescription = 65535

@@ -2,64 +2,113 @@ package catalog
 
 import (
 	"context"
+	"errors"
+	"maps"
 	"slices"
+	"time"
 
-	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/store"
 )
 
 // editChunk is how many products one transaction of a bulk edit locks, while their orders wait.
 const editChunk = 250
 
-// Revise replaces the details that a form showed at revision. Sending the form twice is harmless.
-func (c *Catalog) Revise(ctx context.Context, sku string, revision int64, details Details) (Product, error) {
-	saved, err := c.Save(ctx, []string{sku}, Cause{}, func(_ int, p *Product, exists bool) error {
-		if !exists {
-			return stock.NotFound(sku)
-		}
-		if p.Revision != revision && p.Details != details {
-			return fault.New(fault.Stale, "someone edited this product after you opened it; save again to replace their changes with yours, or open it anew to see theirs")
-		}
-		p.Details = details
-		return nil
+// The edits below are a person's. Unless confirmed is set, one that opens a sale changes nothing and returns Unconfirmed.
+
+// Add is Create, for a person.
+func (c *Catalog) Add(ctx context.Context, p Product, actor string, confirmed bool) error {
+	return c.edits.Transact(ctx, func(tx *store.Tx) error {
+		return c.saveIn(ctx, tx, []string{p.SKU}, Cause{Actor: actor}, creating(p), refuseOpenings(confirmed))
 	})
-	return saved[sku], err
 }
 
-// UpdateMany edits the details of several products in one transaction.
-func (c *Catalog) UpdateMany(ctx context.Context, skus []string, edit func(*Details)) error {
-	skus = slices.Compact(slices.Sorted(slices.Values(skus)))
-	if len(skus) > editChunk {
-		return fault.New(fault.InvalidRequest, "choose at most %d products at a time", editChunk)
-	}
-	_, err := c.Save(ctx, skus, Cause{}, func(i int, p *Product, exists bool) error {
-		if !exists {
-			return stock.NotFound(skus[i])
-		}
-		edit(&p.Details)
-		return nil
-	})
-	return err
-}
-
-// UpdateFound edits every product that a search finds, in many short transactions,
+// Revise edits the details of distinct products, in many short transactions,
 // and gives how many it has edited, even with an error.
-func (c *Catalog) UpdateFound(ctx context.Context, s Search, edit func(*Details)) (int, error) {
-	// The search ends before the edits begin, as a group's new rules can take its other products out of the results.
-	var skus []string
-	for after, more := "", true; more; more = after != "" {
-		page, err := c.searchSKUs(ctx, s, after, editChunk)
-		if err != nil {
+func (c *Catalog) Revise(ctx context.Context, skus []string, confirmed bool, edit func(*Details) error) (done int, err error) {
+	if !confirmed && len(skus) > editChunk {
+		if err := c.findOpenings(ctx, skus, edit); err != nil {
 			return 0, err
 		}
-		skus, after = append(skus, page.Items...), page.Next
 	}
-	done := 0
 	for chunk := range slices.Chunk(skus, editChunk) {
-		if err := c.UpdateMany(ctx, chunk, edit); err != nil {
+		if err := c.reviseChunk(ctx, chunk, edit, refuseOpenings(confirmed)); err != nil {
 			return done, err
 		}
 		done += len(chunk)
 	}
 	return done, nil
+}
+
+var errTrial = errors.New("the edit was only tried")
+
+// findOpenings tries every chunk and rolls it back, so that the question comes before the first change.
+func (c *Catalog) findOpenings(ctx context.Context, skus []string, edit func(*Details) error) error {
+	openings := Unconfirmed{}
+	for chunk := range slices.Chunk(skus, editChunk) {
+		err := c.reviseChunk(ctx, chunk, edit, func(drafts []draft) error {
+			openings.add(drafts)
+			return errTrial
+		})
+		if !errors.Is(err, errTrial) {
+			return err
+		}
+	}
+	if len(openings) > 0 {
+		return openings
+	}
+	return nil
+}
+
+func (c *Catalog) reviseChunk(ctx context.Context, skus []string, edit func(*Details) error, review func([]draft) error) error {
+	return c.edits.Transact(ctx, func(tx *store.Tx) error {
+		return c.saveIn(ctx, tx, skus, Cause{}, func(i int, p *Product, exists bool) error {
+			if !exists {
+				return stock.NotFound(skus[i])
+			}
+			return edit(&p.Details)
+		}, review)
+	})
+}
+
+// FindAll gives the SKU of every product that a search finds.
+func (c *Catalog) FindAll(ctx context.Context, s Search) (skus []string, err error) {
+	for after, more := "", true; more; more = after != "" {
+		page, err := c.searchSKUs(ctx, s, after, editChunk)
+		if err != nil {
+			return nil, err
+		}
+		skus, after = append(skus, page.Items...), page.Next
+	}
+	return skus, nil
+}
+
+// A Schedule is the distinct starts and limits of some products, each in order.
+type Schedule struct {
+	Starts []time.Time
+	Limits []int64
+}
+
+// ScheduleOf reads the schedule of the products that exist among skus.
+func (c *Catalog) ScheduleOf(ctx context.Context, skus []string) (Schedule, error) {
+	starts, limits := map[time.Time]bool{}, map[int64]bool{}
+	for chunk := range slices.Chunk(skus, editChunk) {
+		rows, err := c.db.ProductLevels(ctx, chunk)
+		if err != nil {
+			return Schedule{}, err
+		}
+		for _, row := range rows {
+			starts[row.SaleStartsAt.Time.UTC()], limits[row.LimitPerCustomer] = true, true
+		}
+	}
+	return Schedule{slices.SortedFunc(maps.Keys(starts), time.Time.Compare), slices.Sorted(maps.Keys(limits))}, nil
+}
+
+// Limited gives some of the products that are shown and have a limit per customer.
+func (c *Catalog) Limited(ctx context.Context, most int32) ([]Product, error) {
+	skus, err := c.db.ProductsLimited(ctx, most)
+	if err != nil || len(skus) == 0 {
+		return nil, err
+	}
+	return c.InOrder(ctx, skus)
 }

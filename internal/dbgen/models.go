@@ -225,9 +225,9 @@ type Product struct {
 	Position         int64
 	Hidden           bool
 	LowStock         int64
-	GroupName        string
 	LimitPerCustomer int64
 	SaleStartsAt     sql.NullTime
+	GroupName        string
 }
 
 type SMSInbox struct {
@@ -259,11 +259,12 @@ type ShopMigration struct {
 }
 
 type Token struct {
-	Name      string
 	Digest    []byte
 	Scope     string
 	CreatedAt time.Time
 	RevokedAt sql.NullTime
+	Name      string
+	CreatedBy string
 }
 
 type Upload struct {

@@ -51,7 +51,7 @@ func (q *Queries) ProductCompareAndSet(ctx context.Context, arg ProductCompareAn
 }
 
 const productGetMany = `-- name: ProductGetMany :many
-SELECT product.sku, product.stock, product.committed, product.version, product.revision, product.price, product.name, product.variant, product.position, product.hidden, product.low_stock, product.group_name, product.limit_per_customer, product.sale_starts_at, product_page.description, product_page.picture
+SELECT product.sku, product.stock, product.committed, product.version, product.revision, product.price, product.name, product.variant, product.position, product.hidden, product.low_stock, product.limit_per_customer, product.sale_starts_at, product.group_name, product_page.description, product_page.picture
 FROM product FORCE INDEX (PRIMARY) LEFT JOIN product_page ON product_page.sku = product.sku
 WHERE product.sku IN (/*SLICE:skus*/?)
 `
@@ -93,15 +93,54 @@ func (q *Queries) ProductGetMany(ctx context.Context, skus []string) ([]ProductG
 			&i.Product.Position,
 			&i.Product.Hidden,
 			&i.Product.LowStock,
-			&i.Product.GroupName,
 			&i.Product.LimitPerCustomer,
 			&i.Product.SaleStartsAt,
+			&i.Product.GroupName,
 			&i.Description,
 			&i.Picture,
 		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const productGroupEnd = `-- name: ProductGroupEnd :one
+SELECT CAST(COALESCE(MAX(position) + 1, 0) AS SIGNED) FROM product FORCE INDEX (product_by_group) WHERE group_name = ?
+`
+
+func (q *Queries) ProductGroupEnd(ctx context.Context, groupName string) (int64, error) {
+	row := q.db.QueryRowContext(ctx, productGroupEnd, groupName)
+	var column_1 int64
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
+const productGroupsInAnyCase = `-- name: ProductGroupsInAnyCase :many
+SELECT DISTINCT group_name FROM product FORCE INDEX (product_by_group)
+WHERE group_name <> '' AND LOWER(CONVERT(group_name USING utf8mb4)) COLLATE utf8mb4_bin = LOWER(CAST(? AS CHAR)) LIMIT 100
+`
+
+func (q *Queries) ProductGroupsInAnyCase(ctx context.Context, groupName interface{}) ([]string, error) {
+	rows, err := q.db.QueryContext(ctx, productGroupsInAnyCase, groupName)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var group_name string
+		if err := rows.Scan(&group_name); err != nil {
+			return nil, err
+		}
+		items = append(items, group_name)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -251,7 +290,7 @@ func (q *Queries) ProductLevelsForUpdate(ctx context.Context, skus []string) ([]
 }
 
 const productList = `-- name: ProductList :many
-SELECT product.sku, product.stock, product.committed, product.version, product.revision, product.price, product.name, product.variant, product.position, product.hidden, product.low_stock, product.group_name, product.limit_per_customer, product.sale_starts_at, product_page.description, product_page.picture
+SELECT product.sku, product.stock, product.committed, product.version, product.revision, product.price, product.name, product.variant, product.position, product.hidden, product.low_stock, product.limit_per_customer, product.sale_starts_at, product.group_name, product_page.description, product_page.picture
 FROM product LEFT JOIN product_page ON product_page.sku = product.sku
 WHERE product.sku > ? ORDER BY product.sku LIMIT ?
 `
@@ -288,9 +327,9 @@ func (q *Queries) ProductList(ctx context.Context, arg ProductListParams) ([]Pro
 			&i.Product.Position,
 			&i.Product.Hidden,
 			&i.Product.LowStock,
-			&i.Product.GroupName,
 			&i.Product.LimitPerCustomer,
 			&i.Product.SaleStartsAt,
+			&i.Product.GroupName,
 			&i.Description,
 			&i.Picture,
 		); err != nil {
@@ -400,11 +439,12 @@ func (q *Queries) ProductTakeIfEnough(ctx context.Context, arg ProductTakeIfEnou
 }
 
 const productsInGroups = `-- name: ProductsInGroups :many
-SELECT sku, group_name, limit_per_customer, sale_starts_at FROM product FORCE INDEX (product_by_group) WHERE group_name IN (/*SLICE:group_names*/?)
+SELECT sku, hidden, group_name, limit_per_customer, sale_starts_at FROM product FORCE INDEX (product_by_group) WHERE group_name IN (/*SLICE:group_names*/?)
 `
 
 type ProductsInGroupsRow struct {
 	SKU              string
+	Hidden           bool
 	GroupName        string
 	LimitPerCustomer int64
 	SaleStartsAt     sql.NullTime
@@ -431,6 +471,7 @@ func (q *Queries) ProductsInGroups(ctx context.Context, groupNames []string) ([]
 		var i ProductsInGroupsRow
 		if err := rows.Scan(
 			&i.SKU,
+			&i.Hidden,
 			&i.GroupName,
 			&i.LimitPerCustomer,
 			&i.SaleStartsAt,
@@ -438,6 +479,33 @@ func (q *Queries) ProductsInGroups(ctx context.Context, groupNames []string) ([]
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const productsLimited = `-- name: ProductsLimited :many
+SELECT sku FROM product FORCE INDEX (product_by_limit) WHERE limit_per_customer > 0 AND hidden = FALSE LIMIT ?
+`
+
+func (q *Queries) ProductsLimited(ctx context.Context, limit int32) ([]string, error) {
+	rows, err := q.db.QueryContext(ctx, productsLimited, limit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var sku string
+		if err := rows.Scan(&sku); err != nil {
+			return nil, err
+		}
+		items = append(items, sku)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err

@@ -10,22 +10,28 @@ import (
 )
 
 const tokenInsert = `-- name: TokenInsert :exec
-INSERT INTO token (name, digest, scope, created_at) VALUES (?, ?, ?, NOW(6))
+INSERT INTO token (name, digest, scope, created_by, created_at) VALUES (?, ?, ?, ?, NOW(6))
 `
 
 type TokenInsertParams struct {
-	Name   string
-	Digest []byte
-	Scope  string
+	Name      string
+	Digest    []byte
+	Scope     string
+	CreatedBy string
 }
 
 func (q *Queries) TokenInsert(ctx context.Context, arg TokenInsertParams) error {
-	_, err := q.db.ExecContext(ctx, tokenInsert, arg.Name, arg.Digest, arg.Scope)
+	_, err := q.db.ExecContext(ctx, tokenInsert,
+		arg.Name,
+		arg.Digest,
+		arg.Scope,
+		arg.CreatedBy,
+	)
 	return err
 }
 
 const tokenList = `-- name: TokenList :many
-SELECT name, digest, scope, created_at, revoked_at FROM token ORDER BY created_at, name
+SELECT digest, scope, created_at, revoked_at, name, created_by FROM token ORDER BY created_at, name
 `
 
 func (q *Queries) TokenList(ctx context.Context) ([]Token, error) {
@@ -38,11 +44,12 @@ func (q *Queries) TokenList(ctx context.Context) ([]Token, error) {
 	for rows.Next() {
 		var i Token
 		if err := rows.Scan(
-			&i.Name,
 			&i.Digest,
 			&i.Scope,
 			&i.CreatedAt,
 			&i.RevokedAt,
+			&i.Name,
+			&i.CreatedBy,
 		); err != nil {
 			return nil, err
 		}

@@ -16,30 +16,50 @@ func CheckRange(field string, value, low, high int64) error {
 	return nil
 }
 
-// CheckName refuses what CheckLine does, and the empty string.
-func CheckName(field, value string, maxBytes int) error {
+// CheckID refuses an identifier that is empty, or that CheckBytes refuses.
+func CheckID(field, value string, maxBytes int) error {
 	if value == "" {
 		return Invalid(field, "is required")
 	}
-	return CheckLine(field, value, maxBytes)
+	return CheckBytes(field, value, maxBytes)
 }
 
-// CheckLine refuses anything but one line of text of at most maxBytes.
-func CheckLine(field, value string, maxBytes int) error {
-	return checkText(field, value, maxBytes, unicode.IsControl)
+// CheckBytes is CheckLine for an identifier, which is compared and measured in bytes.
+func CheckBytes(field, value string, maxBytes int) error {
+	switch {
+	case len(value) <= maxBytes:
+		return CheckLine(field, value, maxBytes)
+	case len(value) == utf8.RuneCountInString(value):
+		return Invalid(field, "must be at most %d characters, not %d", maxBytes, len(value))
+	default:
+		return Invalid(field, "must be at most %d characters, not %d: here a letter such as é counts as two or more", maxBytes, len(value))
+	}
+}
+
+// CheckName refuses what CheckLine does, and text in which nothing can be seen.
+func CheckName(field, value string, maxChars int) error {
+	if !strings.ContainsFunc(value, func(r rune) bool { return !unicode.In(r, unicode.White_Space, unicode.Cf) }) {
+		return Invalid(field, "is required")
+	}
+	return CheckLine(field, value, maxChars)
+}
+
+// CheckLine refuses anything but one line of at most maxChars code points, which is what VARCHAR and JSON Schema count.
+func CheckLine(field, value string, maxChars int) error {
+	return checkText(field, value, maxChars, unicode.IsControl)
 }
 
 // CheckText is CheckLine for text that may hold line breaks and tabs.
-func CheckText(field, value string, maxBytes int) error {
-	return checkText(field, value, maxBytes, func(r rune) bool {
+func CheckText(field, value string, maxChars int) error {
+	return checkText(field, value, maxChars, func(r rune) bool {
 		return unicode.IsControl(r) && r != '\n' && r != '\r' && r != '\t'
 	})
 }
 
-func checkText(field, value string, maxBytes int, forbidden func(rune) bool) error {
-	switch {
-	case len(value) > maxBytes:
-		return Invalid(field, "must be at most %d bytes, not %d", maxBytes, len(value))
+func checkText(field, value string, maxChars int, forbidden func(rune) bool) error {
+	switch chars := utf8.RuneCountInString(value); {
+	case chars > maxChars:
+		return Invalid(field, "must be at most %d characters, not %d", maxChars, chars)
 	case !utf8.ValidString(value):
 		return Invalid(field, "must be UTF-8 text")
 	case strings.ContainsFunc(value, forbidden):

@@ -13,3 +13,20 @@ func TestMinorUnitsAreThoseOfISO4217(t *testing.T) {
 		}
 	}
 }
+
+func TestNewAndWithdrawnCurrencies(t *testing.T) {
+	for _, code := range []string{"VES", "xcg", "SLE", "ZWG", "HRK", "BGN", "DEM"} {
+		currency, err := money.ParseCurrency(code)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := currency.Parse(currency.Format(123450)); got != 123450 || err != nil || currency.Digits() != 2 {
+			t.Errorf("%s reads %q as %d (%v)", code, currency.Format(123450), got, err)
+		}
+	}
+	for _, code := range []string{"", "XXX", "ABC"} {
+		if _, err := money.ParseCurrency(code); err == nil {
+			t.Errorf("%q is accepted", code)
+		}
+	}
+}

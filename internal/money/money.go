@@ -9,6 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	iso "github.com/bojanz/currency"
 	"golang.org/x/text/currency"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
@@ -17,13 +18,14 @@ import (
 // A Currency is an ISO 4217 code in capitals, such as USD.
 type Currency string
 
-// ParseCurrency reads a code in any letter case.
+// ParseCurrency reads a code in any letter case. It accepts today's currencies, and also
+// the withdrawn ones that x/text lists, because a shop may have orders in one.
 func ParseCurrency(code string) (Currency, error) {
-	unit, err := currency.ParseISO(strings.TrimSpace(code))
-	if err != nil || unit == currency.XXX {
+	upper := strings.ToUpper(strings.TrimSpace(code))
+	if _, err := currency.ParseISO(upper); len(upper) != 3 || upper == "XXX" || err != nil && !iso.IsValid(upper) {
 		return "", fmt.Errorf("%q is not a currency: use a three-letter code such as USD or EUR", code)
 	}
-	return Currency(unit.String()), nil
+	return Currency(upper), nil
 }
 
 // Digits is the number of decimals: 2 for USD, 0 for JPY, 3 for KWD.
@@ -76,12 +78,14 @@ func (c Currency) style() *style {
 	if s, ok := styles.Load(c); ok {
 		return s.(*style)
 	}
-	unit, err := currency.ParseISO(string(c))
-	if err != nil {
+	if len(c) != 3 {
 		return &style{digits: 2, prefix: string(c)}
 	}
-	english := message.NewPrinter(language.English)
-	symbol, narrow := english.Sprint(currency.Symbol(unit)), english.Sprint(currency.NarrowSymbol(unit))
+	symbol, narrow := string(c), string(c) // a currency that is newer than x/text is written by its code
+	if unit, err := currency.ParseISO(string(c)); err == nil {
+		english := message.NewPrinter(language.English)
+		symbol, narrow = english.Sprint(currency.Symbol(unit)), english.Sprint(currency.NarrowSymbol(unit))
+	}
 	s := &style{prefix: symbol, digits: minorDigits(c)}
 	if last, _ := utf8.DecodeLastRuneInString(symbol); unicode.IsLetter(last) {
 		s.prefix += "\u00a0"

@@ -55,8 +55,8 @@ type Placed struct {
 // normalize checks r and puts it in its one spelling. It leaves the caller's slices alone.
 func (r *Request) normalize() (err error) {
 	err = cmp.Or(
-		fault.CheckName("Idempotency-Key", r.Key, stock.MaxKey),
-		fault.CheckName("customer", r.Customer, MaxText),
+		fault.CheckID("Idempotency-Key", r.Key, stock.MaxKey),
+		fault.CheckID("customer", r.Customer, MaxText),
 		checkLines(r.Lines),
 		checkEmail(r.Email),
 		fault.CheckLine("ship_to.name", r.ShipName, MaxText),

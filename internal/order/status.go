@@ -26,7 +26,7 @@ func (c Change) check() error {
 	if !slices.Contains([]Step{Pay, Cancel, Ship, Refund, Settle}, c.Step) {
 		return fault.Invalid("step", "must be pay, cancel, ship, refund or settle")
 	}
-	return cmp.Or(fault.CheckLine("reference", c.Reference, MaxText), fault.CheckLine("actor", c.Actor, MaxText))
+	return cmp.Or(fault.CheckBytes("reference", c.Reference, MaxText), fault.CheckLine("actor", c.Actor, MaxText))
 }
 
 // A Changer changes the status of orders under one strategy.

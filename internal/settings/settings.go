@@ -18,6 +18,7 @@ import (
 
 	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/merge"
 	"github.com/shop/shop/internal/money"
 	"github.com/shop/shop/internal/store"
 	"github.com/shop/shop/internal/wait"
@@ -38,6 +39,15 @@ type Settings struct {
 	PaymentLink string `json:"payment_link"`
 	// Demo marks a database that holds the demo shop and nothing real.
 	Demo bool `json:"demo"`
+}
+
+// Fields are what the settings form can change.
+var Fields = merge.Fields[Settings]{
+	merge.NewField("name", "Shop name", func(s *Settings) *string { return &s.Name }),
+	merge.NewField("currency", "Currency", func(s *Settings) *money.Currency { return &s.Currency }),
+	merge.NewField("hold", "Time to pay", func(s *Settings) *int64 { return &s.HoldSeconds }),
+	merge.NewField("payment_instructions", "Payment instructions", func(s *Settings) *string { return &s.PaymentInstructions }),
+	merge.NewField("payment_link", "Payment link", func(s *Settings) *string { return &s.PaymentLink }),
 }
 
 // How long an order's stock may wait for payment.
@@ -89,6 +99,14 @@ func (c *Cache) Get() Settings { return *c.current.Load() }
 
 // Update changes the settings. Other nodes follow within a second.
 func (c *Cache) Update(ctx context.Context, edit func(*Settings)) error {
+	return c.Revise(ctx, func(s *Settings) error {
+		edit(s)
+		return nil
+	})
+}
+
+// Revise is Update for an edit that may refuse. The settings are locked while it runs.
+func (c *Cache) Revise(ctx context.Context, edit func(*Settings) error) error {
 	err := c.db.Transact(ctx, func(tx *store.Tx) error {
 		if err := tx.SettingLock(ctx, rowName); err != nil {
 			return err
@@ -97,7 +115,9 @@ func (c *Cache) Update(ctx context.Context, edit func(*Settings)) error {
 		if err != nil {
 			return err
 		}
-		edit(&s)
+		if err := edit(&s); err != nil {
+			return err
+		}
 		if err := s.check(); err != nil {
 			return err
 		}

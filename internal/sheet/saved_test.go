@@ -173,7 +173,7 @@ func TestEveryUnreadableRowIsListed(t *testing.T) {
 		`row 7: hidden: "maybe"`, `row 7: stock: "5.000" can be read in two ways`,
 		"row 8: sale_starts_at", `row 9: sale_starts_at: "2030-03-04 10:00" needs the year first and a time zone`,
 		"row 10: sku: 4,00638E+12 is a long number", "row 11: name: #REF!", "row 12: a quotation mark", "row 13: it has more cells",
-		`row 14, SKU "A": nothing tells it from row 3`, "row 15: it has no SKU", "row 16: sku must be at most 128 bytes",
+		`row 14, SKU "A": nothing tells it from row 3`, "row 15: it has no SKU", "row 16: sku must be at most 128 characters",
 		"row 17: the file ends in the middle")
 }
 

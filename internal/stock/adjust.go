@@ -39,7 +39,7 @@ func (r AdjustRequest) check() error {
 		return NotFound(r.SKU)
 	}
 	return cmp.Or(
-		fault.CheckName("Idempotency-Key", r.Key, MaxKey),
+		fault.CheckID("Idempotency-Key", r.Key, MaxKey),
 		fault.CheckRange("delta", r.Delta, -MaxStock, MaxStock),
 		fault.CheckName("reason", r.Reason, MaxReason),
 	)

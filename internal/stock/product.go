@@ -27,7 +27,7 @@ type Quantities struct {
 func (q Quantities) OnHand() int64 { return q.Stock + q.Committed }
 
 // CheckSKU refuses what cannot be a SKU.
-func CheckSKU(field, sku string) error { return fault.CheckName(field, sku, MaxSKU) }
+func CheckSKU(field, sku string) error { return fault.CheckID(field, sku, MaxSKU) }
 
 // NotFound refuses a SKU that no product has.
 func NotFound(sku string) error {

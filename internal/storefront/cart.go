@@ -91,7 +91,7 @@ func (c cart) encode() string {
 // decodeCart reads anything that encode cannot have written as an empty cart.
 func decodeCart(text string) cart {
 	key, lines, ok := strings.Cut(text, "|")
-	if !ok || len(text) > maxCookieBytes || fault.CheckName("key", key, stock.MaxKey) != nil {
+	if !ok || len(text) > maxCookieBytes || fault.CheckID("key", key, stock.MaxKey) != nil {
 		return cart{}
 	}
 	c := cart{key: key}

@@ -92,6 +92,8 @@ func (s upgraded) checkPages(t *testing.T) {
 		{"mexican", "/orders", s.Orders["mexican"]},
 		{"mexican", "/orders", s.Orders["mexican-api"]},
 		{"admin", "/admin/settings", "Europe/Berlin"},
+		{"admin", "/admin/access", "Revoke"},
+		{"admin", "/admin/product?sku=SHOE-9", "Find them all in the list"},
 		{"admin", "/admin/orders/" + s.Orders["shipped"], "Test Buyer"},
 		{"admin", s.Pages["upload"], "UPLOADED"},
 	} {

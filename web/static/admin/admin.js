@@ -7,7 +7,7 @@ const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 async function fetchPage(url) {
   const reply = await fetch(url, { headers: { "Shop-Script": "1" }, signal: AbortSignal.timeout(10000) });
-  if (reply.redirected) location.reload(); // the session has ended
+  if (reply.redirected) location.replace(one("[data-refresh]") ? location.pathname + location.search : "/admin"); // the session has ended
   if (!reply.ok || reply.redirected) throw new Error(reply.statusText);
   return new DOMParser().parseFromString(await reply.text(), "text/html");
 }
@@ -43,7 +43,7 @@ async function keepLive() {
       say(paused ? "Paused" : "Live");
     });
   }
-  while (one("[data-live]")) {
+  while (one("[data-refresh] [data-live]")) {
     await pause(1000);
     if (paused || document.hidden) continue;
     try {
@@ -57,6 +57,14 @@ async function keepLive() {
     } catch {
       say("The shop does not answer, so these figures are old");
     }
+  }
+}
+
+// A page whose session has ended goes to the sign-in page, also when it is paused or has nothing live.
+async function watchSession() {
+  for (;;) {
+    await pause(2000);
+    if (!document.hidden) await fetchPage("/admin/session").catch(() => {}); // the next round asks again
   }
 }
 
@@ -129,4 +137,5 @@ one("#zones")?.append(...Intl.supportedValuesOf("timeZone").map((zone) => new Op
 if (one("#sign-in")) signIn(one("#sign-in"));
 if (one("[data-choose]")) chooseRows(one("[data-choose]"));
 if (one("[data-wanted]")) keepSearching();
+if (one(".inside")) watchSession();
 keepLive();
