@@ -5,7 +5,7 @@
 SELECT sku FROM product FORCE INDEX (PRIMARY) WHERE sku > sqlc.arg(after) ORDER BY sku LIMIT 1 OFFSET ?;
 
 -- name: ProductSearchWindow :many
-SELECT sku FROM product FORCE INDEX (PRIMARY)
+SELECT sku, name, variant, group_name FROM product FORCE INDEX (PRIMARY)
 WHERE sku > sqlc.arg(after) AND sku <= sqlc.arg(last)
   AND CASE sqlc.arg(filter)
         WHEN 'shown' THEN hidden = FALSE
@@ -13,10 +13,6 @@ WHERE sku > sqlc.arg(after) AND sku <= sqlc.arg(last)
         WHEN 'low' THEN hidden = FALSE AND stock <= low_stock
         WHEN 'scheduled' THEN sale_starts_at > NOW(6)
         ELSE TRUE END
-  AND (sqlc.arg(word1) = '%' OR CONCAT_WS(' ', name, variant, CONVERT(sku USING utf8mb4) COLLATE utf8mb4_general_ci, CONVERT(group_name USING utf8mb4) COLLATE utf8mb4_general_ci) LIKE sqlc.arg(word1))
-  AND (sqlc.arg(word2) = '%' OR CONCAT_WS(' ', name, variant, CONVERT(sku USING utf8mb4) COLLATE utf8mb4_general_ci, CONVERT(group_name USING utf8mb4) COLLATE utf8mb4_general_ci) LIKE sqlc.arg(word2))
-  AND (sqlc.arg(word3) = '%' OR CONCAT_WS(' ', name, variant, CONVERT(sku USING utf8mb4) COLLATE utf8mb4_general_ci, CONVERT(group_name USING utf8mb4) COLLATE utf8mb4_general_ci) LIKE sqlc.arg(word3))
-  AND (sqlc.arg(word4) = '%' OR CONCAT_WS(' ', name, variant, CONVERT(sku USING utf8mb4) COLLATE utf8mb4_general_ci, CONVERT(group_name USING utf8mb4) COLLATE utf8mb4_general_ci) LIKE sqlc.arg(word4))
 ORDER BY sku LIMIT ?;
 
 -- name: ProductLowestInWindow :many

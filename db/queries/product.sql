@@ -66,7 +66,7 @@ INSERT INTO product_page (sku, description, picture) VALUES /*repeat*/ (?, ?, ?)
 ON DUPLICATE KEY UPDATE description = VALUES(description), picture = VALUES(picture);
 
 -- name: CatalogLock :exec
-INSERT INTO catalog (id) VALUES (1) ON DUPLICATE KEY UPDATE id = id;
+INSERT INTO catalog (only_row) VALUES (1) ON DUPLICATE KEY UPDATE only_row = only_row;
 
 -- name: ProductGroupEnd :one
 SELECT CAST(COALESCE(MAX(position) + 1, 0) AS SIGNED) FROM product FORCE INDEX (product_by_group) WHERE group_name = ?;

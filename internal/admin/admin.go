@@ -56,7 +56,7 @@ var pages = sync.OnceValue(func() *page.Set {
 	return page.Parse("admin", template.FuncMap{
 		"productPath": productPath, "upcoming": upcoming, "shortID": shortID, "grouped": grouped, "counted": counted,
 		"statusName": statusName, "eventName": eventName, "movementName": movementName,
-		"hint": withHint, "as": withType, "required": withRequired,
+		"hint": withHint, "as": withType, "required": withRequired, "sized": catalog.SizedPicture,
 	})
 })
 

@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"bytes"
 	"net/http"
 	"time"
 
@@ -17,15 +16,17 @@ const picturesPath = "/pictures/"
 func MountPictures(router gin.IRoutes, pictures *catalog.Pictures) {
 	router.Match([]string{http.MethodGet, http.MethodHead}, picturesPath+":name", func(c *gin.Context) {
 		page.SetHeaders(c)
-		content, err := pictures.Get(c.Request.Context(), c.Param("name"))
+		picture, err := pictures.Open(c.Request.Context(), c.Param("name"), c.Query("size"))
 		if err != nil {
 			problem := page.Explain(c, err)
 			c.String(problem.Status, "%s\n", problem.Message)
 			return
 		}
-		c.Header("Content-Type", http.DetectContentType(content)) // one of the four that Add takes
-		c.Header("Cache-Control", "public, max-age=31536000, immutable")
-		c.Header("ETag", `"`+c.Param("name")+`"`)
-		http.ServeContent(c.Writer, c.Request, "", time.Time{}, bytes.NewReader(content))
+		if !picture.StandsIn {
+			c.Header("Cache-Control", "public, max-age=31536000, immutable")
+		}
+		c.Header("ETag", `"`+picture.Tag+`"`)
+		// With no name it takes the type from the content, which is one of the four that Add takes.
+		http.ServeContent(c.Writer, c.Request, "", time.Time{}, picture)
 	})
 }

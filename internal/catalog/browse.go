@@ -4,103 +4,139 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
+	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/store"
 )
 
-const (
-	maxSearch   = 400 // bytes
-	searchWords = 4
-)
+// Scarce is the most stock of which a page says how little is left.
+const Scarce = 5
+
+// A Summary is a listing in brief. Its offer is the first that is in stock, if any is, and
+// one that matches the search before others.
+type Summary struct {
+	Offer
+	LowPrice, HighPrice int64
+	Variants            int
+	Stock               int64 // of all variants; past Scarce, some may be left uncounted
+}
 
 // Page lists visible products by name, each group once. With a search, it lists
-// those whose name holds every word, whatever the case, accents or order.
-func (c *Catalog) Page(ctx context.Context, search, cursor string, limit int) (store.Page[Listing], error) {
+// those whose name and variant hold every word, however it is typed.
+func (c *Catalog) Page(ctx context.Context, search, cursor string, limit int) (store.Page[Summary], error) {
 	count, badLimit := store.RowsFor(limit)
-	after, badCursor := parsePosition(cursor)
+	after, badCursor := parsePlace(cursor)
 	if err := cmp.Or(badLimit, badCursor, fault.CheckText("the search", search, maxSearch)); err != nil {
-		return store.Page[Listing]{}, err
+		return store.Page[Summary]{}, err
 	}
-	read, words := c.db.BrowsePage, searchPatterns(search)
-	if search != "" {
-		read = c.searchPage
-	}
-	rows, err := read(ctx, dbgen.BrowsePageParams{
-		AfterName: after.Name, AfterSKU: after.SKU, Limit: count,
-		Word1: words[0], Word2: words[1], Word3: words[2], Word4: words[3],
-	})
+	x, _, err := c.indexes.Load(ctx, struct{}{})
 	if err != nil {
-		return store.Page[Listing]{}, err
+		return store.Page[Summary]{}, err
 	}
-	positions := store.PageOf(rows, limit, positionCursor)
-	listings, err := c.listings(ctx, positions.Items)
-	return store.Page[Listing]{Items: listings, Next: positions.Next}, err
+	var found []*entry
+	q := parseQuery(search)
+	if find := func() { found = x.find(q, after, int(count)) }; search == "" {
+		find()
+	} else if err := c.searches.Do(ctx, find); err != nil {
+		return store.Page[Summary]{}, err
+	}
+	page := store.PageOf(found, limit, placeCursor)
+	listings := make([][]*entry, len(page.Items))
+	for i, e := range page.Items {
+		listings[i] = x.members(e, q)
+	}
+	summaries, err := c.summarize(ctx, listings)
+	return store.Page[Summary]{Items: summaries, Next: page.Next}, err
 }
 
-// searchPage lets ctx end the wait for a connection, but not the query. The server would go on
-// with a cancelled query while the pool started another, so the pool would limit nothing.
-func (c *Catalog) searchPage(ctx context.Context, params dbgen.BrowsePageParams) (rows []dbgen.BrowsePageRow, err error) {
-	err = c.search.Try(ctx, func(tx *store.Tx) error {
-		rows, err = tx.NoTx.BrowsePage(context.WithoutCancel(ctx), params)
-		return err
-	})
-	return rows, err
-}
-
-// listings leaves out what was hidden since its position was read.
-func (c *Catalog) listings(ctx context.Context, positions []dbgen.BrowsePageRow) ([]Listing, error) {
-	var skus, groups []string
-	for _, position := range positions {
-		if position.GroupName == "" {
-			skus = append(skus, position.SKU)
-		} else {
-			groups = append(groups, position.GroupName)
+// summarize reads the first product of each listing, and the rest of a group only if that one is scarce.
+// It leaves out what was hidden since the index was read.
+func (c *Catalog) summarize(ctx context.Context, listings [][]*entry) ([]Summary, error) {
+	offers := map[string]Offer{}
+	var skus, scarce []string
+	for _, members := range listings {
+		skus = append(skus, members[0].sku, firstWithPicture(members).sku)
+	}
+	if err := c.addOffers(ctx, offers, skus); err != nil {
+		return nil, err
+	}
+	for _, members := range listings {
+		if len(members) > 1 && offers[members[0].sku].Stock <= Scarce {
+			scarce = append(scarce, members[0].group)
 		}
 	}
-	alone, err := c.Offers(ctx, skus)
-	var grouped map[string]Listing
-	if err == nil && len(groups) > 0 {
-		grouped, err = c.readGroups(ctx, groups)
+	stocks, err := c.stocksInGroups(ctx, scarce)
+	if err != nil {
+		return nil, err
 	}
-	var listings []Listing
-	for _, position := range positions {
-		if offer, ok := alone[position.SKU]; ok && !offer.Hidden {
-			listings = append(listings, Listing{offer})
-		} else if listing, ok := grouped[position.GroupName]; ok {
-			listings = append(listings, listing)
+	for sku, offer := range offers {
+		stocks[sku] = offer.Stock
+	}
+	leads := make([]string, len(listings))
+	for i, members := range listings {
+		leads[i] = members[max(0, slices.IndexFunc(members, func(e *entry) bool { return stocks[e.sku] > 0 }))].sku
+	}
+	if err := c.addOffers(ctx, offers, leads); err != nil {
+		return nil, err
+	}
+	var summaries []Summary
+	for i, members := range listings {
+		lead, ok := offers[leads[i]]
+		if !ok || lead.Hidden {
+			continue
 		}
-	}
-	return listings, err
-}
-
-// searchPatterns keeps the longest words, longest first: it is the likeliest to rule a name out.
-func searchPatterns(search string) (patterns [searchWords]string) {
-	words := strings.Fields(search)
-	slices.SortStableFunc(words, func(a, b string) int { return len(b) - len(a) })
-	for i := range patterns {
-		patterns[i] = "%"
-		if i < len(words) {
-			patterns[i] = store.Containing(words[i])
+		lead.Picture = cmp.Or(lead.Picture, offers[firstWithPicture(members).sku].Picture)
+		s := Summary{Offer: lead, LowPrice: members[0].price, Variants: len(members)}
+		for _, e := range members {
+			s.LowPrice, s.HighPrice, s.Stock = min(s.LowPrice, e.price), max(s.HighPrice, e.price), s.Stock+stocks[e.sku]
 		}
+		summaries = append(summaries, s)
 	}
-	return patterns
+	return summaries, nil
 }
 
-// A cursor carries the name too, so that renaming that product does not move the reader's position.
-func positionCursor(position dbgen.BrowsePageRow) string {
-	return base64.RawURLEncoding.EncodeToString([]byte(position.Name + "\n" + position.SKU))
+func firstWithPicture(members []*entry) *entry {
+	return members[max(0, slices.IndexFunc(members, func(e *entry) bool { return e.hasPicture }))]
 }
 
-func parsePosition(cursor string) (dbgen.BrowsePageRow, error) {
+// addOffers reads those of skus that offers lacks.
+func (c *Catalog) addOffers(ctx context.Context, offers map[string]Offer, skus []string) error {
+	skus = slices.DeleteFunc(slices.Clone(skus), func(sku string) bool { return offers[sku].SKU != "" })
+	if len(skus) == 0 {
+		return nil
+	}
+	read, err := readOffers(ctx, c.browse.Queries, skus)
+	maps.Copy(offers, read)
+	return err
+}
+
+// stocksInGroups leaves out the products that have none.
+func (c *Catalog) stocksInGroups(ctx context.Context, groups []string) (map[string]int64, error) {
+	stocks := map[string]int64{}
+	if len(groups) == 0 {
+		return stocks, nil
+	}
+	rows, err := c.browse.BrowseStockInGroups(ctx, groups)
+	for _, row := range rows {
+		stocks[row.SKU] = row.Stock
+	}
+	return stocks, err
+}
+
+// A cursor carries the name too, so that renaming that product does not move the reader's place.
+func placeCursor(e *entry) string {
+	return base64.RawURLEncoding.EncodeToString([]byte(e.name + "\n" + e.sku))
+}
+
+func parsePlace(cursor string) (place, error) {
 	text, err := base64.RawURLEncoding.DecodeString(cursor)
 	name, sku, whole := strings.Cut(string(text), "\n")
 	if cursor != "" && (err != nil || !whole || !utf8.Valid(text)) {
-		return dbgen.BrowsePageRow{}, store.ErrBadCursor
+		return place{}, store.ErrBadCursor
 	}
-	return dbgen.BrowsePageRow{Name: name, SKU: sku}, nil
+	return place{name, sku}, nil
 }

@@ -8,20 +8,25 @@ import (
 	"github.com/shop/shop/internal/store"
 )
 
-// A Catalog is the products of one shop. Nothing is cached: callers who wait for one product share one read.
+// A Catalog is the products of one shop. No answer is stale: callers who wait for one product
+// share one read, and the index is checked against the database for each page.
 type Catalog struct {
-	db, edits, search *store.DB
+	db, edits, browse *store.DB
 	inventory         *stock.Inventory
 
 	products *batch.Loader[string, Product]
 	offers   *batch.Loader[string, Offer]
 	groups   *batch.Loader[string, Listing]
+
+	indexes  *batch.Loader[struct{}, *index]
+	index    *index // the last that indexes gave; only its reads use this
+	searches *batch.Turns
 }
 
 // New makes a catalog. An edit that changes stock does so through inventory.
 func New(db *store.DB, inventory *stock.Inventory) *Catalog {
-	// A search may walk the whole index of names, so few run at once.
-	c := &Catalog{db: db, edits: stock.EditPool(db), search: db.Fork("search", 2), inventory: inventory}
+	c := &Catalog{db: db, edits: stock.EditPool(db), browse: db.Fork("browse", 4), inventory: inventory}
+	c.indexes, c.searches = batch.NewLoader(c.readIndex), batch.NewTurns()
 	c.products, c.offers, c.groups = batch.NewLoader(c.GetMany), batch.NewLoader(c.readOffers), batch.NewLoader(c.readGroups)
 	return c
 }

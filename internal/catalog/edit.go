@@ -108,6 +108,9 @@ func (c *Catalog) saveIn(ctx context.Context, tx *store.Tx, skus []string, cause
 	if err := saveDetails(ctx, tx, drafts); err != nil {
 		return err
 	}
+	if err := noteEdits(ctx, tx, drafts); err != nil {
+		return err
+	}
 	return c.saveStock(ctx, tx, drafts, cause)
 }
 

@@ -27,26 +27,12 @@ func (l Listing) Find(sku string) (Offer, bool) {
 	return Offer{}, false
 }
 
-// Lead is the offer to show first: the first that is in stock, if any is.
-func (l Listing) Lead() Offer {
-	return l[max(0, slices.IndexFunc(l, func(o Offer) bool { return o.Stock > 0 }))]
-}
-
 // Stock adds up the stock of all offers.
 func (l Listing) Stock() (units int64) {
 	for _, o := range l {
 		units += o.Stock
 	}
 	return units
-}
-
-// Prices gives the lowest price and the highest.
-func (l Listing) Prices() (low, high int64) {
-	low, high = l[0].Price, l[0].Price
-	for _, o := range l {
-		low, high = min(low, o.Price), max(high, o.Price)
-	}
-	return low, high
 }
 
 // Label tells an offer from the others in the listing.
@@ -92,7 +78,11 @@ func (c *Catalog) Offers(ctx context.Context, skus []string) (map[string]Offer, 
 }
 
 func (c *Catalog) readOffers(ctx context.Context, skus []string) (map[string]Offer, error) {
-	rows, err := c.db.BrowseOffers(ctx, skus)
+	return readOffers(ctx, c.db.Queries, skus)
+}
+
+func readOffers(ctx context.Context, q *dbgen.Queries, skus []string) (map[string]Offer, error) {
+	rows, err := q.BrowseOffers(ctx, skus)
 	offers := make(map[string]Offer, len(rows))
 	for _, row := range rows {
 		offers[row.SKU] = offerFrom(row)

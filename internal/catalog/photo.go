@@ -21,6 +21,8 @@ const (
 
 	exifHeader     = "Exif\x00\x00"
 	orientationTag = 0x0112
+	// beforeOrientation starts the Exif data that a cleaned picture has.
+	beforeOrientation = "MM\x00\x2A\x00\x00\x00\x08" + "\x00\x01" + "\x01\x12\x00\x03\x00\x00\x00\x01"
 )
 
 // The chunks that drawing needs.
@@ -126,8 +128,7 @@ func orientationOnly(exif []byte) []byte {
 	directory := tiff[min(int64(order.Uint32(tiff[4:])), int64(len(tiff)-2)):]
 	for count, entries := order.Uint16(directory), directory[2:]; count > 0 && len(entries) >= 12; count, entries = count-1, entries[12:] {
 		if order.Uint16(entries) == orientationTag {
-			const before = "MM\x00\x2A\x00\x00\x00\x08" + "\x00\x01" + "\x01\x12\x00\x03\x00\x00\x00\x01"
-			return append(binary.BigEndian.AppendUint16([]byte(before), order.Uint16(entries[8:])), 0, 0, 0, 0, 0, 0)
+			return append(binary.BigEndian.AppendUint16([]byte(beforeOrientation), order.Uint16(entries[8:])), 0, 0, 0, 0, 0, 0)
 		}
 	}
 	return nil

@@ -3,16 +3,16 @@ package catalog
 import (
 	"context"
 	"crypto/sha256"
-	"database/sql"
 	"encoding/hex"
 	"errors"
 	"io"
 	"net/http"
 	"regexp"
-	"sync"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/singleflight"
 
+	"github.com/shop/shop/internal/batch"
 	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/store"
@@ -20,8 +20,7 @@ import (
 
 const (
 	// MaxPictureBytes fits, escaped, in the smallest default max_allowed_packet: MariaDB's 16 MiB.
-	MaxPictureBytes   = 5 << 20
-	pictureCacheBytes = 64 << 20
+	MaxPictureBytes = 5 << 20
 	// pictureGraceDays lets a form that is still open, or a recent export, bring a picture back into use.
 	pictureGraceDays = 30
 )
@@ -45,17 +44,16 @@ var (
 // Pictures keeps uploaded pictures in the database, where every node finds them.
 // A picture is named after its content, so it never changes and can be cached for ever.
 type Pictures struct {
-	db    *store.DB
-	reads singleflight.Group
-
-	mu     sync.Mutex
-	cache  map[string][]byte
-	cached int // bytes
+	db      *store.DB
+	parts   *lru.Cache[partKey, part]
+	reads   singleflight.Group
+	scaling *batch.Turns
 }
 
 // NewPictures makes one node's way to the pictures. A crowd that wants them takes no connection from other work.
 func NewPictures(db *store.DB) *Pictures {
-	return &Pictures{db: db.Fork("pictures", 2), cache: map[string][]byte{}}
+	parts, _ := lru.New[partKey, part](cachedParts) // fails only for a size below 1
+	return &Pictures{db: db.Fork("pictures", 2), parts: parts, scaling: batch.NewTurns()}
 }
 
 // Add stores a picture, and gives its name. The content decides what it is, and not a file's name.
@@ -74,39 +72,6 @@ func (p *Pictures) Add(ctx context.Context, file io.Reader) (string, error) {
 	sum := sha256.Sum256(content)
 	name := hex.EncodeToString(sum[:16]) + format.extension
 	return name, p.db.PictureInsert(ctx, dbgen.PictureInsertParams{Name: name, Content: content})
-}
-
-// Get gives a picture's content, which the caller must not change. Concurrent calls share a query.
-func (p *Pictures) Get(ctx context.Context, name string) ([]byte, error) {
-	if pictureName.FindString(name) != name {
-		return nil, errNoPicture
-	}
-	p.mu.Lock()
-	content, ok := p.cache[name]
-	p.mu.Unlock()
-	if ok {
-		return content, nil
-	}
-	read, err, _ := p.reads.Do(name, func() (any, error) { return p.read(context.WithoutCancel(ctx), name) })
-	content, _ = read.([]byte)
-	return content, err
-}
-
-func (p *Pictures) read(ctx context.Context, name string) ([]byte, error) {
-	content, err := p.db.PictureGet(ctx, name)
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil, errNoPicture
-	} else if err != nil {
-		return nil, err
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.cached += len(content); p.cached > pictureCacheBytes {
-		clear(p.cache) // those in demand are back at once
-		p.cached = len(content)
-	}
-	p.cache[name] = content
-	return content, nil
 }
 
 // Sweep notes which pictures no product shows, and deletes those for which that has long been so.
@@ -136,5 +101,5 @@ func (p *Pictures) Sweep(ctx context.Context) error {
 			err = p.db.PictureMarkUnused(ctx, picture.Name)
 		}
 	}
-	return err
+	return errors.Join(err, p.db.PictureCopyPrune(ctx))
 }

@@ -60,8 +60,8 @@ func TestAPictureLosesItsNotesAndStaysUpright(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
-		if got, err := pictures.Get(t.Context(), stored); string(got) != c.want {
-			t.Errorf("%s: got %q, %v; want %q", name, got, err, c.want)
+		if got := download(t, pictures, stored, ""); string(got) != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 		for end := range len(c.file) {
 			if _, err := pictures.Add(t.Context(), strings.NewReader(c.file[:end])); fault.CodeOf(err) != fault.InvalidRequest {
@@ -74,13 +74,7 @@ func TestAPictureLosesItsNotesAndStaysUpright(t *testing.T) {
 func TestOnlyPicturesThatAreLongUnusedAreDeleted(t *testing.T) {
 	s := newFixture(t)
 	pictures := catalog.NewPictures(s.db)
-	upload := func(width int) string {
-		name, err := pictures.Add(t.Context(), strings.NewReader(pngWith(width)))
-		if err != nil {
-			t.Fatal(err)
-		}
-		return name
-	}
+	upload := func(width int) string { return upload(t, pictures, pngWith(width)) }
 	sweepAfter := func(days int, want ...string) {
 		t.Helper()
 		testdb.Exec(t, s.db, "UPDATE picture SET unused_since = unused_since - INTERVAL ? DAY", days)

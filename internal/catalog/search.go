@@ -65,11 +65,17 @@ func (c *Catalog) searchSKUs(ctx context.Context, s Search, after string, limit 
 	if err != nil {
 		return store.Page[string]{}, err
 	}
-	words := searchPatterns(s.Words)
-	skus, err := c.db.ProductSearchWindow(ctx, dbgen.ProductSearchWindowParams{
-		After: after, Last: cmp.Or(last, afterEverySKU), Filter: string(s.Filter),
-		Word1: words[0], Word2: words[1], Word3: words[2], Word4: words[3], Limit: count,
-	})
+	words := parseQuery(s.Words)
+	if len(words.terms) > 0 {
+		count = SearchWindow
+	}
+	rows, err := c.db.ProductSearchWindow(ctx, dbgen.ProductSearchWindowParams{After: after, Last: cmp.Or(last, afterEverySKU), Filter: string(s.Filter), Limit: count})
+	var skus []string
+	for _, row := range rows {
+		if len(skus) <= limit && words.matches(fold(row.Name), fold(row.Variant+" "+row.SKU+" "+row.GroupName)) {
+			skus = append(skus, row.SKU)
+		}
+	}
 	page := store.PageOf(skus, limit, func(sku string) string { return sku })
 	page.Next = cmp.Or(page.Next, last)
 	return page, err

@@ -158,7 +158,7 @@ func (q *Queries) ProductLowestInWindow(ctx context.Context, arg ProductLowestIn
 }
 
 const productSearchWindow = `-- name: ProductSearchWindow :many
-SELECT sku FROM product FORCE INDEX (PRIMARY)
+SELECT sku, name, variant, group_name FROM product FORCE INDEX (PRIMARY)
 WHERE sku > ? AND sku <= ?
   AND CASE ?
         WHEN 'shown' THEN hidden = FALSE
@@ -166,10 +166,6 @@ WHERE sku > ? AND sku <= ?
         WHEN 'low' THEN hidden = FALSE AND stock <= low_stock
         WHEN 'scheduled' THEN sale_starts_at > NOW(6)
         ELSE TRUE END
-  AND (? = '%' OR CONCAT_WS(' ', name, variant, CONVERT(sku USING utf8mb4) COLLATE utf8mb4_general_ci, CONVERT(group_name USING utf8mb4) COLLATE utf8mb4_general_ci) LIKE ?)
-  AND (? = '%' OR CONCAT_WS(' ', name, variant, CONVERT(sku USING utf8mb4) COLLATE utf8mb4_general_ci, CONVERT(group_name USING utf8mb4) COLLATE utf8mb4_general_ci) LIKE ?)
-  AND (? = '%' OR CONCAT_WS(' ', name, variant, CONVERT(sku USING utf8mb4) COLLATE utf8mb4_general_ci, CONVERT(group_name USING utf8mb4) COLLATE utf8mb4_general_ci) LIKE ?)
-  AND (? = '%' OR CONCAT_WS(' ', name, variant, CONVERT(sku USING utf8mb4) COLLATE utf8mb4_general_ci, CONVERT(group_name USING utf8mb4) COLLATE utf8mb4_general_ci) LIKE ?)
 ORDER BY sku LIMIT ?
 `
 
@@ -177,39 +173,39 @@ type ProductSearchWindowParams struct {
 	After  string
 	Last   string
 	Filter interface{}
-	Word1  string
-	Word2  string
-	Word3  string
-	Word4  string
 	Limit  int32
 }
 
-func (q *Queries) ProductSearchWindow(ctx context.Context, arg ProductSearchWindowParams) ([]string, error) {
+type ProductSearchWindowRow struct {
+	SKU       string
+	Name      string
+	Variant   string
+	GroupName string
+}
+
+func (q *Queries) ProductSearchWindow(ctx context.Context, arg ProductSearchWindowParams) ([]ProductSearchWindowRow, error) {
 	rows, err := q.db.QueryContext(ctx, productSearchWindow,
 		arg.After,
 		arg.Last,
 		arg.Filter,
-		arg.Word1,
-		arg.Word1,
-		arg.Word2,
-		arg.Word2,
-		arg.Word3,
-		arg.Word3,
-		arg.Word4,
-		arg.Word4,
 		arg.Limit,
 	)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []string
+	var items []ProductSearchWindowRow
 	for rows.Next() {
-		var sku string
-		if err := rows.Scan(&sku); err != nil {
+		var i ProductSearchWindowRow
+		if err := rows.Scan(
+			&i.SKU,
+			&i.Name,
+			&i.Variant,
+			&i.GroupName,
+		); err != nil {
 			return nil, err
 		}
-		items = append(items, sku)
+		items = append(items, i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err

@@ -12,6 +12,139 @@ import (
 	"time"
 )
 
+const browseEdition = `-- name: BrowseEdition :one
+SELECT CAST(COALESCE(MAX(edition), 0) AS SIGNED) FROM product_edit
+`
+
+func (q *Queries) BrowseEdition(ctx context.Context) (int64, error) {
+	row := q.db.QueryRowContext(ctx, browseEdition)
+	var column_1 int64
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
+const browseEntries = `-- name: BrowseEntries :many
+SELECT p.sku, p.name, p.variant, p.group_name, p.price, p.position, p.hidden, CAST(COALESCE(LENGTH(product_page.picture), 0) AS SIGNED) AS picture_length
+FROM product p FORCE INDEX (PRIMARY) LEFT JOIN product_page ON product_page.sku = p.sku
+WHERE p.sku > ? ORDER BY p.sku LIMIT ?
+`
+
+type BrowseEntriesParams struct {
+	After string
+	Limit int32
+}
+
+type BrowseEntriesRow struct {
+	SKU           string
+	Name          string
+	Variant       string
+	GroupName     string
+	Price         int64
+	Position      int64
+	Hidden        bool
+	PictureLength int64
+}
+
+func (q *Queries) BrowseEntries(ctx context.Context, arg BrowseEntriesParams) ([]BrowseEntriesRow, error) {
+	rows, err := q.db.QueryContext(ctx, browseEntries, arg.After, arg.Limit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []BrowseEntriesRow
+	for rows.Next() {
+		var i BrowseEntriesRow
+		if err := rows.Scan(
+			&i.SKU,
+			&i.Name,
+			&i.Variant,
+			&i.GroupName,
+			&i.Price,
+			&i.Position,
+			&i.Hidden,
+			&i.PictureLength,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const browseEntriesEdited = `-- name: BrowseEntriesEdited :many
+SELECT p.sku, p.name, p.variant, p.group_name, p.price, p.position, p.hidden, CAST(COALESCE(LENGTH(product_page.picture), 0) AS SIGNED) AS picture_length
+FROM product_edit e FORCE INDEX (product_edit_by_edition) JOIN product p ON p.sku = e.sku LEFT JOIN product_page ON product_page.sku = p.sku
+WHERE e.edition > ? LIMIT ?
+`
+
+type BrowseEntriesEditedParams struct {
+	Since int64
+	Limit int32
+}
+
+type BrowseEntriesEditedRow struct {
+	SKU           string
+	Name          string
+	Variant       string
+	GroupName     string
+	Price         int64
+	Position      int64
+	Hidden        bool
+	PictureLength int64
+}
+
+func (q *Queries) BrowseEntriesEdited(ctx context.Context, arg BrowseEntriesEditedParams) ([]BrowseEntriesEditedRow, error) {
+	rows, err := q.db.QueryContext(ctx, browseEntriesEdited, arg.Since, arg.Limit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []BrowseEntriesEditedRow
+	for rows.Next() {
+		var i BrowseEntriesEditedRow
+		if err := rows.Scan(
+			&i.SKU,
+			&i.Name,
+			&i.Variant,
+			&i.GroupName,
+			&i.Price,
+			&i.Position,
+			&i.Hidden,
+			&i.PictureLength,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const browseNoteEdit = `-- name: BrowseNoteEdit :exec
+INSERT INTO product_edit (sku, edition) VALUES /*repeat*/ (?, ?) /*end*/ ON DUPLICATE KEY UPDATE edition = VALUES(edition)
+`
+
+type BrowseNoteEditParams struct {
+	SKU     string
+	Edition int64
+}
+
+func (q *Queries) BrowseNoteEdit(ctx context.Context, arg BrowseNoteEditParams) error {
+	_, err := q.db.ExecContext(ctx, browseNoteEdit, arg.SKU, arg.Edition)
+	return err
+}
+
 const browseOffers = `-- name: BrowseOffers :many
 SELECT p.sku, p.name, p.variant, p.group_name, p.price, p.stock, p.hidden, p.limit_per_customer, p.sale_starts_at,
        product_page.picture, CAST(NOW(6) AS DATETIME(6)) AS now
@@ -145,61 +278,35 @@ func (q *Queries) BrowseOffersInGroups(ctx context.Context, groupNames []string)
 	return items, nil
 }
 
-const browsePage = `-- name: BrowsePage :many
-
-SELECT p.sku, p.name, p.group_name FROM product p FORCE INDEX (product_by_name)
-WHERE p.hidden = FALSE
-  AND (p.name > ? OR (p.name = ? AND p.sku > ?))
-  AND p.name LIKE ? AND p.name LIKE ? AND p.name LIKE ? AND p.name LIKE ?
-  AND (p.group_name = '' OR p.sku = (
-      SELECT g.sku FROM product g FORCE INDEX (product_by_group)
-      WHERE g.group_name = p.group_name AND g.hidden = FALSE
-        AND g.name LIKE ? AND g.name LIKE ? AND g.name LIKE ? AND g.name LIKE ?
-      ORDER BY g.group_name, g.hidden, g.sku LIMIT 1))
-ORDER BY p.name, p.sku LIMIT ?
+const browseStockInGroups = `-- name: BrowseStockInGroups :many
+SELECT sku, stock FROM product FORCE INDEX (product_by_group) WHERE group_name IN (/*SLICE:group_names*/?) AND hidden = FALSE AND stock > 0
 `
 
-type BrowsePageParams struct {
-	AfterName string
-	AfterSKU  string
-	Word1     string
-	Word2     string
-	Word3     string
-	Word4     string
-	Limit     int32
+type BrowseStockInGroupsRow struct {
+	SKU   string
+	Stock int64
 }
 
-type BrowsePageRow struct {
-	SKU       string
-	Name      string
-	GroupName string
-}
-
-// A group takes the place of its first product that matches, so it is listed once.
-// The words are tested inside the index, and only a match costs a read of its row.
-func (q *Queries) BrowsePage(ctx context.Context, arg BrowsePageParams) ([]BrowsePageRow, error) {
-	rows, err := q.db.QueryContext(ctx, browsePage,
-		arg.AfterName,
-		arg.AfterName,
-		arg.AfterSKU,
-		arg.Word1,
-		arg.Word2,
-		arg.Word3,
-		arg.Word4,
-		arg.Word1,
-		arg.Word2,
-		arg.Word3,
-		arg.Word4,
-		arg.Limit,
-	)
+func (q *Queries) BrowseStockInGroups(ctx context.Context, groupNames []string) ([]BrowseStockInGroupsRow, error) {
+	query := browseStockInGroups
+	var queryParams []interface{}
+	if len(groupNames) > 0 {
+		for _, v := range groupNames {
+			queryParams = append(queryParams, v)
+		}
+		query = strings.Replace(query, "/*SLICE:group_names*/?", strings.Repeat(",?", len(groupNames))[1:], 1)
+	} else {
+		query = strings.Replace(query, "/*SLICE:group_names*/?", "NULL", 1)
+	}
+	rows, err := q.db.QueryContext(ctx, query, queryParams...)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []BrowsePageRow
+	var items []BrowseStockInGroupsRow
 	for rows.Next() {
-		var i BrowsePageRow
-		if err := rows.Scan(&i.SKU, &i.Name, &i.GroupName); err != nil {
+		var i BrowseStockInGroupsRow
+		if err := rows.Scan(&i.SKU, &i.Stock); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

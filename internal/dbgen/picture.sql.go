@@ -10,6 +10,61 @@ import (
 	"database/sql"
 )
 
+const pictureCopyInsert = `-- name: PictureCopyInsert :exec
+
+INSERT INTO picture_copy (name, size, content) VALUES (?, ?, ?) ON DUPLICATE KEY UPDATE size = size
+`
+
+type PictureCopyInsertParams struct {
+	Name    string
+	Size    int32
+	Content []byte
+}
+
+// The first copy stands, so that a download never mixes parts of two.
+func (q *Queries) PictureCopyInsert(ctx context.Context, arg PictureCopyInsertParams) error {
+	_, err := q.db.ExecContext(ctx, pictureCopyInsert, arg.Name, arg.Size, arg.Content)
+	return err
+}
+
+const pictureCopyPart = `-- name: PictureCopyPart :one
+SELECT CAST(LENGTH(content) AS SIGNED) AS total, CAST(SUBSTRING(content, CAST(? AS SIGNED), CAST(? AS SIGNED)) AS BINARY) AS part
+FROM picture_copy WHERE name = ? AND size = ?
+`
+
+type PictureCopyPartParams struct {
+	Start int64
+	Bytes int64
+	Name  string
+	Size  int32
+}
+
+type PictureCopyPartRow struct {
+	Total int64
+	Part  interface{}
+}
+
+func (q *Queries) PictureCopyPart(ctx context.Context, arg PictureCopyPartParams) (PictureCopyPartRow, error) {
+	row := q.db.QueryRowContext(ctx, pictureCopyPart,
+		arg.Start,
+		arg.Bytes,
+		arg.Name,
+		arg.Size,
+	)
+	var i PictureCopyPartRow
+	err := row.Scan(&i.Total, &i.Part)
+	return i, err
+}
+
+const pictureCopyPrune = `-- name: PictureCopyPrune :exec
+DELETE FROM picture_copy WHERE NOT EXISTS (SELECT 1 FROM picture WHERE picture.name = picture_copy.name)
+`
+
+func (q *Queries) PictureCopyPrune(ctx context.Context) error {
+	_, err := q.db.ExecContext(ctx, pictureCopyPrune)
+	return err
+}
+
 const pictureGet = `-- name: PictureGet :one
 SELECT content FROM picture WHERE name = ?
 `
@@ -110,6 +165,29 @@ UPDATE picture SET unused_since = NULL WHERE name = ?
 func (q *Queries) PictureMarkUsed(ctx context.Context, name string) error {
 	_, err := q.db.ExecContext(ctx, pictureMarkUsed, name)
 	return err
+}
+
+const picturePart = `-- name: PicturePart :one
+SELECT CAST(LENGTH(content) AS SIGNED) AS total, CAST(SUBSTRING(content, CAST(? AS SIGNED), CAST(? AS SIGNED)) AS BINARY) AS part
+FROM picture WHERE name = ?
+`
+
+type PicturePartParams struct {
+	Start int64
+	Bytes int64
+	Name  string
+}
+
+type PicturePartRow struct {
+	Total int64
+	Part  interface{}
+}
+
+func (q *Queries) PicturePart(ctx context.Context, arg PicturePartParams) (PicturePartRow, error) {
+	row := q.db.QueryRowContext(ctx, picturePart, arg.Start, arg.Bytes, arg.Name)
+	var i PicturePartRow
+	err := row.Scan(&i.Total, &i.Part)
+	return i, err
 }
 
 const picturePrune = `-- name: PicturePrune :exec

@@ -13,7 +13,7 @@ import (
 )
 
 const catalogLock = `-- name: CatalogLock :exec
-INSERT INTO catalog (id) VALUES (1) ON DUPLICATE KEY UPDATE id = id
+INSERT INTO catalog (only_row) VALUES (1) ON DUPLICATE KEY UPDATE only_row = only_row
 `
 
 func (q *Queries) CatalogLock(ctx context.Context) error {

@@ -17,7 +17,6 @@ type BufferedWrites interface {
 
 // PlainReads are the queries of Tx.NoTx. None may lock: outside a transaction, the lock would end with the statement.
 type PlainReads interface {
-	BrowsePage(context.Context, dbgen.BrowsePageParams) ([]dbgen.BrowsePageRow, error)
 	OrdersByKey(ctx context.Context, keys [][]byte) ([]dbgen.Order, error)
 	ProductLevels(ctx context.Context, skus []string) ([]dbgen.ProductLevelsRow, error)
 }

@@ -28,7 +28,7 @@ func TestSessionOverridesTheDSN(t *testing.T) {
 		t.Errorf("session is %q, want %q", got, want)
 	}
 	testdb.Exec(t, db, "INSERT INTO catalog VALUES (1)")
-	result, err := db.Conn().ExecContext(t.Context(), "UPDATE catalog SET id = 1")
+	result, err := db.Conn().ExecContext(t.Context(), "UPDATE catalog SET only_row = 1")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -47,7 +47,7 @@ func TestTransactRetriesConflictsOnly(t *testing.T) {
 		}
 		return fmt.Errorf("wrapped: %w", store.ErrConflict)
 	})
-	if kept := testdb.Value[string](t, db, "SELECT GROUP_CONCAT(id) FROM catalog"); err != nil || kept != "3" || db.Stats.Conflicts.Load() != 2 {
+	if kept := testdb.Value[string](t, db, "SELECT GROUP_CONCAT(only_row) FROM catalog"); err != nil || kept != "3" || db.Stats.Conflicts.Load() != 2 {
 		t.Errorf("err %v, rows %s, conflicts %d; want the third attempt alone", err, kept, db.Stats.Conflicts.Load())
 	}
 

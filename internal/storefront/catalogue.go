@@ -29,12 +29,10 @@ type tileGrid struct {
 	NextPath string
 }
 
-// A tile is a listing in brief.
+// A tile is a summary with its price written out.
 type tile struct {
-	catalog.Offer
-	Price    string
-	Stock    int64
-	Variants int
+	catalog.Summary
+	Price string
 }
 
 func (s *Storefront) showCatalogue(r *request) (err error) {
@@ -71,19 +69,33 @@ func (s *Storefront) readGrid(ctx context.Context, search, after string) (found 
 		tiles[i] = tileOf(listing, currency)
 	}
 	if search == "" && after == "" {
-		found.Feature = feature(tiles)
+		if found.Feature, err = s.withWholeStock(ctx, feature(tiles)); err != nil {
+			return found, err
+		}
 	}
 	found.Tiles, err = pages().Part("catalogue", "tiles", tiles)
 	return found, err
 }
 
-func tileOf(listing catalog.Listing, currency money.Currency) tile {
-	low, high := listing.Prices()
-	price := currency.Format(low)
-	if high > low {
+func tileOf(summary catalog.Summary, currency money.Currency) tile {
+	price := currency.Format(summary.LowPrice)
+	if summary.HighPrice > summary.LowPrice {
 		price = "From " + price
 	}
-	return tile{Offer: listing.Lead(), Price: price, Stock: listing.Stock(), Variants: len(listing)}
+	return tile{Summary: summary, Price: price}
+}
+
+// withWholeStock counts the rest of a group's stock, where its summary stopped.
+func (s *Storefront) withWholeStock(ctx context.Context, t *tile) (*tile, error) {
+	if t == nil || t.Variants == 1 {
+		return t, nil
+	}
+	_, listing, err := s.Catalog.Listing(ctx, t.SKU)
+	if fault.CodeOf(err) == fault.NotFound { // hidden meanwhile
+		return t, nil
+	}
+	t.Stock = listing.Stock()
+	return t, err
 }
 
 // feature picks a drop to show large: one that is on, or else the next to start.

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/money"
 	"github.com/shop/shop/internal/page"
 )
@@ -69,7 +70,7 @@ func (r *request) renderLive(name string, data view) {
 func productPath(sku string) string { return "/product?sku=" + url.QueryEscape(sku) }
 
 // scarce reports whether so little is left that the page should say so loudly.
-func scarce(stock int64) bool { return stock <= 5 }
+func scarce(stock int64) bool { return stock <= catalog.Scarce }
 
 // roughDuration writes a duration in one unit, rounded down.
 func roughDuration(d time.Duration) string {

@@ -39,7 +39,7 @@ type Storefront struct {
 }
 
 var pages = sync.OnceValue(func() *page.Set {
-	return page.Parse("storefront", template.FuncMap{"productPath": productPath, "roughDuration": roughDuration, "scarce": scarce})
+	return page.Parse("storefront", template.FuncMap{"productPath": productPath, "roughDuration": roughDuration, "scarce": scarce, "sized": catalog.SizedPicture})
 })
 
 // Mount adds the pages to a router.
