@@ -64,15 +64,20 @@ func (s *Server) authenticate(c *gin.Context) { s.caller(c) }
 // caller gives the request's token, or refuses the request and gives nil. Asking
 // again costs one hash, which is less than keeping the answer in c.
 func (s *Server) caller(c *gin.Context) *auth.Token {
-	scheme, secret, _ := strings.Cut(c.GetHeader("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		secret = ""
-	}
-	token, err := s.Tokens.Verify(c.Request.Context(), strings.TrimSpace(secret))
+	token, err := s.Tokens.Verify(c.Request.Context(), Secret(c.Request))
 	if err != nil {
 		Refuse(c, err)
 	}
 	return token
+}
+
+// Secret gives the bearer token that a request has, or "".
+func Secret(r *http.Request) string {
+	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(secret)
 }
 
 // admin is caller for the calls that take an admin token.

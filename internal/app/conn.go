@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // A limitedListener accepts as many connections as its limiter allows, and a few to spare.
@@ -28,6 +30,7 @@ func (ll limitedListener) Accept() (net.Conn, error) {
 		}
 		return nil, err
 	}
+	limitUnsent(raw)
 	l := ll.limiter
 	c := &conn{Conn: raw, limiter: l, slot: share{budget: &l.connections}}
 	// With the spares taken too, newcomers wait in the kernel's queue.
@@ -39,6 +42,18 @@ func (ll limitedListener) Accept() (net.Conn, error) {
 	defer l.mu.Unlock()
 	l.conns[c] = struct{}{}
 	return c, nil
+}
+
+// limitUnsent keeps the kernel from holding megabytes for each client that reads slowly. They would count as the node's memory.
+func limitUnsent(c net.Conn) {
+	const unsentBytes = 64 << 10
+	if tcp, ok := c.(*net.TCPConn); ok {
+		if socket, err := tcp.SyscallConn(); err == nil {
+			_ = socket.Control(func(fd uintptr) {
+				_ = unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_NOTSENT_LOWAT, unsentBytes)
+			})
+		}
+	}
 }
 
 // A conn is a client's connection, below TLS if there is any.
@@ -87,7 +102,7 @@ func (c *conn) waited(b *budget) (longest time.Duration) {
 		return time.Duration(clock() - c.idleSince)
 	}
 	for _, r := range c.requests {
-		if c.slot.uses(b) || r.slot.uses(b) || r.bodyBytes.uses(b) {
+		if c.slot.uses(b) || r.slot.uses(b) || r.publicSlot.uses(b) || r.bodyBytes.uses(b) {
 			longest = max(longest, r.waited())
 		}
 	}

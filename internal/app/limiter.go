@@ -29,6 +29,8 @@ const (
 // the node is truly full and the newcomer gets 503.
 type limiter struct {
 	connections, requests, bodyBytes budget
+	public                           budget // the part of requests that is open to all who have no token
+	reserves                         [kinds]reserve
 	shed, evicted                    atomic.Int64
 	draining                         atomic.Bool
 
@@ -43,6 +45,7 @@ func newLimiter(flags OperationFlags) (*limiter, error) {
 	return &limiter{
 		connections: budget{limit: fitFileLimit(uint64(flags.MaxConnections))},
 		requests:    budget{limit: int64(flags.MaxRequests)},
+		public:      budget{limit: max(1, int64(flags.MaxRequests)/2)},
 		bodyBytes:   budget{limit: maxBodyBytes},
 		conns:       map[*conn]struct{}{},
 	}, nil

@@ -84,10 +84,10 @@ func (a *App) openOperation(ctx context.Context) error {
 func (a *App) mountOperation(router *gin.Engine) {
 	router.Use(recoverPanic)
 	probe := []string{http.MethodGet, http.MethodHead}
-	router.Match(probe, "/healthz", func(c *gin.Context) { c.String(http.StatusOK, "ok\n") })
-	router.Match(probe, "/readyz", a.answerReady)
+	router.Match(probe, "/healthz", a.operation.limiter.closeIfCrowded, func(c *gin.Context) { c.String(http.StatusOK, "ok\n") })
+	router.Match(probe, "/readyz", a.operation.limiter.closeIfCrowded, a.answerReady)
 	if slog.Default().Enabled(context.Background(), slog.LevelDebug) {
 		router.Use(logRequest)
 	}
-	router.Use(a.operation.limiter.admit)
+	router.Use(a.operation.limiter.admit, a.operation.limiter.ration(a.Tokens.Known))
 }

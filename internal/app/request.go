@@ -25,7 +25,7 @@ type request struct {
 	body io.Reader
 	id   [1]string // an array, so that the header's value needs no allocation
 
-	slot, bodyBytes share
+	slot, publicSlot, bodyBytes share
 	// Each HTTP/2 stream costs about as much as a connection, so all but one take a connection's slot of their own.
 	streamSlot   share
 	usesConnSlot bool
@@ -54,7 +54,8 @@ func (l *limiter) track(next http.Handler) http.Handler {
 		r := &request{
 			ResponseWriter: w, body: in.Body, unreadHTTP1: in.ProtoMajor == 1 && in.ContentLength != 0,
 			id:   [1]string{string(strconv.AppendUint(append(id[:0], processID...), requestCount.Add(1), 10))},
-			slot: share{budget: &l.requests}, bodyBytes: share{budget: &l.bodyBytes}, streamSlot: share{budget: &l.connections},
+			slot: share{budget: &l.requests}, publicSlot: share{budget: &l.public},
+			bodyBytes: share{budget: &l.bodyBytes}, streamSlot: share{budget: &l.connections},
 		}
 		defer c.end(r)
 		first := c.begin(r)
@@ -77,6 +78,7 @@ func (l *limiter) track(next http.Handler) http.Handler {
 
 func (r *request) release() {
 	r.slot.release()
+	r.publicSlot.release()
 	r.bodyBytes.release()
 	r.streamSlot.release()
 }

@@ -91,6 +91,12 @@ func (t *Tokens) Verify(ctx context.Context, secret string) (*Token, error) {
 	return token, err
 }
 
+// Known reports, without a query, whether secret worked when the tokens were last read. It grants nothing.
+func (t *Tokens) Known(secret string) bool {
+	sum := sha256.Sum256([]byte(secret))
+	return sum == t.master || t.cache.Load().tokens[sum] != nil
+}
+
 func (t *Tokens) readAll(ctx context.Context, _ []digest) (map[digest]*Token, error) {
 	cache := &tokenCache{read: time.Now(), tokens: map[digest]*Token{}}
 	rows, err := t.db.TokenList(ctx)
