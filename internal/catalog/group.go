@@ -107,7 +107,7 @@ func (c *Catalog) CheckGroupSpelling(ctx context.Context, group string) error {
 	if err := fault.CheckLine("group", group, MaxName); err != nil || group == "" {
 		return err
 	}
-	alike, err := c.search.ProductGroupsInAnyCase(ctx, group)
+	alike, err := c.db.ProductGroupsInAnyCase(ctx, group)
 	if err != nil || len(alike) == 0 || slices.Contains(alike, group) {
 		return err
 	}
