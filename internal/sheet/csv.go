@@ -15,7 +15,7 @@ import (
 // maxHeaderBytes keeps the search for a header short in a file that is no table.
 const maxHeaderBytes = 64 << 10
 
-func openCSV(data []byte) (*table, error) {
+func openCSV(data []byte, search *headerSearch) (*table, error) {
 	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	// The UTF-16 decoder marks what it cannot read instead of failing.
 	if err != nil || !utf8.Valid(decoded) || !utf8.Valid(data) && bytes.Contains(decoded, []byte("\uFFFD")) {
@@ -26,23 +26,23 @@ func openCSV(data []byte) (*table, error) {
 		var line string
 		line, text, _ = strings.Cut(text, "\n")
 		for _, separator := range ",;\t|" {
-			cells, _ := newCSVReader(line[:min(len(line), maxHeaderBytes)], separator).Read()
-			if t := newTable(cells, number); t != nil {
+			cells, _ := newCSVReader(strings.NewReader(line[:min(len(line), maxHeaderBytes)]), separator).Read()
+			if t := search.try(cells, number); t != nil {
 				t.commaGroups = separator == ','
 				t.scan = func(visit func(*row) error) error { return t.scanCSV(text, separator, visit) }
 				return t, nil
 			}
 		}
 	}
-	return nil, errNoHeader
+	return nil, search.failure()
 }
 
 func unixLines(text string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 }
 
-func newCSVReader(text string, separator rune) *csv.Reader {
-	reader := csv.NewReader(strings.NewReader(text))
+func newCSVReader(text io.Reader, separator rune) *csv.Reader {
+	reader := csv.NewReader(text)
 	reader.Comma = separator
 	reader.FieldsPerRecord = -1
 	reader.ReuseRecord = true
@@ -53,10 +53,18 @@ func newCSVReader(text string, separator rune) *csv.Reader {
 // scanCSV visits the rows below the header, numbered as a spreadsheet would:
 // an empty line is a row, and a line break inside a cell is not.
 func (t *table) scanCSV(text string, separator rune, visit func(*row) error) error {
-	reader := newCSVReader(text, separator)
+	source := &io.LimitedReader{R: strings.NewReader(text)}
+	reader := newCSVReader(source, separator)
 	number, lastLine := t.headerRow, 0
 	for {
+		// The reader takes 40 bytes for each cell of a row, so it is given no more than the longest row, after any empty lines.
+		rest := text[reader.InputOffset():]
+		allowed := len(rest) - len(strings.TrimLeft(rest, "\n")) + maxRowBytes
+		source.N = int64(allowed)
 		cells, err := reader.Read()
+		if source.N == 0 {
+			return errLongRow(number + 1 + allowed - maxRowBytes)
+		}
 		if errors.Is(err, io.EOF) {
 			return nil
 		}

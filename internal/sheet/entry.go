@@ -21,6 +21,7 @@ type entry struct {
 
 	quantity, committed int64
 	hasQuantity         bool
+	sharesStock         bool  // with its parent, in the program that wrote the file
 	exported            int64 // on hand when the shop exported the row
 	wasExported         bool
 

@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -32,6 +33,31 @@ func plainText(markup string, keepLines bool) string {
 			}
 		}
 	}
+}
+
+// wordPressLine gives a name as WordPress shows it, on one line.
+func wordPressLine(markup string) string {
+	if !strings.ContainsAny(markup, "<&") {
+		return markup
+	}
+	return strings.Join(strings.Fields(plainText(markup, false)), " ")
+}
+
+var shortcode = regexp.MustCompile(`\[(/?)([a-z][a-z0-9_-]*)(\s[^\[\]]*|/)?\]`)
+
+// dropShortcodes takes out WordPress's [tags], and keeps what they enclose.
+// Brackets count as text unless they are closed, have a setting, or have a name that is no word.
+func dropShortcodes(markup string) string {
+	known := map[string]bool{"gallery": true, "playlist": true, "audio": true, "video": true}
+	for _, tag := range shortcode.FindAllStringSubmatch(markup, -1) {
+		known[tag[2]] = known[tag[2]] || tag[1] == "/" || strings.Contains(tag[2], "_") || strings.Contains(tag[3], "=")
+	}
+	return shortcode.ReplaceAllStringFunc(markup, func(tag string) string {
+		if known[shortcode.FindStringSubmatch(tag)[2]] {
+			return " "
+		}
+		return tag
+	})
 }
 
 // textBuilder delays spaces and line breaks until text follows them.

@@ -73,7 +73,7 @@ type run struct {
 
 func (im Importer) newRun(plan *Plan, opts Options) *run {
 	return &run{Importer: im, decider: decider{Options: opts, plan: plan, summary: Summary{
-		Format: plan.format.name, Total: len(plan.entries), Ignored: plan.ignored,
+		Format: plan.format.name, Total: len(plan.entries), Ignored: plan.ignored, Lacking: plan.lacking, remarks: slices.Clip(plan.remarks),
 		Notes: slices.Clone(plan.leftOut), noQuantities: !plan.hasQuantities,
 	}}}
 }
@@ -91,7 +91,7 @@ func (r *run) eachChunk(ctx context.Context, do func(ctx context.Context, entrie
 	case r.Stock != Keep && r.Stock != Add && r.Stock != Count:
 		return fault.Invalid("stock", "must be add or count, not %.40q", r.Stock)
 	case r.Stock != Keep && !r.plan.hasQuantities:
-		return fault.New(fault.InvalidRequest, "the file has no column of quantities to %s: name one stock, or leave stock as it is", r.Stock)
+		return fault.New(fault.InvalidRequest, "the file has no column of quantities to %s: say which column is the stock, or leave stock as it is", r.Stock)
 	}
 	if err := r.resume(ctx); err != nil {
 		return err

@@ -21,7 +21,7 @@ func (n Note) String() string {
 	case n.SKU == "":
 		return fmt.Sprintf("row %d: %s", n.Row, n.Text)
 	}
-	return fmt.Sprintf("row %d, SKU %q: %s", n.Row, n.SKU, n.Text)
+	return fmt.Sprintf("row %d, SKU %.130q: %s", n.Row, n.SKU, n.Text)
 }
 
 // Problems is the error for a file that cannot be imported as it is. It lists every row at fault, in order.

@@ -39,22 +39,22 @@ var ownColumns = func() map[string]column {
 var ownFormat = &format{
 	name: "this shop's format",
 	matches: func(has func(...string) bool) bool {
+		found := map[column]bool{}
 		for key, c := range ownColumns {
-			if c != colSKU && has(key) && has("sku") {
-				return true
+			if has(key) {
+				found[c] = true
 			}
 		}
-		return false
+		return found[colSKU] && len(found) > 1 || found[colName] && (found[colPrice] || found[colQuantity] || found[colOnHand])
 	},
-	columnOf:  func(key string) column { return ownColumns[key] },
+	columns:   ownColumns,
 	newReader: func() reader { return &ownReader{} },
 	own:       true,
 }
 
 // reportFormat is the export of orders or of movements. Each has a sku column, and must not pass for products.
 var reportFormat = &format{
-	matches:  func(has func(...string) bool) bool { return has("sku") && has("orderid", "stockafter") },
-	columnOf: func(string) column { return "" },
+	matches: func(has func(...string) bool) bool { return has("sku") && has("orderid", "stockafter") },
 }
 
 var mayBeEmpty = map[column]field{
@@ -81,7 +81,9 @@ func (o *ownReader) read(r *row) {
 	e.Picture, e.Description = r.text(colPicture), r.text(colDescription)
 	e.LimitPerCustomer, _ = r.whole(colLimit)
 	e.SaleStartsAt = r.instant(colStart)
-	e.handle = cmp.Or(e.Group, e.Name)
+	if e.handle = cmp.Or(e.Group, e.Name); !r.has(colSKU) && e.Variant == "" {
+		e.handle = e.Name
+	}
 	if code := r.value(colCurrency); code != "" && !strings.EqualFold(code, string(r.currency)) {
 		r.unreadable(colCurrency, "the price is in %.10q and the shop sells in %s: change the shop's currency first", code, r.currency)
 	} else {
@@ -116,4 +118,4 @@ func readOwnQuantity(e *entry, r *row) {
 	e.readQuantity(r, colQuantity)
 }
 
-func (o *ownReader) finish() []*entry { return o.entries }
+func (o *ownReader) finish(*table) []*entry { return o.entries }

@@ -7,6 +7,7 @@ package sheet
 import (
 	"bytes"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 
@@ -18,17 +19,21 @@ const (
 	MaxBytes = 128 << 20
 	MaxRows  = 250_000
 
-	maxUnpackedBytes = 256 << 20
-	maxColumns       = 2000
-	headerWithin     = 50 // rows
+	maxColumns   = 2000
+	maxRowBytes  = 1 << 20
+	maxRowNumber = 1 << 20 // a spreadsheet's last row, as empty rows do not count towards MaxRows
+	// A workbook stores a repeated text once, and variants share their product's, so a small file can stand for much text.
+	maxTextBytes    = MaxBytes
+	maxProductBytes = 4 * MaxBytes
+	maxProblems     = 50_000
+	headerWithin    = 50 // rows
 )
 
 var (
 	// oleMagic starts an .xls file, and an .xlsx that has a password.
 	oleMagic = []byte("\xD0\xCF\x11\xE0")
 
-	errNoHeader = fileProblem("no header in the first %d rows: give a product export from this shop, Shopify or WooCommerce (with English headers), "+
-		`or a table with columns such as sku, name, price and stock, saved as "CSV UTF-8" or .xlsx`, headerWithin)
+	errMuchText = fileProblem("the file holds too much text, counting a shared text in every row that has it: split it")
 )
 
 // A Plan is a file in which every value could be read. It never changes, so it can be previewed and then applied.
@@ -38,49 +43,82 @@ type Plan struct {
 	digest        [sha256.Size]byte
 	entries       []*entry
 	hasQuantities bool
+	layout        Layout
 	ignored       []string // columns
+	lacking       []string // fields
+	remarks       []string
 	leftOut       []Note
 }
 
+// Layout gives the columns as they were read.
+func (p *Plan) Layout() Layout { return p.layout }
+
 // Read reads a CSV file or an xlsx workbook whose prices are in currency.
-// If the fault is the file's, the error is Problems.
-func Read(file io.Reader, currency money.Currency) (*Plan, error) {
+// If the fault is the file's, the error is or wraps Problems.
+func Read(file io.Reader, currency money.Currency, chosen ...Column) (*Plan, error) {
 	data, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
 	if err != nil {
 		return nil, fmt.Errorf("read the file: %w", err)
 	}
 	digest := sha256.Sum256(data)
-	t, err := open(data)
+	t, err := open(data, &headerSearch{chosen: chosen})
 	if err != nil {
 		return nil, err
 	}
 	if t.format == reportFormat {
 		return nil, fileProblem("the file lists orders or movements, and only products can be imported")
 	}
+	if len(t.problems) > 0 {
+		return nil, &LayoutError{Problems(t.problems), t.layout(), true}
+	}
 	t.currency = currency
-	plan := &Plan{format: t.format, currency: currency, digest: digest, hasQuantities: t.has(colQuantity) || t.has(colOnHand)}
-	if plan.entries, err = t.entries(); err != nil {
+	plan, err := t.plan()
+	if problems, ok := errors.AsType[Problems](err); ok {
+		return nil, &LayoutError{Problems: problems, Layout: t.layout()}
+	} else if err != nil {
 		return nil, err
 	}
-	plan.leftOut = t.leftOut
-	if t.format.own { // other programs' files always have dozens of unused columns
-		plan.ignored = t.ignored
-	} else {
-		for _, e := range plan.entries {
+	plan.digest = digest
+	return plan, nil
+}
+
+func (t *table) plan() (*Plan, error) {
+	entries, err := t.entries()
+	if err != nil {
+		return nil, err
+	}
+	size := 0
+	for _, e := range entries {
+		if size += len(e.handle) + len(e.Name) + len(e.Description) + len(e.Picture); size > maxProductBytes {
+			return nil, errMuchText
+		}
+		if !t.format.own {
 			e.dropUnusablePicture()
 		}
 	}
-	checkEntries(plan.entries, &t.problems)
+	checkEntries(entries, &t.problems)
 	switch {
 	case len(t.problems) > 0:
 		return nil, Problems(t.problems.sorted())
-	case len(plan.entries) == 0:
-		return nil, fileProblem("the file has a header but no products")
+	case len(entries) == 0:
+		return nil, append(Problems{{Text: "the file has a header but no products"}}, t.leftOut.sorted()...)
+	}
+	plan := &Plan{
+		format: t.format, currency: t.currency, entries: entries, hasQuantities: t.has(colQuantity) || t.has(colOnHand),
+		layout: t.layout(), ignored: t.unused(), remarks: t.remarks, leftOut: t.leftOut,
+	}
+	if len(plan.ignored) > 0 {
+		for _, field := range t.lacking() {
+			plan.lacking = append(plan.lacking, string(field))
+		}
+	}
+	if t.headerRow > 1 {
+		plan.remarks = append(plan.remarks, fmt.Sprintf("The header is in row %d, and nothing above it was used.", t.headerRow))
 	}
 	return plan, nil
 }
 
-func open(data []byte) (*table, error) {
+func open(data []byte, search *headerSearch) (*table, error) {
 	switch {
 	case len(data) > MaxBytes:
 		return nil, fileProblem("the file is larger than %d MiB: split it", MaxBytes>>20)
@@ -89,7 +127,7 @@ func open(data []byte) (*table, error) {
 	case bytes.HasPrefix(data, oleMagic):
 		return nil, fileProblem("the file is an old .xls workbook, or has a password: save it as .xlsx without one, or as CSV")
 	case bytes.HasPrefix(data, zipMagic):
-		return openWorkbook(data)
+		return openWorkbook(data, search)
 	}
-	return openCSV(data)
+	return openCSV(data, search)
 }

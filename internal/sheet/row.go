@@ -19,11 +19,13 @@ type row struct {
 
 func (r *row) empty() bool { return blank(r.cells) }
 
-func (r *row) problem(format string, args ...any) { r.problems.add(r.number, "", format, args...) }
+func (r *row) problem(format string, args ...any) {
+	r.problems.add(r.number, "", "%.400s", fmt.Sprintf(format, args...))
+}
 
 // unreadable names the column as the file does.
 func (r *row) unreadable(c column, format string, args ...any) {
-	r.problem("%s: %s", r.header[r.columns[c]], fmt.Sprintf(format, args...))
+	r.problem("%.60s: %s", r.header[r.columns[c]], fmt.Sprintf(format, args...))
 }
 
 func (r *row) cell(c column) string {

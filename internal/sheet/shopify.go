@@ -2,6 +2,7 @@ package sheet
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -39,7 +40,7 @@ var shopifyFormat = &format{
 		return has("handle", "urlhandle") && has("title", "sku", "variantsku", "option1value") ||
 			has("variantsku") && has("title", "variantprice", "variantinventoryqty")
 	},
-	columnOf:  func(key string) column { return shopifyColumns[key] },
+	columns:   shopifyColumns,
 	newReader: func() reader { return &shopifyReader{byHandle: map[string]*listing{}} },
 }
 
@@ -51,8 +52,9 @@ type listing struct {
 }
 
 type shopifyReader struct {
-	listings []*listing
-	byHandle map[string]*listing
+	listings    []*listing
+	byHandle    map[string]*listing
+	pictureRows int
 }
 
 func (s *shopifyReader) read(r *row) {
@@ -61,6 +63,8 @@ func (s *shopifyReader) read(r *row) {
 	l := s.listing(cmp.Or(handle, title), r)
 	if title != "" && !l.shared.has(fieldName) {
 		l.readShared(title, r)
+	} else if title != "" && title != l.shared.Name {
+		r.leftOut.add(r.number, "", "its title is left out, as an earlier row names this handle %.60q", l.shared.Name)
 	}
 	if picture := r.text(colPicture); picture != "" && (!l.shared.has(fieldPicture) || r.word(colPicturePosition) == "1") {
 		l.shared.setPicture(picture)
@@ -69,6 +73,9 @@ func (s *shopifyReader) read(r *row) {
 	e := &entry{row: r.number, sku: r.sku(colSKU), handle: l.shared.handle}
 	options := slices.DeleteFunc([]string{r.line(colOption1), r.line(colOption2), r.line(colOption3)}, func(option string) bool { return option == "" })
 	if e.sku == "" && len(options) == 0 && r.value(colPrice) == "" && r.value(colQuantity) == "" {
+		if title == "" {
+			s.pictureRows++
+		}
 		return
 	}
 	if r.has(colOption1) {
@@ -121,11 +128,16 @@ func (l *listing) readShared(title string, r *row) {
 	}
 }
 
-func (s *shopifyReader) finish() []*entry {
+func (s *shopifyReader) finish(t *table) []*entry {
+	if s.pictureRows > 0 {
+		t.remarks = append(t.remarks, fmt.Sprintf("Rows without a variant, such as those that add a picture, make no product: %s.", counted(s.pictureRows, "row")))
+	}
 	var entries []*entry
 	for _, l := range s.listings {
 		if len(l.variants) == 0 && l.shared.has(fieldName) {
 			l.variants = []*entry{{row: l.shared.row, handle: l.shared.handle}}
+		} else if len(l.variants) == 0 {
+			t.leftOut.add(l.shared.row, "", "left out: no row gives its handle a title or a variant")
 		}
 		for _, e := range l.variants {
 			e.inherit(&l.shared)

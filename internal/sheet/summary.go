@@ -29,6 +29,10 @@ type Summary struct {
 	Notes   []Note // rows that were not taken just as they stand
 	Refused []Note // rows that changed nothing, and why
 
+	// Lacking is the main fields that have no column, if an unused column might hold one.
+	Lacking []string
+
+	remarks      []string
 	noQuantities bool
 	resumable    bool // it stopped for a cause that may pass
 }
@@ -70,6 +74,8 @@ func (s Summary) Lines() []string {
 	sayIf(s.Added+s.Removed > 0, "Existing products gain %s and lose %s.", counted(s.Added, "unit"), grouped(s.Removed))
 	sayIf(s.StockKept > 0, "Stock %s left unchanged for %s, as the import was told neither to add nor to count.", was, counted(s.StockKept, "existing product"))
 	sayIf(len(s.Ignored) > 0, "Columns that were not used: %s.", quoted(s.Ignored))
+	sayIf(len(s.Lacking) > 0, "No column was found for %s. If one of the unused columns holds that, say which.", quoted(s.Lacking))
+	lines = append(lines, s.remarks...)
 	sayIf(s.Preview, "This is a preview: nothing was written.")
 	sayIf(s.Done < s.Total, "It stopped after %s of %s.", grouped(s.Done), counted(s.Total, "product"))
 	sayIf(s.resumable, "To finish, import the same file in the same way: nothing will be done twice.")
@@ -85,7 +91,7 @@ func counted[N int | int64](n N, noun string) string {
 	return grouped(n) + " " + noun
 }
 
-func quoted(names []string) string {
+func quoted[S ~string](names []S) string {
 	parts := make([]string, len(names))
 	for i, name := range names {
 		parts[i] = fmt.Sprintf("%.40q", name)

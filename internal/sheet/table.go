@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -31,18 +32,32 @@ type format struct {
 	name string
 	// matches is asked about a header's keys.
 	matches func(has func(keys ...string) bool) bool
-	// columnOf gives the column that a header's key stands for, or "".
-	columnOf func(key string) column
+	// numbered, if set, matches the keys of a series of columns, each of which stands for itself.
+	numbered *regexp.Regexp
+	// columns is the meaning of each fixed header key.
+	columns map[string]column
 	// newReader starts on a file.
 	newReader func() reader
 	// own says that the text is taken exactly, where another program's is tidied.
 	own bool
 }
 
+// columnOf gives the column that a header's key stands for, or "".
+func (f *format) columnOf(key string) column {
+	if f.numbered != nil && f.numbered.MatchString(key) {
+		return column(key)
+	}
+	return f.columns[key]
+}
+
+func (f *format) reads(c column) bool {
+	return slices.Contains(slices.Collect(maps.Values(f.columns)), c)
+}
+
 // A reader is shown each row in turn, and then gives the products.
 type reader interface {
 	read(*row)
-	finish() []*entry
+	finish(*table) []*entry
 }
 
 // formats is in the order of trying: the shop's own comes last, as it matches the most headers.
@@ -55,59 +70,17 @@ type table struct {
 	headerRow int
 	width     int // up to the last column that has a name
 	columns   map[column]int
-	ignored   []string
+	filled    [maxColumns]bool // which columns have a value in some row
 	scan      func(visit func(*row) error) error
 
 	currency       money.Currency
 	commaGroups    bool            // commas part the cells, so they are not this file's decimal mark
 	displayedCells *displayedCells // only for a workbook
 
-	rows     int
-	problems notes
-	leftOut  notes
-}
-
-// newTable gives nil unless cells is the header of a known format.
-func newTable(cells []string, number int) *table {
-	keys := make([]string, len(cells))
-	for i, cell := range cells {
-		keys[i] = headerKey(cell)
-	}
-	has := func(anyOf ...string) bool {
-		return slices.ContainsFunc(keys, func(key string) bool { return slices.Contains(anyOf, key) })
-	}
-	found := slices.IndexFunc(formats, func(f *format) bool { return f.matches(has) })
-	if found < 0 {
-		return nil
-	}
-	t := &table{format: formats[found], headerRow: number, columns: map[column]int{}}
-	for i, key := range keys {
-		t.header = append(t.header, strings.TrimSpace(cells[i]))
-		if t.header[i] == "" {
-			continue
-		}
-		t.width = i + 1
-		c := t.format.columnOf(key)
-		switch earlier, taken := t.columns[c]; {
-		case c == "":
-			t.ignored = append(t.ignored, t.header[i])
-		case taken:
-			t.problems.add(number, "", "the columns %q and %q mean the same: remove one", t.header[earlier], t.header[i])
-		default:
-			t.columns[c] = i
-		}
-	}
-	return t
-}
-
-// headerKey makes "Body (HTML)" and "body_html" the same.
-func headerKey(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, name)
+	rows, textBytes int
+	remarks         []string // sentences about the whole file
+	problems        notes
+	leftOut         notes
 }
 
 func (t *table) has(c column) bool {
@@ -120,9 +93,10 @@ func (t *table) entries() ([]*entry, error) {
 	reader := t.format.newReader()
 	totals := 0 // the last row's number, if it adds up the others
 	err := t.scan(func(r *row) error {
+		if err := t.measure(r); err != nil {
+			return err
+		}
 		switch {
-		case len(r.cells) > maxColumns:
-			return fileProblem("row %d has more than %d columns: remove those that you do not need", r.number, maxColumns)
 		case r.empty():
 			return nil
 		case t.displayedCells == nil && len(r.cells) > t.width && (!blank(r.cells[t.width:]) || r.splitsANumber()):
@@ -141,7 +115,7 @@ func (t *table) entries() ([]*entry, error) {
 	if totals != 0 {
 		t.problems.add(totals, "", "it looks like a row of totals: remove it")
 	}
-	return reader.finish(), nil
+	return reader.finish(t), nil
 }
 
 var splitNumber = regexp.MustCompile(`^\D*\d+,(\d+|\d{3}\.\d+)\D*$`)
@@ -154,7 +128,43 @@ func (r *row) splitsANumber() bool {
 	})
 }
 
+// measure refuses a row that takes the file past a limit, and records which columns it fills.
+func (t *table) measure(r *row) error {
+	if len(r.cells) > maxColumns {
+		return fileProblem("row %d has more than %d columns: remove those that you do not need", r.number, maxColumns)
+	}
+	size := rowBytes(r.cells)
+	for i, cell := range r.cells {
+		t.filled[i] = t.filled[i] || cell != "" && strings.TrimSpace(cell) != ""
+	}
+	switch t.textBytes += size; {
+	case size > maxRowBytes:
+		return errLongRow(r.number)
+	case t.textBytes > maxTextBytes:
+		return errMuchText
+	case r.number > maxRowNumber:
+		return fileProblem("the file goes on past row %d: remove its empty rows, or split it", maxRowNumber)
+	}
+	return nil
+}
+
+// rowBytes is about the size of a row as CSV.
+func rowBytes(cells []string) (size int) {
+	for _, cell := range cells {
+		size += len(cell) + 1
+	}
+	return size
+}
+
+func errLongRow(number int) error {
+	return fileProblem("row %d is longer than %d MiB: shorten it, or close a quotation mark that it leaves open", number, maxRowBytes>>20)
+}
+
 func (t *table) countRow() error {
+	if len(t.problems) > maxProblems {
+		t.problems.add(0, "", "reading stopped after %d problems", maxProblems)
+		return Problems(t.problems.sorted())
+	}
 	if t.rows++; t.rows > MaxRows {
 		return fileProblem("the file has more than %d rows: split it", MaxRows)
 	}

@@ -9,19 +9,22 @@ import (
 )
 
 const (
-	colID         column = "id"
-	colType       column = "type"
-	colVisibility column = "visibility"
-	colSummary    column = "summary"
-	colSalePrice  column = "sale price"
-	colSaleFrom   column = "sale price from"
-	colSaleUntil  column = "sale price until"
+	colID          column = "id"
+	colType        column = "type"
+	colVisibility  column = "visibility"
+	colOnePerOrder column = "one per order"
+	colBackorders  column = "backorders"
+	colSummary     column = "summary"
+	colSalePrice   column = "sale price"
+	colSaleFrom    column = "sale price from"
+	colSaleUntil   column = "sale price until"
 )
 
 var (
 	wooColumns = map[string]column{
 		"id": colID, "type": colType, "sku": colSKU, "name": colName, "parent": colGroup,
-		"published": colPublished, "visibilityincatalog": colVisibility,
+		"published": colPublished, "visibilityincatalog": colVisibility, "visibilityincatalogue": colVisibility,
+		"position": colPosition, "soldindividually": colOnePerOrder, "backordersallowed": colBackorders,
 		"shortdescription": colSummary, "description": colDescription, "images": colPicture,
 		"stock": colQuantity, "lowstockamount": colLowStock,
 		"regularprice": colPrice, "saleprice": colSalePrice,
@@ -37,23 +40,20 @@ var wooFormat = &format{
 	matches: func(has func(...string) bool) bool {
 		return has("id", "sku", "name") && (has("regularprice") || has("type") && has("parent", "published") && !has("price"))
 	},
-	columnOf: func(key string) column {
-		if wooAttribute.MatchString(key) {
-			return column(key)
-		}
-		return wooColumns[key]
-	},
+	columns:   wooColumns,
+	numbered:  wooAttribute,
 	newReader: func() reader { return &wooReader{parents: map[string]*entry{}} },
 }
 
 type wooReader struct {
-	entries []*entry
-	parents map[string]*entry // by SKU and by "id:" and the ID, as a variation may name either
+	entries   []*entry
+	variables []*entry
+	parents   map[string]*entry // by SKU and by "id:" and the ID, as a variation may name either
 }
 
 func (w *wooReader) read(r *row) {
 	e := &entry{row: r.number, sku: r.sku(colSKU)}
-	if e.Name = r.line(colName); e.Name != "" {
+	if e.Name = wordPressLine(r.line(colName)); e.Name != "" {
 		e.given |= fieldName
 	}
 	id := ""
@@ -68,6 +68,10 @@ func (w *wooReader) read(r *row) {
 	switch parent := r.sku(colGroup); {
 	case isKind("variable"):
 		e.Group = cmp.Or(e.sku, id)
+		if r.word(colQuantity) != "parent" {
+			e.readQuantity(r, colQuantity)
+		}
+		w.variables = append(w.variables, e)
 		w.parents[e.sku], w.parents[id] = e, e
 		return
 	case isKind("grouped"), isKind("external"):
@@ -75,6 +79,7 @@ func (w *wooReader) read(r *row) {
 		return
 	case parent != "":
 		e.Group, e.handle, e.Variant = parent, parent, wooOptions(r)
+		e.Position, _ = r.whole(colPosition)
 		e.given |= fieldGroup
 	case isKind("variation") && r.has(colGroup):
 		r.problem("the variation has no Parent: give its product's SKU")
@@ -95,17 +100,29 @@ func readWooPage(e *entry, r *row) {
 			e.hideIf(!published)
 		}
 	}
-	if r.word(colVisibility) == "hidden" {
+	switch visibility := r.word(colVisibility); visibility {
+	case "", "visible":
+	case "hidden":
 		e.hideIf(true)
+	default:
+		e.note("its visibility is %.40q, but the shop shows a product everywhere or nowhere", visibility)
+	}
+	if isSet(r.word(colOnePerOrder)) {
+		e.note(`"Sold individually?" is not used, as the shop has no limit for one order: set a limit per customer if you want one`)
+	}
+	if isSet(r.word(colBackorders)) {
+		e.note("it allows backorders, but the shop stops selling at 0")
 	}
 	markup := r.text(colSummary) + "\n\n" + r.text(colDescription)
-	if e.Description = plainText(wooLineBreaks.Replace(markup), true); e.Description != "" {
+	if e.Description = plainText(dropShortcodes(wooLineBreaks.Replace(markup)), true); e.Description != "" {
 		e.given |= fieldDescription
 	}
 	first, _, _ := strings.Cut(r.text(colPicture), ", ")
 	e.setPicture(strings.ReplaceAll(first, `\,`, ","))
 	e.readWhole(r, colLowStock, fieldLowStock, &e.LowStock)
 }
+
+func isSet(word string) bool { return !slices.Contains([]string{"", "0", "no", "false"}, word) }
 
 func readWooOffer(e *entry, r *row) {
 	e.readPrice(r, colPrice)
@@ -115,7 +132,7 @@ func readWooOffer(e *entry, r *row) {
 		e.note("its sale price has dates, which the shop cannot follow, so the regular price is used")
 	}
 	if r.word(colQuantity) == "parent" {
-		e.note("it shares its parent's stock, which the shop cannot do: give it a count of its own")
+		e.sharesStock = true
 	} else {
 		e.readQuantity(r, colQuantity)
 	}
@@ -128,19 +145,26 @@ func wooOptions(r *row) string {
 		if !r.has(c) {
 			return strings.Join(options, optionSeparator)
 		}
-		if option := r.line(c); option != "" {
+		if option := wordPressLine(r.line(c)); option != "" {
 			options = append(options, strings.ReplaceAll(option, `\,`, ","))
 		}
 	}
 }
 
-func (w *wooReader) finish() []*entry {
-	positions := map[string]int64{}
-	for _, e := range w.entries {
+func (w *wooReader) finish(t *table) []*entry {
+	positions, joined := map[string]int64{}, map[*entry]bool{}
+	for _, e := range slices.SortedStableFunc(slices.Values(w.entries), func(a, b *entry) int { return cmp.Compare(a.Position, b.Position) }) {
+		parent, hasParent := w.parents[e.Group]
+		if hasParent = hasParent && e.has(fieldGroup); hasParent && parent.hasQuantity && !e.hasQuantity {
+			e.note("it shares its parent's stock of %d, which the shop cannot do: give it a count of its own", parent.quantity)
+		} else if e.sharesStock {
+			e.note("it shares its parent's stock, which the shop cannot do: give it a count of its own")
+		}
 		if !e.has(fieldGroup) {
 			continue
 		}
-		if parent, ok := w.parents[e.Group]; ok {
+		if hasParent {
+			joined[parent] = true
 			positions[parent.Group]++
 			joinWooParent(e, parent, positions[parent.Group])
 		} else {
@@ -151,6 +175,15 @@ func (w *wooReader) finish() []*entry {
 		}
 		if e.Variant != "" {
 			e.given |= fieldVariant
+		}
+	}
+	for _, parent := range w.variables {
+		if !joined[parent] {
+			t.leftOut.add(parent.row, parent.sku, "left out: a variable product is sold as its variations, and the file has none of them")
+			continue
+		}
+		for _, text := range parent.notes {
+			t.leftOut.add(parent.row, parent.sku, "%s", text)
 		}
 	}
 	return w.entries

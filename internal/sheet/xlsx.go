@@ -1,13 +1,15 @@
 package sheet
 
 import (
-	"archive/zip"
-	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/xuri/excelize/v2"
 )
+
+const maxSheets = 200
 
 var (
 	zipMagic = []byte("PK\x03\x04")
@@ -18,21 +20,26 @@ var (
 )
 
 // openWorkbook unpacks in memory, so it leaves nothing to close.
-func openWorkbook(data []byte) (*table, error) {
-	if err := checkUnpackedSize(data); err != nil {
+func openWorkbook(data []byte, search *headerSearch) (*table, error) {
+	trimmed, err := trimArchive(data)
+	if err != nil {
 		return nil, err
 	}
-	book, err := excelize.OpenReader(bytes.NewReader(data), excelize.Options{UnzipSizeLimit: maxUnpackedBytes, UnzipXMLSizeLimit: maxUnpackedBytes})
+	book, err := excelize.OpenReader(trimmed, excelize.Options{UnzipSizeLimit: maxUnpackedBytes, UnzipXMLSizeLimit: maxUnpackedBytes})
 	if err != nil || book.SheetCount == 0 {
 		return nil, errBadWorkbook
 	}
+	sheets := book.GetSheetList()
+	if len(sheets) > maxSheets {
+		return nil, fileProblem("the workbook has more than %d sheets: save the one with the products as a file of its own", maxSheets)
+	}
 	var found *table
 	var foundIn string
-	for _, name := range book.GetSheetList() {
+	for _, name := range sheets {
 		if visible, _ := book.GetSheetVisible(name); !visible {
 			continue
 		}
-		t, err := openWorksheet(book, name)
+		t, err := openWorksheet(book, name, search)
 		switch {
 		case err != nil:
 			return nil, errBadWorkbook
@@ -43,29 +50,16 @@ func openWorkbook(data []byte) (*table, error) {
 		}
 	}
 	if found == nil {
-		return nil, errNoHeader
+		return nil, search.failure()
+	}
+	if others := slices.DeleteFunc(sheets, func(name string) bool { return name == foundIn }); len(others) > 0 {
+		found.remarks = append(found.remarks, fmt.Sprintf("Sheets that were not used: %s.", quoted(others)))
 	}
 	return found, nil
 }
 
-// checkUnpackedSize may trust the sizes in the archive: the zip reader fails on a part that outgrows its own.
-func checkUnpackedSize(data []byte) error {
-	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-	if err != nil {
-		return errBadWorkbook
-	}
-	room := uint64(maxUnpackedBytes)
-	for _, part := range archive.File {
-		if part.UncompressedSize64 > room {
-			return fileProblem("the workbook unpacks to more than %d MiB: save it as CSV, or split it", maxUnpackedBytes>>20)
-		}
-		room -= part.UncompressedSize64
-	}
-	return nil
-}
-
 // openWorksheet gives nil for a sheet that holds no products.
-func openWorksheet(book *excelize.File, name string) (*table, error) {
+func openWorksheet(book *excelize.File, name string, search *headerSearch) (*table, error) {
 	rows, err := book.Rows(name)
 	if err != nil {
 		return nil, err
@@ -75,7 +69,10 @@ func openWorksheet(book *excelize.File, name string) (*table, error) {
 		if err != nil {
 			return nil, err
 		}
-		t := newTable(cells, number)
+		if rowBytes(cells) > maxRowBytes {
+			break
+		}
+		t := search.try(cells, number)
 		if t == nil {
 			continue
 		}
