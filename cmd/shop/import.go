@@ -19,12 +19,16 @@ import (
 	"github.com/shop/shop/internal/store"
 )
 
+const columnHint = `To say which column is which, give --column FIELD=HEADER, as in --column "stock=Units left".`
+
 type importCommand struct {
-	Database `embed:""`
-	File     *os.File         `arg:"" help:"A CSV or xlsx file, or - for standard input."`
-	Stock    *sheet.StockMode `enum:"add,count" placeholder:"add|count" help:"What the file's quantities mean for products that exist: a delivery to add, or a count of the shelf. Without it, their stock is left alone."`
-	HideNew  bool             `help:"Keep new products off the storefront until you show them."`
-	DryRun   bool             `help:"List what would change, and write nothing."`
+	Database  `embed:""`
+	File      *os.File         `arg:"" help:"A CSV or xlsx file, or - for standard input."`
+	Stock     *sheet.StockMode `enum:"add,count" placeholder:"add|count" help:"What the file's quantities mean for products that exist: a delivery, which changes nothing else, or a count of the shelf. Without it, their stock is left alone."`
+	HideNew   bool             `help:"Keep new products off the storefront until you show them."`
+	Column    []sheet.Column   `sep:"none" placeholder:"FIELD=HEADER" help:"Read a field, such as sku, name, price or stock, from the column with this header. Repeatable. With no header, the field is not read."`
+	Conflicts *sheet.Winner    `enum:"file,shop" placeholder:"file|shop" help:"Whose value stands where a field was edited in an export and has also changed in the shop. Without it, such a row is refused."`
+	DryRun    bool             `help:"List what would change, and write nothing."`
 }
 
 func (c *importCommand) Run(ctx context.Context, out console) error {
@@ -34,9 +38,12 @@ func (c *importCommand) Run(ctx context.Context, out console) error {
 		if err != nil {
 			return err
 		}
-		plan, err := sheet.Read(c.File, shop.Get().Currency)
+		plan, err := sheet.Read(c.File, shop.Get().Currency, c.Column...)
 		if problems, ok := errors.AsType[sheet.Problems](err); ok {
 			fmt.Fprintf(out.Err, "%v\nNothing was imported.\n", problems)
+			if layout, ok := errors.AsType[*sheet.LayoutError](err); ok && layout.InHeader {
+				fmt.Fprintln(out.Err, columnHint)
+			}
 			return exitCode(1)
 		} else if err != nil {
 			return err
@@ -47,7 +54,7 @@ func (c *importCommand) Run(ctx context.Context, out console) error {
 		}
 		summary, err := c.take(ctx, sheet.Importer{DB: db, Catalog: catalog.New(db, stock.New(db, announce))}, plan, out.Err)
 		if err == nil || summary.Done > 0 {
-			err = errors.Join(err, printSummary(out.Out, summary))
+			err = errors.Join(err, c.printSummary(out.Out, summary))
 		}
 		if err == nil && len(summary.Refused) > 0 {
 			return exitCode(1)
@@ -60,6 +67,9 @@ func (c *importCommand) take(ctx context.Context, importer sheet.Importer, plan 
 	opts := sheet.Options{HideNew: c.HideNew, Actor: "command line"}
 	if c.Stock != nil {
 		opts.Stock = *c.Stock
+	}
+	if c.Conflicts != nil {
+		opts.Conflicts = *c.Conflicts
 	}
 	if c.DryRun {
 		return importer.Preview(ctx, plan, opts)
@@ -81,7 +91,7 @@ func (c *importCommand) take(ctx context.Context, importer sheet.Importer, plan 
 }
 
 // printSummary ends with the totals, where a long list cannot scroll them away.
-func printSummary(to io.Writer, summary sheet.Summary) error {
+func (c *importCommand) printSummary(to io.Writer, summary sheet.Summary) error {
 	w := bufio.NewWriter(to)
 	list := func(title string, notes []sheet.Note) {
 		if len(notes) == 0 {
@@ -103,6 +113,12 @@ func printSummary(to io.Writer, summary sheet.Summary) error {
 	}
 	if summary.StockKept > 0 {
 		fmt.Fprintln(w, "To change their stock, give --stock add or --stock count.")
+	}
+	if len(summary.Lacking) > 0 {
+		fmt.Fprintln(w, columnHint)
+	}
+	if len(summary.Conflicts) > 0 && c.Conflicts == nil {
+		fmt.Fprintln(w, "To say whose values stand, import again with --conflicts file or --conflicts shop.")
 	}
 	return w.Flush()
 }

@@ -103,7 +103,7 @@ func (a *Admin) Mount(router gin.IRouter) {
 	get("/files", a.showFiles)
 	long(http.MethodPost, "/files", maxFileForm, a.uploadFile)
 	long(http.MethodGet, "/files/:id", 0, a.showImport)
-	post("/files/:id", a.confirmImport)
+	long(http.MethodPost, "/files/:id", page.MaxForm, a.confirmImport)
 	get("/export/:what", a.export)
 
 	get("/messages", a.showMessages)

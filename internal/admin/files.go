@@ -3,6 +3,7 @@ package admin
 import (
 	"errors"
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/shop/shop/internal/fault"
@@ -50,31 +51,62 @@ func (a *Admin) uploadFile(r *request) error {
 	if err != nil {
 		return a.renderFiles(r, err)
 	}
-	page.Redirect(r.c, previewPath(id, sheet.Options{HideNew: true}))
+	page.Redirect(r.c, previewPath(id, upload.Choices{Options: sheet.Options{HideNew: true}}))
 	return nil
 }
 
-func previewPath(id string, opts sheet.Options) string {
-	return filesPath + "/" + url.PathEscape(id) + "?" + encodeOptions(opts)
+func previewPath(id string, choices upload.Choices) string {
+	return filesPath + "/" + url.PathEscape(id) + "?" + encodeChoices(choices)
 }
 
-func encodeOptions(opts sheet.Options) string {
-	query := url.Values{"stock": {string(opts.Stock)}}
-	if opts.HideNew {
+func encodeChoices(choices upload.Choices) string {
+	query := url.Values{"stock": {string(choices.Stock)}}
+	if choices.HideNew {
 		query.Set("hide", "on")
+	}
+	if choices.Conflicts != sheet.Nobody {
+		query.Set("conflicts", string(choices.Conflicts))
+	}
+	for _, column := range choices.Columns {
+		query.Add("column", column.String())
 	}
 	return query.Encode()
 }
 
-func decodeOptions(values url.Values) sheet.Options {
-	return sheet.Options{Stock: sheet.StockMode(values.Get("stock")), HideNew: values.Get("hide") != ""}
+func decodeChoices(values url.Values) (upload.Choices, error) {
+	choices := upload.Choices{Options: sheet.Options{
+		Stock: sheet.StockMode(values.Get("stock")), HideNew: values.Get("hide") != "", Conflicts: sheet.Winner(values.Get("conflicts")),
+	}}
+	for _, text := range values["column"] {
+		if text == "" {
+			continue
+		}
+		var column sheet.Column
+		if err := column.UnmarshalText([]byte(text)); err != nil {
+			return choices, fault.Invalid("column", "%v", err)
+		}
+		choices.Columns = append(choices.Columns, column)
+	}
+	return choices, nil
 }
 
 type importPage struct {
-	upload.Upload // before it is confirmed, its Report is the preview
-	Options       sheet.Options
-	Previewed     string
-	AddedAt       time.Time // when the same file was last added to stock, if it was
+	upload.Upload
+	Preview   upload.Preview
+	Problems  upload.NoteList
+	Choices   upload.Choices
+	Previewed string
+	AddedAt   time.Time // when the same file was last added to stock, if it was
+}
+
+// Chose reports whether the merchant chose that header for that field.
+func (p importPage) Chose(field, header string) bool {
+	return slices.Contains(p.Choices.Columns, sheet.Column{Field: field, Header: header})
+}
+
+// ChoseFor reports whether the merchant chose any header for the field, or none.
+func (p importPage) ChoseFor(field string) bool {
+	return slices.ContainsFunc(p.Choices.Columns, func(c sheet.Column) bool { return c.Field == field })
 }
 
 // showImport is the preview of an upload, then its progress, and then its report.
@@ -87,15 +119,19 @@ func (a *Admin) showImport(r *request) (err error) {
 		r.render("import", p)
 		return nil
 	}
-	p.Options = decodeOptions(r.c.Request.URL.Query())
-	p.Previewed = encodeOptions(p.Options)
+	if p.Choices, err = decodeChoices(r.c.Request.URL.Query()); err != nil {
+		return err
+	}
+	p.Previewed = encodeChoices(p.Choices)
 	if p.AddedAt, err = a.Uploads.LastAdded(r.ctx(), p.Upload); err != nil {
 		return err
 	}
-	p.Report, err = a.Uploads.Preview(r.ctx(), p.Upload, p.Options)
-	if _, ok := errors.AsType[sheet.Problems](err); ok {
-		return a.renderFiles(r, err)
-	} else if err != nil {
+	p.Preview, err = a.Uploads.Preview(r.ctx(), p.Upload, p.Choices)
+	if problems, ok := errors.AsType[sheet.Problems](err); ok {
+		p.Problems = upload.ProblemList(problems)
+		err = fault.New(fault.InvalidRequest, "the file cannot be imported yet. Say which column is which, or correct the file and upload it again")
+	}
+	if err != nil {
 		r.explain(err)
 	}
 	r.render("preview", p)
@@ -103,15 +139,32 @@ func (a *Admin) showImport(r *request) (err error) {
 }
 
 func (a *Admin) confirmImport(r *request) error {
-	id, opts := r.c.Param("id"), decodeOptions(r.posted())
-	if encodeOptions(opts) != r.posted().Get("previewed") {
-		r.redirect(previewPath(id, opts), "Nothing is imported yet. This is the preview for your new choices.")
-		return nil
-	}
-	opts.Actor = r.Merchant.Name
-	if err := a.Uploads.Confirm(r.ctx(), id, opts); err != nil {
+	choices, err := decodeChoices(r.posted())
+	if err != nil {
 		return err
 	}
-	page.Redirect(r.c, filesPath+"/"+url.PathEscape(id))
+	file, err := a.Uploads.Get(r.ctx(), r.c.Param("id"))
+	if err != nil {
+		return err
+	}
+	if encodeChoices(choices) != r.posted().Get("previewed") {
+		r.redirect(previewPath(file.ID, choices), "Nothing is imported yet. This is the preview for your new choices.")
+		return nil
+	}
+	if file.State == upload.Ready && choices.Conflicts == sheet.FileWins {
+		now, err := a.Uploads.Preview(r.ctx(), file, choices)
+		if err != nil {
+			return err
+		}
+		if now.ConflictsDigest != r.posted().Get("conflicts_shown") {
+			r.redirect(previewPath(file.ID, choices), "Nothing is imported yet. Someone changed these products again: look at their values first.")
+			return nil
+		}
+	}
+	choices.Actor = r.Merchant.Name
+	if err := a.Uploads.Confirm(r.ctx(), file.ID, choices); err != nil {
+		return err
+	}
+	page.Redirect(r.c, filesPath+"/"+url.PathEscape(file.ID))
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shop/shop/internal/test/browsertest"
 	"github.com/shop/shop/internal/test/shoptest"
 	"github.com/shop/shop/internal/test/testdb"
 	"github.com/shop/shop/internal/upload"
@@ -94,6 +95,22 @@ func TestABadFileIsExplainedAndNotKept(t *testing.T) {
 	}
 }
 
+func TestTheFileWinsOnlyTheConflictsThatWereShown(t *testing.T) {
+	t.Parallel()
+	node := start(t)
+	node.AddProduct("hat", 1)
+	setPrice := func(price int) { testdb.Exec(t, node.DB, "UPDATE product SET price = ?", price) }
+	setPrice(100)
+	c := signedIn(t, node)
+	path := c.upload(strings.Replace(c.get("/admin/export/products").body, ",1.00,", ",2.00,", 1))
+	setPrice(300)
+	shown := c.get(path+"?conflicts=file").want(http.StatusOK, "Whose values stand?", `"3.00" in the shop and "2.00" in the file`)
+	setPrice(400)
+	again := c.post(path, shown.form(path)).want(http.StatusOK, "Nothing is imported yet", `"4.00" in the shop`)
+	c.post(path, again.form(path))
+	c.awaitEnd(path).want(http.StatusOK, "price 4.00 → 2.00")
+}
+
 func TestOldUploadsAreSwept(t *testing.T) {
 	t.Parallel()
 	node := start(t)
@@ -153,4 +170,29 @@ func TestAFailedExportNeverLooksComplete(t *testing.T) {
 	if got := c.get("/admin/export/orders").want(http.StatusInternalServerError); got.header.Get("Content-Disposition") != "" {
 		t.Error("a failure at the start is saved as a file")
 	}
+}
+
+func TestThePreviewAsksWhichColumnIsWhich(t *testing.T) {
+	t.Parallel()
+	node := start(t)
+	node.AddProduct("hat", 1)
+	c, b := signedIn(t, node), signedInBrowser(t, node, "Owner")
+	b.Phone()
+	path, _, _ := strings.Cut(c.postFile("/admin/files", nil, "file", "Code;Nom;Prix;Reste\nBOL;Bol;4,50;7\n").want(http.StatusBadRequest, `no header for "sku"`).path, "?")
+	b.Open(path + "?column=sku%3DCode&column=name%3DNom&column=price%3DPrix")
+	b.See(`No column was found for "stock"`)
+	browsertest.Eval[bool](b, `{ const s = document.querySelector("#column-stock"); s.value = "stock=Reste"; s.dispatchEvent(new Event("change", {bubbles: true})) }`)
+	b.See("7 in stock")
+	check(b, "preview-columns")
+	b.Press("Import")
+	b.See("The import is done")
+	if p := node.Product("BOL"); p.Stock != 7 || p.Price != 450 {
+		t.Errorf("got %+v", p)
+	}
+
+	path = c.upload(strings.Replace(c.get("/admin/export/products").body, ",4.50,", ",5.00,", 1))
+	testdb.Exec(t, node.DB, "UPDATE product SET price = 600")
+	b.Open(path)
+	b.See("Whose values stand?")
+	check(b, "preview-conflicts")
 }

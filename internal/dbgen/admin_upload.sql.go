@@ -7,6 +7,7 @@ package dbgen
 
 import (
 	"context"
+	"database/sql"
 	"time"
 )
 
@@ -26,7 +27,7 @@ func (q *Queries) UploadEnd(ctx context.Context, arg UploadEndParams) error {
 }
 
 const uploadGet = `-- name: UploadGet :one
-SELECT id, file_name, digest, state, stock_mode, hide_new, actor, done, total, report, changed_at FROM upload WHERE id = ?
+SELECT id, file_name, digest, state, stock_mode, hide_new, actor, done, total, report, changed_at, conflicts, chosen_columns FROM upload WHERE id = ?
 `
 
 func (q *Queries) UploadGet(ctx context.Context, id string) (Upload, error) {
@@ -44,6 +45,8 @@ func (q *Queries) UploadGet(ctx context.Context, id string) (Upload, error) {
 		&i.Total,
 		&i.Report,
 		&i.ChangedAt,
+		&i.Conflicts,
+		&i.ChosenColumns,
 	)
 	return i, err
 }
@@ -117,7 +120,7 @@ func (q *Queries) UploadListConfirmed(ctx context.Context, limit int32) ([]Uploa
 }
 
 const uploadNext = `-- name: UploadNext :one
-SELECT id, file_name, digest, state, stock_mode, hide_new, actor, done, total, report, changed_at FROM upload WHERE state IN ('queued', 'running') ORDER BY changed_at LIMIT 1
+SELECT id, file_name, digest, state, stock_mode, hide_new, actor, done, total, report, changed_at, conflicts, chosen_columns FROM upload WHERE state IN ('queued', 'running') ORDER BY changed_at LIMIT 1
 `
 
 func (q *Queries) UploadNext(ctx context.Context) (Upload, error) {
@@ -135,6 +138,8 @@ func (q *Queries) UploadNext(ctx context.Context) (Upload, error) {
 		&i.Total,
 		&i.Report,
 		&i.ChangedAt,
+		&i.Conflicts,
+		&i.ChosenColumns,
 	)
 	return i, err
 }
@@ -243,20 +248,24 @@ func (q *Queries) UploadPrune(ctx context.Context) error {
 }
 
 const uploadQueue = `-- name: UploadQueue :exec
-UPDATE upload SET state = 'queued', stock_mode = ?, hide_new = ?, actor = ?, changed_at = NOW(6) WHERE id = ? AND state = 'ready'
+UPDATE upload SET state = 'queued', stock_mode = ?, hide_new = ?, conflicts = ?, chosen_columns = ?, actor = ?, changed_at = NOW(6) WHERE id = ? AND state = 'ready'
 `
 
 type UploadQueueParams struct {
-	StockMode string
-	HideNew   bool
-	Actor     string
-	ID        string
+	StockMode     string
+	HideNew       bool
+	Conflicts     string
+	ChosenColumns sql.NullString
+	Actor         string
+	ID            string
 }
 
 func (q *Queries) UploadQueue(ctx context.Context, arg UploadQueueParams) error {
 	_, err := q.db.ExecContext(ctx, uploadQueue,
 		arg.StockMode,
 		arg.HideNew,
+		arg.Conflicts,
+		arg.ChosenColumns,
 		arg.Actor,
 		arg.ID,
 	)

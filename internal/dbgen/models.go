@@ -268,15 +268,17 @@ type Token struct {
 }
 
 type Upload struct {
-	ID        string
-	FileName  string
-	Digest    []byte
-	State     UploadState
-	StockMode string
-	HideNew   bool
-	Actor     string
-	Done      int64
-	Total     int64
-	Report    string
-	ChangedAt time.Time
+	ID            string
+	FileName      string
+	Digest        []byte
+	State         UploadState
+	StockMode     string
+	HideNew       bool
+	Actor         string
+	Done          int64
+	Total         int64
+	Report        string
+	ChangedAt     time.Time
+	Conflicts     string
+	ChosenColumns sql.NullString
 }

@@ -59,7 +59,8 @@ func checkShared(e, first *entry, rule field, c column, problems *notes) *entry 
 	if first == nil {
 		return e
 	}
-	if scratch := first.Details; copyFields(&scratch, &e.Details, rule) != 0 {
+	shared := first.Details
+	if copyFields(&shared, &e.Details, rule); shared != first.Details {
 		problems.add(e.row, e.sku, "%s differs from row %d: the products of the group %.40q share it, so give each the same", c, first.row, e.Group)
 	}
 	return first

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/shop/shop/internal/catalog"
-	"github.com/shop/shop/internal/money"
+	"github.com/shop/shop/internal/merge"
 	"github.com/shop/shop/internal/stock"
 )
 
@@ -79,32 +79,37 @@ func (d *decider) create(e *entry, p *catalog.Product) error {
 	return nil
 }
 
-func (d *decider) update(e *entry, p *catalog.Product) error {
+func (d *decider) update(e *entry, p *catalog.Product) (err error) {
 	before := *p
 	if e.hasQuantity {
 		if err := d.restock(e, p); err != nil {
 			return err
 		}
 	}
-	which := e.given
-	if d.HideNew && !e.Hidden { // or the same import, run again, would show what it hid
-		which &^= fieldHidden
+	var changed merge.Fields[catalog.Details]
+	if d.Stock == Add {
+		d.noteUnusedDetails(e, p)
+	} else if changed, err = d.mergeDetails(e, p); err != nil {
+		return err
 	}
-	changed := copyFields(&p.Details, &e.Details, which)
-	if changed == 0 && p.Stock == before.Stock {
+	if len(changed) == 0 && p.Stock == before.Stock {
 		d.summary.Unchanged++
 		return nil
 	}
 	d.summary.Updated++
 	d.summary.Added += max(p.Stock-before.Stock, 0)
 	d.summary.Removed += max(before.Stock-p.Stock, 0)
-	d.summary.Changes = append(d.summary.Changes, Note{e.row, p.SKU, describe(&before, p, changed, d.plan.currency)})
+	d.summary.Changes = append(d.summary.Changes, Note{e.row, p.SKU, d.describe(&before, p, changed)})
 	return nil
 }
 
 func (d *decider) restock(e *entry, p *catalog.Product) error {
 	units := max(e.quantity, 0)
 	switch {
+	case e.keepsExportedCount():
+		if d.Stock == Count && units != p.OnHand() {
+			d.note(e, p, "its count of %d was not edited, so on hand stays at %d", units, p.OnHand())
+		}
 	case d.Stock == Keep:
 		d.summary.StockKept++
 		return nil
@@ -126,20 +131,36 @@ func (d *decider) restock(e *entry, p *catalog.Product) error {
 	return nil
 }
 
-func describe(before, after *catalog.Product, changed field, currency money.Currency) string {
+// noteUnusedDetails is for a delivery, whose names and prices are the supplier's.
+func (d *decider) noteUnusedDetails(e *entry, p *catalog.Product) {
+	stored := asInFile(p.Details)
+	var unused []string
+	for i, f := range catalog.Fields {
+		if e.has(1<<i) && f.Differs(e.Details, stored) {
+			unused = append(unused, f.Name)
+		}
+	}
+	if len(unused) > 0 {
+		d.note(e, p, "a delivery changes quantities only, so these were not used: %s", strings.Join(unused, ", "))
+	}
+}
+
+func (d *decider) describe(before, after *catalog.Product, changed merge.Fields[catalog.Details]) string {
 	var parts []string
 	if before.Stock != after.Stock {
 		parts = append(parts, fmt.Sprintf("on hand %d → %d", before.OnHand(), after.OnHand()))
 	}
-	for _, f := range fields {
-		switch {
-		case changed&f.field == 0:
-		case f.field == fieldDescription || f.field == fieldPicture:
-			parts = append(parts, "another "+string(f.column))
-		default:
-			from, to := productCell(before, f.column, currency), productCell(after, f.column, currency)
-			parts = append(parts, fmt.Sprintf("%s %s → %s", f.column, cmp.Or(from, "none"), cmp.Or(to, "none")))
+	for _, name := range changed.Names() {
+		if c := column(name); c == colDescription || c == colPicture {
+			parts = append(parts, "another "+name)
+		} else {
+			parts = append(parts, fmt.Sprintf("%s %s → %s", name, cmp.Or(d.cell(before.Details, name), "none"), cmp.Or(d.cell(after.Details, name), "none")))
 		}
 	}
 	return strings.Join(parts, ", ")
+}
+
+// cell gives a field as an export shows it.
+func (d *decider) cell(details catalog.Details, name string) string {
+	return productCell(&catalog.Product{Details: details}, column(name), d.plan.currency)
 }

@@ -2,6 +2,7 @@ package sheet
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/stock"
@@ -24,66 +25,40 @@ type entry struct {
 	sharesStock         bool  // with its parent, in the program that wrote the file
 	exported            int64 // on hand when the shop exported the row
 	wasExported         bool
+	asExported          string // see asExported
 
 	notes []string
 }
 
-// A field is one of a product's details. Fields add up to a set.
-type field uint16
+// A field is one of catalog.Fields, as a bit. Fields add up to a set.
+type field uint32
 
-const (
-	fieldName field = 1 << iota
-	fieldVariant
-	fieldGroup
-	fieldPosition
-	fieldPrice
-	fieldDescription
-	fieldPicture
-	fieldHidden
-	fieldLowStock
-	fieldLimit
-	fieldStart
+var (
+	fieldName        = fieldOf(colName)
+	fieldVariant     = fieldOf(colVariant)
+	fieldGroup       = fieldOf(colGroup)
+	fieldPosition    = fieldOf(colPosition)
+	fieldPrice       = fieldOf(colPrice)
+	fieldDescription = fieldOf(colDescription)
+	fieldPicture     = fieldOf(colPicture)
+	fieldHidden      = fieldOf(colHidden)
+	fieldLowStock    = fieldOf(colLowStock)
+	fieldLimit       = fieldOf(colLimit)
+	fieldStart       = fieldOf(colStart)
 )
 
-// fields lets details be copied and compared one by one.
-var fields = []struct {
-	field
-	column
-	// take copies the field, and reports whether that changed it.
-	take func(to, from *catalog.Details) bool
-}{
-	{fieldName, colName, func(to, from *catalog.Details) bool { return take(&to.Name, from.Name) }},
-	{fieldVariant, colVariant, func(to, from *catalog.Details) bool { return take(&to.Variant, from.Variant) }},
-	{fieldGroup, colGroup, func(to, from *catalog.Details) bool { return take(&to.Group, from.Group) }},
-	{fieldPosition, colPosition, func(to, from *catalog.Details) bool { return take(&to.Position, from.Position) }},
-	{fieldPrice, colPrice, func(to, from *catalog.Details) bool { return take(&to.Price, from.Price) }},
-	{fieldDescription, colDescription, func(to, from *catalog.Details) bool {
-		// A file cannot keep the kind of line end that a form sent.
-		return unixLines(to.Description) != from.Description && take(&to.Description, from.Description)
-	}},
-	{fieldPicture, colPicture, func(to, from *catalog.Details) bool { return take(&to.Picture, from.Picture) }},
-	{fieldHidden, colHidden, func(to, from *catalog.Details) bool { return take(&to.Hidden, from.Hidden) }},
-	{fieldLowStock, colLowStock, func(to, from *catalog.Details) bool { return take(&to.LowStock, from.LowStock) }},
-	{fieldLimit, colLimit, func(to, from *catalog.Details) bool { return take(&to.LimitPerCustomer, from.LimitPerCustomer) }},
-	{fieldStart, colStart, func(to, from *catalog.Details) bool {
-		return !to.SaleStartsAt.Equal(from.SaleStartsAt) && take(&to.SaleStartsAt, from.SaleStartsAt)
-	}},
-}
+func fieldOf(c column) field { return 1 << slices.Index(catalog.Fields.Names(), string(c)) }
 
-func take[T comparable](to *T, value T) (changed bool) {
-	changed, *to = *to != value, value
-	return changed
-}
-
-// copyFields copies the fields in which, and gives those that it changed.
-func copyFields(to, from *catalog.Details, which field) (changed field) {
-	for _, f := range fields {
-		if which&f.field != 0 && f.take(to, from) {
-			changed |= f.field
+func copyFields(to, from *catalog.Details, which field) {
+	for i, f := range catalog.Fields {
+		if which&(1<<i) != 0 {
+			f.Copy(to, *from)
 		}
 	}
-	return changed
 }
+
+// keepsExportedCount reports whether the quantity is an export's, which nobody has typed over.
+func (e *entry) keepsExportedCount() bool { return e.wasExported && e.quantity == e.exported }
 
 func (e *entry) has(f field) bool { return e.given&f != 0 }
 

@@ -100,6 +100,8 @@ func productCell(p *catalog.Product, c column, currency money.Currency) string {
 		return instant(p.SaleStartsAt)
 	case colPicture:
 		return p.Picture
+	case colAsExported:
+		return asExported(p)
 	case colDescription:
 		return p.Description
 	}

@@ -26,9 +26,21 @@ const (
 
 // Options are the merchant's choices for one import.
 type Options struct {
-	Stock   StockMode
-	HideNew bool   // hides every new product, and shows none that is hidden
-	Actor   string // recorded with the movements
+	Stock     StockMode
+	HideNew   bool // hides every new product; only an export can then show one that is hidden
+	Conflicts Winner
+	Actor     string // recorded with the movements
+}
+
+// Check refuses a choice that does not exist.
+func (o Options) Check() error {
+	switch {
+	case o.Stock != Keep && o.Stock != Add && o.Stock != Count:
+		return fault.Invalid("stock", "must be add or count, not %.40q", o.Stock)
+	case o.Conflicts != Nobody && o.Conflicts != FileWins && o.Conflicts != ShopWins:
+		return fault.Invalid("conflicts", "must be file or shop, not %.40q", o.Conflicts)
+	}
+	return nil
 }
 
 // An Importer takes plans into a shop.
@@ -87,9 +99,11 @@ func (r *run) finish(err error) (Summary, error) {
 }
 
 func (r *run) eachChunk(ctx context.Context, do func(ctx context.Context, entries []*entry, skus []string) (Summary, error)) error {
-	switch {
-	case r.Stock != Keep && r.Stock != Add && r.Stock != Count:
-		return fault.Invalid("stock", "must be add or count, not %.40q", r.Stock)
+	switch err := r.Check(); {
+	case err != nil:
+		return err
+	case r.Stock == Add && r.plan.isExport:
+		return fault.New(fault.InvalidRequest, "the file is this shop's export, so adding it would double the stock: import it as a count, or list only the delivery, in the columns sku and quantity")
 	case r.Stock != Keep && !r.plan.hasQuantities:
 		return fault.New(fault.InvalidRequest, "the file has no column of quantities to %s: say which column is the stock, or leave stock as it is", r.Stock)
 	}

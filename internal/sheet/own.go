@@ -6,22 +6,23 @@ import (
 )
 
 const (
-	colVariant   column = "variant"
-	colPosition  column = "position"
-	colCurrency  column = "currency"
-	colCommitted column = "committed"
-	colOnHand    column = "on_hand"
-	colExported  column = "on_hand_at_export"
-	colHidden    column = "hidden"
-	colLimit     column = "limit_per_customer"
-	colStart     column = "sale_starts_at"
+	colVariant    column = "variant"
+	colPosition   column = "position"
+	colCurrency   column = "currency"
+	colCommitted  column = "committed"
+	colOnHand     column = "on_hand"
+	colExported   column = "on_hand_at_export"
+	colAsExported column = "as_exported"
+	colHidden     column = "hidden"
+	colLimit      column = "limit_per_customer"
+	colStart      column = "sale_starts_at"
 )
 
 // productColumns is the header of the shop's own export.
 var productColumns = []column{
 	colSKU, colName, colVariant, colGroup, colPosition, colPrice, colCurrency,
 	colOnHand, colCommitted, colQuantity, colLowStock, colHidden, colLimit, colStart,
-	colPicture, colDescription, colExported,
+	colPicture, colDescription, colExported, colAsExported,
 }
 
 // ownColumns adds the names that people give to the columns of a list of their own.
@@ -67,10 +68,11 @@ type ownReader struct{ entries []*entry }
 func (o *ownReader) read(r *row) {
 	e := &entry{row: r.number, sku: r.sku(colSKU)}
 	e.exported, e.wasExported = r.whole(colExported)
+	e.readAsExported(r)
 	// An export shows every field, so a blank in one of its rows means "none".
 	// In a row that somebody typed, it means "leave alone".
 	for c, f := range mayBeEmpty {
-		if r.value(c) != "" || e.wasExported && r.has(c) {
+		if r.value(c) != "" || (e.wasExported || e.asExported != "") && r.has(c) {
 			e.given |= f
 		}
 	}
@@ -118,4 +120,14 @@ func readOwnQuantity(e *entry, r *row) {
 	e.readQuantity(r, colQuantity)
 }
 
-func (o *ownReader) finish(*table) []*entry { return o.entries }
+func (o *ownReader) finish(t *table) []*entry {
+	if t.has(colExported) && !t.has(colAsExported) {
+		t.remarks = append(t.remarks, "This export has no as_exported column, so each cell that differs from the shop counts as edited.")
+	}
+	return o.entries
+}
+
+// isExport knows the shop's export by any of the columns that only it has.
+func (t *table) isExport() bool {
+	return t.has(colExported) || t.has(colAsExported) || t.has(colCommitted) && t.has(colOnHand)
+}

@@ -43,6 +43,7 @@ type Plan struct {
 	digest        [sha256.Size]byte
 	entries       []*entry
 	hasQuantities bool
+	isExport      bool
 	layout        Layout
 	ignored       []string // columns
 	lacking       []string // fields
@@ -105,7 +106,7 @@ func (t *table) plan() (*Plan, error) {
 	}
 	plan := &Plan{
 		format: t.format, currency: t.currency, entries: entries, hasQuantities: t.has(colQuantity) || t.has(colOnHand),
-		layout: t.layout(), ignored: t.unused(), remarks: t.remarks, leftOut: t.leftOut,
+		isExport: t.isExport(), layout: t.layout(), ignored: t.unused(), remarks: t.remarks, leftOut: t.leftOut,
 	}
 	if len(plan.ignored) > 0 {
 		for _, field := range t.lacking() {

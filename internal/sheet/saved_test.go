@@ -55,6 +55,9 @@ func TestFilesAsPeopleSaveThemGiveTheSameShop(t *testing.T) {
 				if got.Updated+got.Unchanged != created.Created || got.Total != created.Total || got.Added != created.Opening || !onlyStock {
 					t.Errorf("%s: %+v", way, got)
 				}
+				if got := must(s.Preview(t.Context(), read(t, save(records(fixture(name)))), keep)); got.Unchanged != created.Created {
+					t.Errorf("%s, the details: %+v", way, got)
+				}
 			}
 		})
 	}

@@ -28,6 +28,8 @@ type Summary struct {
 	Changes []Note // one for each product created or updated
 	Notes   []Note // rows that were not taken just as they stand
 	Refused []Note // rows that changed nothing, and why
+	// Conflicts has both values of each conflict, however it was decided.
+	Conflicts []Note
 
 	// Lacking is the main fields that have no column, if an unused column might hold one.
 	Lacking []string
@@ -50,6 +52,7 @@ func (s *Summary) add(part Summary) {
 	s.Removed += part.Removed
 	s.Changes = append(s.Changes, part.Changes...)
 	s.Notes = append(s.Notes, part.Notes...)
+	s.Conflicts = append(s.Conflicts, part.Conflicts...)
 	s.Refused = append(s.Refused, part.Refused...)
 }
 

@@ -104,8 +104,10 @@ func readWooPage(e *entry, r *row) {
 	case "", "visible":
 	case "hidden":
 		e.hideIf(true)
-	default:
-		e.note("its visibility is %.40q, but the shop shows a product everywhere or nowhere", visibility)
+	case "catalog", "catalogue", "search":
+		e.note("its visibility is %q, but the shop shows a product everywhere or nowhere", visibility)
+	default: // it may mean hidden
+		r.unreadable(colVisibility, "%.40q is not visible, catalog, search or hidden", visibility)
 	}
 	if isSet(r.word(colOnePerOrder)) {
 		e.note(`"Sold individually?" is not used, as the shop has no limit for one order: set a limit per customer if you want one`)

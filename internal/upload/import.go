@@ -1,6 +1,7 @@
 package upload
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -39,8 +40,17 @@ func (q Queue) Import(ctx context.Context) error {
 }
 
 func (q Queue) run(ctx context.Context, upload dbgen.Upload) (sheet.Summary, error) {
-	opts := sheet.Options{Stock: sheet.StockMode(upload.StockMode), HideNew: upload.HideNew, Actor: upload.Actor}
-	plan, err := q.plan(ctx, upload.ID, upload.Digest)
+	opts := sheet.Options{Stock: sheet.StockMode(upload.StockMode), HideNew: upload.HideNew, Conflicts: sheet.Winner(upload.Conflicts), Actor: upload.Actor}
+	var columns []sheet.Column
+	if err := json.Unmarshal([]byte(cmp.Or(upload.ChosenColumns.String, "[]")), &columns); err != nil {
+		return sheet.Summary{}, err
+	}
+	done, err := takeTurn(ctx)
+	if err != nil {
+		return sheet.Summary{}, err
+	}
+	plan, err := q.plan(ctx, upload.ID, upload.Digest, columns)
+	done() // an import may take minutes, and previews must go on
 	if err != nil {
 		return sheet.Summary{}, err
 	}

@@ -1,6 +1,10 @@
 package upload
 
-import "github.com/shop/shop/internal/sheet"
+import (
+	"slices"
+
+	"github.com/shop/shop/internal/sheet"
+)
 
 // maxNotes bounds each list of a report.
 const maxNotes = 1000
@@ -26,7 +30,7 @@ type NoteList struct {
 func ProblemList(problems sheet.Problems) NoteList { return firstNotes("What to correct", problems) }
 
 func firstNotes(title string, all []sheet.Note) NoteList {
-	return NoteList{title, all[:min(len(all), maxNotes)], max(0, len(all)-maxNotes)}
+	return NoteList{title, slices.Clone(all[:min(len(all), maxNotes)]), max(0, len(all)-maxNotes)}
 }
 
 func newReport(s sheet.Summary) Report {

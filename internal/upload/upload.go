@@ -8,10 +8,11 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"database/sql"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
+	"net"
 	"strings"
 	"time"
 
@@ -58,20 +59,41 @@ type Queue struct {
 	Settings *settings.Cache
 }
 
-// Add stores a file whose every value can be read, and gives its id.
-func (q Queue) Add(ctx context.Context, fileName string, file io.Reader) (string, error) {
-	var content bytes.Buffer
-	if _, err := sheet.Read(io.TeeReader(file, &content), q.Settings.Get().Currency); err != nil {
+// Choices are the merchant's answers on the preview.
+type Choices struct {
+	sheet.Options
+	Columns []sheet.Column
+}
+
+// Add stores a file, and gives its id. Every value must be readable, unless the merchant has yet to say which column is which.
+func (q Queue) Add(ctx context.Context, fileName string, file io.ReadSeeker) (string, error) {
+	done, err := takeTurn(ctx)
+	if err != nil {
 		return "", err
 	}
-	id, digest := rand.Text(), sha256.Sum256(content.Bytes())
+	_, err = sheet.Read(file, q.Settings.Get().Currency)
+	done()
+	if layout, ok := errors.AsType[*sheet.LayoutError](err); err != nil && (!ok || !layout.InHeader) {
+		return "", err
+	}
+	id := rand.Text()
 	return id, q.DB.Transact(ctx, func(tx *store.Tx) error {
-		for number, part := range slices.Collect(slices.Chunk(content.Bytes(), partBytes)) {
-			if err := tx.UploadPartInsert(ctx, dbgen.UploadPartInsertParams{UploadID: id, Number: int32(number), Content: part}); err != nil {
+		if _, err := file.Seek(0, io.SeekStart); err != nil {
+			return err
+		}
+		digest := sha256.New()
+		for number := int32(0); ; number++ {
+			part, err := io.ReadAll(io.TeeReader(io.LimitReader(file, partBytes), digest))
+			if err != nil {
+				return err
+			} else if len(part) == 0 {
+				break
+			}
+			if err := tx.UploadPartInsert(ctx, dbgen.UploadPartInsertParams{UploadID: id, Number: number, Content: part}); err != nil {
 				return err
 			}
 		}
-		return tx.UploadInsert(ctx, dbgen.UploadInsertParams{ID: id, FileName: fmt.Sprintf("%.255s", strings.ToValidUTF8(fileName, "?")), Digest: digest[:]})
+		return tx.UploadInsert(ctx, dbgen.UploadInsertParams{ID: id, FileName: fmt.Sprintf("%.255s", strings.ToValidUTF8(fileName, "?")), Digest: digest.Sum(nil)})
 	})
 }
 
@@ -108,8 +130,9 @@ func (q Queue) LastAdded(ctx context.Context, upload Upload) (time.Time, error) 
 	return at, err
 }
 
-func (q Queue) plan(ctx context.Context, id string, wantDigest []byte) (*sheet.Plan, error) {
-	var content []byte
+func (q Queue) plan(ctx context.Context, id string, wantDigest []byte, columns []sheet.Column) (*sheet.Plan, error) {
+	var parts net.Buffers // which lets go of each part that has been read
+	digest := sha256.New()
 	for number := int32(0); ; number++ {
 		part, err := q.DB.UploadPartGet(ctx, dbgen.UploadPartGetParams{UploadID: id, Number: number})
 		if errors.Is(err, sql.ErrNoRows) {
@@ -117,31 +140,65 @@ func (q Queue) plan(ctx context.Context, id string, wantDigest []byte) (*sheet.P
 		} else if err != nil {
 			return nil, err
 		}
-		content = append(content, part...)
+		parts = append(parts, part)
+		digest.Write(part)
 	}
-	if digest := sha256.Sum256(content); !bytes.Equal(digest[:], wantDigest) { // Sweep has deleted its parts meanwhile
+	if !bytes.Equal(digest.Sum(nil), wantDigest) { // Sweep has deleted its parts meanwhile
 		return nil, errNoUpload
 	}
-	return sheet.Read(bytes.NewReader(content), q.Settings.Get().Currency)
+	return sheet.Read(&parts, q.Settings.Get().Currency, columns...)
 }
 
-// Preview reports what importing the upload would do now.
-func (q Queue) Preview(ctx context.Context, upload Upload, opts sheet.Options) (Report, error) {
-	plan, err := q.plan(ctx, upload.ID, upload.digest)
+// A Preview is what importing an upload would do now.
+type Preview struct {
+	Report
+	Layout sheet.Layout // set even beside an error, if the file has a header
+	// Lacks says that an unused column might hold a field that has none.
+	Lacks     bool
+	Conflicts NoteList
+	// ConflictsDigest changes with any conflict, so that a decision covers only those that were shown.
+	ConflictsDigest string
+}
+
+// Preview reads the upload with the given choices, and writes nothing.
+func (q Queue) Preview(ctx context.Context, upload Upload, choices Choices) (Preview, error) {
+	done, err := takeTurn(ctx)
 	if err != nil {
-		return Report{}, err
+		return Preview{}, err
 	}
-	summary, err := q.Importer.Preview(ctx, plan, opts)
-	return newReport(summary), err
+	defer done()
+	plan, err := q.plan(ctx, upload.ID, upload.digest, choices.Columns)
+	if unread, ok := errors.AsType[*sheet.LayoutError](err); ok {
+		return Preview{Layout: unread.Layout, Lacks: true}, err
+	} else if err != nil {
+		return Preview{}, err
+	}
+	summary, err := q.Importer.Preview(ctx, plan, choices.Options)
+	if err != nil {
+		return Preview{Layout: plan.Layout(), Lacks: len(summary.Lacking) > 0}, err
+	}
+	digest := sha256.New()
+	for _, conflict := range summary.Conflicts {
+		fmt.Fprintln(digest, conflict)
+	}
+	return Preview{
+		Report: newReport(summary), Layout: plan.Layout(), Lacks: len(summary.Lacking) > 0,
+		Conflicts: firstNotes("Changed both in the file and in the shop", summary.Conflicts), ConflictsDigest: hex.EncodeToString(digest.Sum(nil)),
+	}, nil
 }
 
 // Confirm queues an upload. Only the first call does anything.
-func (q Queue) Confirm(ctx context.Context, id string, opts sheet.Options) error {
-	if !slices.Contains([]sheet.StockMode{sheet.Keep, sheet.Add, sheet.Count}, opts.Stock) {
-		return fault.Invalid("stock", "must be add or count")
+func (q Queue) Confirm(ctx context.Context, id string, choices Choices) error {
+	if err := choices.Check(); err != nil {
+		return err
+	}
+	columns, err := json.Marshal(choices.Columns)
+	if err != nil {
+		return fault.Invalid("column", "must be UTF-8 text")
 	}
 	return q.DB.UploadQueue(ctx, dbgen.UploadQueueParams{
-		ID: strings.ToValidUTF8(id, "?"), StockMode: string(opts.Stock), HideNew: opts.HideNew, Actor: opts.Actor,
+		ID: strings.ToValidUTF8(id, "?"), StockMode: string(choices.Stock), HideNew: choices.HideNew, Actor: choices.Actor,
+		Conflicts: string(choices.Conflicts), ChosenColumns: sql.NullString{String: string(columns), Valid: true},
 	})
 }
 

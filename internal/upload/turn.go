@@ -1,0 +1,27 @@
+package upload
+
+import (
+	"context"
+	"time"
+
+	"github.com/shop/shop/internal/fault"
+)
+
+// reading lets one file at a time be read in this process, as a large one takes hundreds of megabytes.
+var reading = make(chan struct{}, 1)
+
+const maxTurnWait = time.Minute
+
+var errNoTurn = &fault.Error{Code: fault.Busy, Detail: "the shop is reading other files; try again in a minute", RetryAfter: maxTurnWait}
+
+// takeTurn waits until no other file is being read. The caller must call done.
+func takeTurn(ctx context.Context) (done func(), err error) {
+	select {
+	case reading <- struct{}{}:
+		return func() { <-reading }, nil
+	case <-time.After(maxTurnWait):
+		return nil, errNoTurn
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
