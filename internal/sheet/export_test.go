@@ -32,6 +32,9 @@ func (s shop) stockAwkwardly() []string {
 	}
 	must(s.Catalog.Save(s.t.Context(), skus, catalog.Cause{}, func(i int, p *catalog.Product, _ bool) error {
 		p.Details = catalog.Details{Name: pick(), Variant: pick(), Description: pick() + "\n\t" + pick(), Hidden: i%2 == 0}
+		if strings.TrimSpace(p.Name) == "" {
+			p.Name += "a"
+		}
 		p.Price, p.Position, p.LowStock, p.Stock = random.Int64N(1e9), random.Int64N(3), random.Int64N(3), random.Int64N(2000)
 		if i%3 == 0 {
 			p.Group, p.Picture = pick(), "/p.png"
