@@ -29,8 +29,15 @@ SELECT id FROM orders FORCE INDEX (PRIMARY) WHERE id < sqlc.arg(before_id) ORDER
 -- name: OrderSearchWindow :many
 SELECT * FROM orders FORCE INDEX (PRIMARY)
 WHERE id < sqlc.arg(before_id) AND id >= sqlc.arg(last_id) AND status LIKE sqlc.arg(status_pattern)
-  AND (CONCAT_WS('\n', ship_name, email, reference, CONVERT(CONCAT_WS('\n', customer, id) USING utf8mb4) COLLATE utf8mb4_general_ci) LIKE sqlc.arg(text_pattern)
-       OR phone LIKE sqlc.arg(phone_pattern))
+  AND (CONCAT_WS(' ', '', ship_name, email, orders.reference, CONVERT(CONCAT_WS(' ', customer, id) USING utf8mb4) COLLATE utf8mb4_general_ci) LIKE sqlc.arg(word1)
+       AND CONCAT_WS(' ', '', ship_name, email, orders.reference, CONVERT(CONCAT_WS(' ', customer, id) USING utf8mb4) COLLATE utf8mb4_general_ci) LIKE sqlc.arg(word2)
+       AND CONCAT_WS(' ', '', ship_name, email, orders.reference, CONVERT(CONCAT_WS(' ', customer, id) USING utf8mb4) COLLATE utf8mb4_general_ci) LIKE sqlc.arg(word3)
+       AND CONCAT_WS(' ', '', ship_name, email, orders.reference, CONVERT(CONCAT_WS(' ', customer, id) USING utf8mb4) COLLATE utf8mb4_general_ci) LIKE sqlc.arg(word4)
+       OR CONCAT_WS(' ', REPLACE(orders.reference, ' ', ''), CONVERT(id USING utf8mb4) COLLATE utf8mb4_general_ci) LIKE sqlc.arg(unspaced)
+       OR phone LIKE sqlc.arg(phone_pattern)
+       OR orders.version > 1 AND EXISTS (
+           SELECT 1 FROM order_event e
+           WHERE e.order_id = orders.id AND CONCAT_WS('', REPLACE(CONVERT(e.reference USING utf8mb4) COLLATE utf8mb4_general_ci, ' ', '')) LIKE sqlc.arg(unspaced)))
 ORDER BY id DESC LIMIT ?;
 
 -- name: OrderCountBetween :one

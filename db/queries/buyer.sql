@@ -1,10 +1,20 @@
 -- name: BuyerGetMany :many
-SELECT name, version, holds FROM buyer WHERE name IN (sqlc.slice(names));
+SELECT name, version, hold_ids, tallies FROM buyer WHERE name IN (sqlc.slice(names));
+
+-- name: BuyerLockNoWait :exec
+SELECT COUNT(*) FROM buyer FORCE INDEX (PRIMARY) WHERE name IN (sqlc.slice(names)) FOR UPDATE NOWAIT;
+
+-- name: BuyerLock :exec
+SELECT version FROM buyer WHERE name = ? FOR UPDATE;
+
+-- name: GroupRevisions :many
+SELECT sku, group_name, revision FROM product FORCE INDEX (product_by_group) WHERE group_name IN (sqlc.slice(group_names));
 
 -- name: BuyerCompareAndSet :exec
-INSERT INTO buyer (name, version, holds, updated_at) VALUES /*repeat*/ (?, sqlc.arg(next_version), ?, NOW(6)) /*end*/
+INSERT INTO buyer (name, version, hold_ids, tallies, updated_at) VALUES /*repeat*/ (?, sqlc.arg(next_version), sqlc.arg(holds), ?, NOW(6)) /*end*/
 ON DUPLICATE KEY UPDATE
-    holds      = IF(version + 1 = VALUES(version), VALUES(holds), holds),
+    hold_ids   = IF(version + 1 = VALUES(version), VALUES(hold_ids), hold_ids),
+    tallies    = IF(version + 1 = VALUES(version), VALUES(tallies), tallies),
     updated_at = IF(version + 1 = VALUES(version), VALUES(updated_at), updated_at),
     version    = IF(version + 1 = VALUES(version), VALUES(version), version);
 

@@ -18,15 +18,23 @@ SELECT id FROM orders FORCE INDEX (PRIMARY) WHERE id IN (sqlc.slice(ids)) FOR UP
 
 -- name: OrderCompareAndSet :exec
 UPDATE orders FORCE INDEX (PRIMARY)
-SET status = ?, needs_refund = ?, double_payment = ?, expires_at = NULL, version = sqlc.arg(next_version)
+SET status = ?, needs_refund = ?, double_payment = ?, wrong_payment = ?,
+    expires_at = IF(status = 'pending', expires_at, NULL),
+    version = sqlc.arg(next_version)
 WHERE version = sqlc.arg(read_version) AND id IN (sqlc.slice(ids));
 
 -- name: OrdersStillPending :many
 SELECT id FROM orders FORCE INDEX (PRIMARY) WHERE id IN (sqlc.slice(ids)) AND status = 'pending';
 
--- name: OrdersTowardsLimits :many
-SELECT customer, line_items FROM orders FORCE INDEX (orders_once)
-WHERE status IN ('pending', 'paid', 'shipped') AND (/*repeat*/ request_key >= sqlc.arg(first_key) AND request_key <= sqlc.arg(last_key) /*end*/);
+-- name: OrdersInKeyRanges :many
+SELECT request_key, customer, status, line_items FROM orders FORCE INDEX (orders_once)
+WHERE (/*repeat*/ request_key >= sqlc.arg(first_key) AND request_key <= sqlc.arg(last_key) /*end*/)
+ORDER BY request_key LIMIT 2048;
+
+-- name: OrderCountInKeyRange :one
+SELECT COUNT(*) FROM (
+    SELECT 1 AS one FROM orders FORCE INDEX (orders_once) WHERE request_key >= sqlc.arg(first_key) AND request_key <= sqlc.arg(last_key) LIMIT ?
+) AS counted;
 
 -- name: OrdersDue :many
 SELECT id, expires_at FROM orders FORCE INDEX (orders_by_status)

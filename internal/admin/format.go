@@ -42,8 +42,9 @@ var eventNames = map[order.EventKind]string{
 	order.EventPlaced:         "Placed",
 	order.EventNeedsRefund:    "A payment came too late",
 	order.EventDoublePayment:  "A second payment came",
+	order.EventWrongPayment:   "A payment of the wrong amount came",
 	order.EventPaymentNamed:   "The payment got its reference",
-	order.EventPaymentSettled: "The extra payment was returned",
+	order.EventPaymentSettled: "The extra or wrong payment was settled",
 }
 
 func eventName(kind order.EventKind) string {

@@ -82,7 +82,7 @@ func (a *Admin) exactMatch(r *request, search string) (string, error) {
 	if search == "" || r.Query("cursor") != "" || r.Query("text") != "" {
 		return "", nil
 	}
-	if id := strings.ToUpper(search); order.IsID(id) {
+	if id := strings.ToUpper(order.Unspaced(search)); order.IsID(id) {
 		if _, err := a.Orders.Get(r.ctx(), id); err == nil {
 			return ordersPath + "/" + id, nil
 		}
@@ -109,6 +109,9 @@ func (a *Admin) findOrders(r *request, search string) (store.Page[order.Order], 
 type orderPage struct {
 	*orderRow
 	History []order.Event
+	// A payment was not recorded, because the order had changed. The form keeps its reference.
+	Unrecorded       bool
+	PaymentReference string
 }
 
 // TakesPayment reports whether a payment would change the order, if only by making a refund due.
@@ -116,7 +119,9 @@ func (p orderPage) TakesPayment() bool {
 	return p.Allows(order.Pay) || p.Status == order.Cancelled && !p.NeedsRefund
 }
 
-func (a *Admin) showOrder(r *request) error {
+func (a *Admin) showOrder(r *request) error { return a.renderOrder(r, false) }
+
+func (a *Admin) renderOrder(r *request, unrecordedPayment bool) error {
 	o, err := a.Orders.Get(r.ctx(), r.c.Param("id"))
 	if err != nil {
 		return err
@@ -129,6 +134,10 @@ func (a *Admin) showOrder(r *request) error {
 	if err != nil {
 		return err
 	}
-	r.render("order", orderPage{&rows[0], history})
+	p := orderPage{orderRow: &rows[0], History: history, Unrecorded: unrecordedPayment}
+	if unrecordedPayment {
+		p.PaymentReference = r.posted().Get("reference")
+	}
+	r.render("order", p)
 	return nil
 }

@@ -41,9 +41,8 @@ func TestStepsOnSeveralOrders(t *testing.T) {
 
 	shipping := c.get(review+"?"+url.Values{"step": {"ship"}, "id": ids}.Encode()).want(http.StatusOK, "Left out").form(review)
 	c.step("refund", ids[1:2]).want(http.StatusOK)
-	for range 2 {
-		c.post(review, shipping).want(http.StatusConflict, "3 orders marked shipped", "Cannot ship an order that is refunded", ids[1])
-	}
+	c.post(review, shipping).want(http.StatusConflict, "3 orders marked shipped", "is now refunded", ids[1])
+	c.post(review, shipping).want(http.StatusConflict, "0 orders marked shipped", "is now shipped")
 	c.step("refund", ids[2:3]).want(http.StatusOK)
 	c.step("refund", ids[3:4], "restock", "on").want(http.StatusOK)
 	c.get("/admin/orders/"+ids[3]).want(http.StatusOK, "Paid</strong> by Owner", "Shipped</strong> by Owner", "Refunded</strong> by Owner")

@@ -1,8 +1,10 @@
 package admin
 
 import (
+	"cmp"
 	"errors"
 	"net/url"
+	"strconv"
 
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/order"
@@ -20,7 +22,7 @@ var stepTexts = map[order.Step]stepText{
 	order.Ship:   {"Mark shipped", "marked shipped", "Print this page, and you have a packing list."},
 	order.Cancel: {"Cancel", "cancelled", "The stock goes back on sale at once. This cannot be undone."},
 	order.Refund: {"Mark refunded", "marked refunded", "The shop moves no money: return it through your bank or payment provider. Stock that a paid order holds goes back on sale. This cannot be undone."},
-	order.Settle: {"Mark settled", "marked settled", "The shop moves no money: return the extra payment through your bank or payment provider. The order itself stands."},
+	order.Settle: {"Mark settled", "marked settled", "The shop moves no money: return the extra or wrong payment through your bank or payment provider. The order itself stands."},
 }
 
 func (r *request) change(values url.Values) (order.Change, stepText, error) {
@@ -40,12 +42,33 @@ func (a *Admin) takeStep(r *request) error {
 		return err
 	}
 	change.ID = r.c.Param("id")
-	if _, err := a.Orders.Apply(r.ctx(), change); err != nil {
-		r.explain(rewordRefusal(err))
-		return a.showOrder(r)
+	if change.Version, err = seenVersion(r.posted(), change.ID); err != nil {
+		return err
 	}
-	r.redirect(ordersPath+"/"+change.ID, "The order is %s.", text.Done)
+	applied, err := a.Orders.Apply(r.ctx(), change)
+	if err != nil {
+		r.explain(rewordRefusal(err))
+		return a.renderOrder(r, change.Step == order.Pay && fault.CodeOf(err) == fault.Stale)
+	}
+	path := ordersPath + "/" + change.ID
+	switch applied.Recorded {
+	case "":
+		r.redirect(path, "Nothing changed: that was done already. The order is %s.", applied.Status)
+	case order.EventDoublePayment, order.EventPaymentNamed:
+		r.redirect(path, "%s.", eventName(applied.Recorded))
+	default:
+		r.redirect(path, "The order is %s.", text.Done)
+	}
 	return nil
+}
+
+// seenVersion gives the version of an order that the posted page showed, or 0 if it does not say.
+func seenVersion(form url.Values, id string) (int64, error) {
+	version, err := strconv.ParseInt(cmp.Or(form.Get("version-"+id), "0"), 10, 64)
+	if err != nil {
+		return 0, fault.New(fault.InvalidRequest, "the form is damaged; open the order again")
+	}
+	return version, nil
 }
 
 // rewordRefusal rewords the one refusal that tells a program what to call next.
@@ -98,7 +121,13 @@ func (a *Admin) takeSteps(r *request) error {
 	if err != nil {
 		return err
 	}
-	outcomes, err := a.Orders.ApplyMany(r.ctx(), r.posted()["id"], change)
+	ids, versions := r.posted()["id"], map[string]int64{}
+	for _, id := range ids {
+		if versions[id], err = seenVersion(r.posted(), id); err != nil {
+			return err
+		}
+	}
+	outcomes, err := a.Orders.ApplyMany(r.ctx(), ids, versions, change)
 	if err != nil {
 		return err
 	}
@@ -106,6 +135,8 @@ func (a *Admin) takeSteps(r *request) error {
 	for _, outcome := range outcomes {
 		if outcome.Err != nil {
 			refused = append(refused, refusedOrder{outcome.ID, page.Explain(r.c, rewordRefusal(outcome.Err)).Message})
+		} else if outcome.Recorded == "" {
+			refused = append(refused, refusedOrder{outcome.ID, "Nothing changed: that was done already."})
 		}
 	}
 	flash := counted(len(outcomes)-len(refused), "order") + " " + text.Done + "."

@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"reflect"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -122,26 +120,6 @@ func describe(t reflect.Type) string {
 		return "an array"
 	default:
 		return "an object"
-	}
-}
-
-var queryNames = []string{"strategy", "limit", "cursor", "customer", "status", "refund_due", "phone"}
-
-// checkQuery refuses what would otherwise be dropped in silence: a filter that is lost lists everybody's orders.
-func checkQuery(c *gin.Context) {
-	if c.Request.URL.RawQuery == "" {
-		return
-	}
-	query, err := url.ParseQuery(c.Request.URL.RawQuery)
-	if err != nil {
-		Refuse(c, fault.Invalid("query", "cannot be read; percent-encode its values"))
-		return
-	}
-	for name := range query {
-		if !slices.Contains(queryNames, name) {
-			Refuse(c, fault.Invalid(fmt.Sprintf("%.100s", name), "is not a parameter of this call; %s lists them", docsPath))
-			return
-		}
 	}
 }
 

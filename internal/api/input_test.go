@@ -38,7 +38,7 @@ func TestBadInputIsRefusedByFieldAndChangesNothing(t *testing.T) {
 
 	for field, calls := range map[string][]call{
 		"body":     {place(`[]`), place(`"x"`), place(`customer=c`), place(`{"customer":"c"} {}`), place(`{`)},
-		"customer": {place(``), place(`null`), place(`{"customer":7}`), place(`{"customer":"` + long(256) + `"}`), place(`{"customer":"a\u0000"}`), place("{\"customer\":\"\xff\"}"), with(`"customer":"twice"`)},
+		"customer": {place(``), place(`null`), place(`{"customer":7}`), place(`{"customer":"` + long(256) + `"}`), place(`{"customer":"a\u0000"}`), place("{\"customer\":\"\xff\"}"), with(`"customer":"twice"`), get("/orders?customer="), get("/products?customer=c")},
 		"Customer": {with(`"Customer":"c"`)},
 		"lines":    {lines(``), place(`{"customer":"c"}`), place(`{"customer":"c","lines":{}}`), lines(strings.Repeat(`{"sku":"a","quantity":1},`, 2000) + `{}`), quantity("1"), quantity("1000000")},
 		"lines[0]": {lines(`1`), lines(strings.Repeat("[", 20000))},
@@ -49,7 +49,8 @@ func TestBadInputIsRefusedByFieldAndChangesNothing(t *testing.T) {
 		"lines[0].sku":       {lines(`{"quantity":1}`), lines(`{"sku":1}`), lines(`null`), lines(`{"sku":"` + long(129) + `","quantity":1}`)},
 		"lines[0].price":     {lines(`{"sku":"a","quantity":1,"price":1}`)},
 		"hold_seconds":       {with(`"hold_seconds":0`), with(`"hold_seconds":604801`), with(`"hold_seconds":18446744074`)},
-		"phone":              {with(`"phone":"12345"`)},
+		"phone":              {with(`"phone":"12345"`), get("/orders?phone=%2B447700900123")},
+		"expected_total":     {with(`"expected_total":-1`)},
 		"email":              {with(`"email":"nobody"`), with(`"email":"a@b.c\r\nBcc: d@e.f"`)},
 		"ship_to":            {with(`"ship_to":"1 Road"`)},
 		"ship_to.address":    {with(`"ship_to":{"address":"` + long(1001) + `"}`)},
@@ -72,7 +73,7 @@ func TestBadInputIsRefusedByFieldAndChangesNothing(t *testing.T) {
 		"restock":            {{"POST", "/orders/" + id + "/cancel", "", `{"restock":false}`}},
 		"limit":              {get("/orders?limit=0"), get("/products?limit=1001"), get("/products?limit=x"), get("/orders?limit=1&limit=2")},
 		"cursor":             {get("/orders?cursor=x"), get("/products?cursor=*"), get("/products/a/movements?cursor=1"), get("/orders?cursor=" + id + ".x")},
-		"status":             {get("/orders?status=%25")},
+		"status":             {get("/orders?status=%25"), get("/orders?status="), get("/orders/" + id + "?status=paid")},
 		"refund_due":         {get("/orders?refund_due=maybe"), get("/orders?refund_due=true&status=paid")},
 	} {
 		for _, c := range calls {

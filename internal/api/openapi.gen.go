@@ -26,6 +26,7 @@ const (
 	EventKindPlaced         EventKind = "placed"
 	EventKindRefunded       EventKind = "refunded"
 	EventKindShipped        EventKind = "shipped"
+	EventKindWrongPayment   EventKind = "wrong_payment"
 )
 
 // Valid indicates whether the value is a known member of the EventKind enum.
@@ -50,6 +51,8 @@ func (e EventKind) Valid() bool {
 	case EventKindRefunded:
 		return true
 	case EventKindShipped:
+		return true
+	case EventKindWrongPayment:
 		return true
 	default:
 		return false
@@ -215,12 +218,18 @@ type CodeVerified struct {
 // Event defines model for Event.
 type Event struct {
 	// Actor Who asked for it.
-	Actor     string    `json:"actor,omitempty,omitzero"`
+	Actor string `json:"actor,omitempty,omitzero"`
+
+	// Amount Of a wrong payment.
+	Amount    *int64    `json:"amount,omitempty"`
 	CreatedAt time.Time `json:"created_at"`
 	Kind      EventKind `json:"kind"`
 
 	// Reference Of a payment.
 	Reference string `json:"reference,omitempty,omitzero"`
+
+	// Restocked The refund put shipped goods back on sale.
+	Restocked bool `json:"restocked,omitempty,omitzero"`
 }
 
 // EventKind defines model for Event.Kind.
@@ -399,6 +408,9 @@ type Order struct {
 	ShipTo      ShipTo `json:"ship_to,omitempty,omitzero"`
 	Status      Status `json:"status"`
 	Total       int64  `json:"total"`
+
+	// WrongPayment A payment came whose amount is not the total. Left out when false.
+	WrongPayment bool `json:"wrong_payment,omitempty,omitzero"`
 }
 
 // OrderList defines model for OrderList.
@@ -409,7 +421,7 @@ type OrderList struct {
 	Next *Next `json:"next"`
 }
 
-// Payment defines model for Payment.
+// Payment Example: {"reference":"pay-1001"}
 type Payment struct {
 	// Amount If given, it must be the order's total.
 	Amount *int64 `json:"amount,omitempty"`
@@ -507,7 +519,7 @@ type ProductList struct {
 	Next *Next `json:"next"`
 }
 
-// Refund defines model for Refund.
+// Refund Example: {"restock":false}
 type Refund struct {
 	// Restock The shipped goods came back.
 	Restock bool `json:"restock,omitempty,omitzero"`
@@ -561,7 +573,7 @@ type ListOrdersParams struct {
 	Customer string `form:"customer,omitempty" json:"customer,omitempty,omitzero"`
 	Status   Status `form:"status,omitempty" json:"status,omitempty,omitzero"`
 
-	// RefundDue Only orders with `needs_refund` or `double_payment`. Goes with no other filter.
+	// RefundDue Only orders with `needs_refund`, `double_payment` or `wrong_payment`. Goes with no other filter.
 	RefundDue bool   `form:"refund_due,omitempty" json:"refund_due,omitempty,omitzero"`
 	Limit     *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 
@@ -692,7 +704,7 @@ type ServerInterface interface {
 	// RefundOrder Record a refund
 	// (POST /orders/{id}/refund)
 	RefundOrder(c *gin.Context, id OrderID, params RefundOrderParams)
-	// SettleOrder Record that a double payment has been returned
+	// SettleOrder Record that an extra or wrong payment has been dealt with
 	// (POST /orders/{id}/settle)
 	SettleOrder(c *gin.Context, id OrderID, params SettleOrderParams)
 	// ShipOrder Ship a paid order

@@ -137,7 +137,7 @@ paths:
         - { name: status, in: query, schema: { $ref: "#/components/schemas/Status" } }
         - name: refund_due
           in: query
-          description: Only orders with `needs_refund` or `double_payment`. Goes with no other filter.
+          description: Only orders with `needs_refund`, `double_payment` or `wrong_payment`. Goes with no other filter.
           schema: { type: boolean }
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
@@ -215,6 +215,7 @@ paths:
       description: |
         An expired order is paid if the stock and the limit allow it again. Otherwise, and for a cancelled order,
         the answer is 409 and the order gets `needs_refund`. A second `reference` sets `double_payment`.
+        An `amount` other than the total is answered with 409, and sets `wrong_payment`.
       parameters:
         - $ref: "#/components/parameters/OrderID"
         - $ref: "#/components/parameters/StatusStrategy"
@@ -275,8 +276,8 @@ paths:
     post:
       operationId: settleOrder
       tags: [Orders]
-      summary: Record that a double payment has been returned
-      description: Clears `double_payment`, and changes nothing else.
+      summary: Record that an extra or wrong payment has been dealt with
+      description: Clears `double_payment` and `wrong_payment`, and changes nothing else.
       parameters:
         - $ref: "#/components/parameters/OrderID"
         - $ref: "#/components/parameters/StatusStrategy"
@@ -382,7 +383,7 @@ components:
       schema: { type: string }
   responses:
     Stepped:
-      description: The order after the step. Repeating a step changes nothing.
+      description: The order after the step. Repeating a step changes nothing, and a repeat that asks for something else is a 409.
       headers:
         Shop-Strategy: { $ref: "#/components/headers/Shop-Strategy" }
       content:
@@ -591,6 +592,7 @@ components:
         expires_at: { type: string, format: date-time, nullable: true, description: The end of the hold. Null once the order is not pending., x-go-type-skip-optional-pointer: false }
         needs_refund: { type: boolean, description: A payment came when the order could no longer be filled. }
         double_payment: { type: boolean, description: Payments came under more than one reference. }
+        wrong_payment: { type: boolean, description: A payment came whose amount is not the total. Left out when false. }
     Line:
       type: object
       required: [sku, quantity, price]
@@ -606,12 +608,14 @@ components:
         next: { $ref: "#/components/schemas/Next" }
     Payment:
       type: object
+      example: { reference: pay-1001 }
       additionalProperties: false
       properties:
         reference: { type: string, maxLength: 255, description: The payment provider's id for it. }
         amount: { type: integer, format: int64, description: "If given, it must be the order's total.", x-go-type-skip-optional-pointer: false }
     Refund:
       type: object
+      example: { restock: false }
       additionalProperties: false
       properties:
         restock: { type: boolean, description: The shipped goods came back. }
@@ -621,8 +625,10 @@ components:
       properties:
         kind:
           type: string
-          enum: [placed, paid, shipped, refunded, cancelled, expired, needs_refund, double_payment, payment_named, payment_settled]
+          enum: [placed, paid, shipped, refunded, cancelled, expired, needs_refund, double_payment, wrong_payment, payment_named, payment_settled]
         reference: { type: string, description: Of a payment. }
+        amount: { type: integer, format: int64, description: Of a wrong payment., x-go-type-skip-optional-pointer: false }
+        restocked: { type: boolean, description: The refund put shipped goods back on sale. }
         actor: { type: string, description: Who asked for it. }
         created_at: { type: string, format: date-time }
     EventList:

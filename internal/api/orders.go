@@ -69,7 +69,11 @@ func (s *Server) ListOrderEvents(c *gin.Context, id OrderID) {
 		history.Items, err = s.Orders.History(ctx, o)
 	}
 	replyPage(c, history, err, func(e order.Event) Event {
-		return Event{Kind: EventKind(e.Kind), Reference: e.Reference, Actor: e.Actor, CreatedAt: e.At}
+		event := Event{Kind: EventKind(e.Kind), Reference: e.Reference, Restocked: e.Restocked, Actor: e.Actor, CreatedAt: e.At}
+		if e.Kind == order.EventWrongPayment {
+			event.Amount = &e.Amount
+		}
+		return event
 	})
 }
 
@@ -115,8 +119,8 @@ func (s *Server) step(c *gin.Context, strategy string, change order.Change) {
 	markStrategy(c, changer.Strategy())
 	if token := s.caller(c); token != nil {
 		change.Actor = actor(token)
-		o, err := changer.Apply(c.Request.Context(), change)
-		reply(c, http.StatusOK, renderOrder(o), err)
+		applied, err := changer.Apply(c.Request.Context(), change)
+		reply(c, http.StatusOK, renderOrder(applied.Order), err)
 	}
 }
 
@@ -128,6 +132,6 @@ func renderOrder(o order.Order) Order {
 	return Order{
 		ID: o.ID, Status: Status(o.Status), Customer: o.Customer, Lines: lines, Total: o.Total,
 		Phone: o.Phone, Email: o.Email, ShipTo: ShipTo{Name: o.ShipName, Address: o.ShipAddress}, Reference: o.Reference,
-		CreatedAt: o.CreatedAt, ExpiresAt: orNull(o.ExpiresAt), NeedsRefund: o.NeedsRefund, DoublePayment: o.DoublePayment,
+		CreatedAt: o.CreatedAt, ExpiresAt: orNull(o.ExpiresAt), NeedsRefund: o.NeedsRefund, DoublePayment: o.DoublePayment, WrongPayment: o.WrongPayment,
 	}
 }

@@ -35,8 +35,9 @@ func (r Report) OK() bool { return r.Faults == 0 }
 type auditor struct {
 	*dbgen.Queries
 	Report
-	moved     map[string]int64   // by SKU: the sum of movements
-	committed map[string]int64   // by SKU: the units in pending and paid orders
+	moved     map[string]int64 // by SKU: the sum of movements
+	committed map[string]int64 // by SKU: the units in pending and paid orders
+	limits    limits
 	taken     map[string]unitSum // by order: what it has taken from stock and not returned
 }
 
@@ -54,12 +55,13 @@ func (g unitSum) plus(sku string, units int64) unitSum {
 
 // Run checks that no stock is below zero and each is the sum of its movements,
 // that committed is the units in pending and paid orders, that one key made one
-// order, and that each order took its stock once and returned it at most once.
+// order, that each order took its stock once and returned it at most once, and
+// that each tally towards a limit is what the customer's orders add up to.
 func Run(ctx context.Context, db *store.DB) (Report, error) {
 	a := auditor{moved: map[string]int64{}, committed: map[string]int64{}, taken: map[string]unitSum{}}
 	err := db.Snapshot(ctx, func(q *dbgen.Queries) error {
 		a.Queries = q
-		for _, check := range []func(context.Context) error{a.sumMovements, a.checkOrders, a.checkProducts, a.checkKeys} {
+		for _, check := range []func(context.Context) error{a.sumMovements, a.readTallies, a.checkOrders, a.checkTallies, a.checkProducts, a.checkKeys} {
 			if err := check(ctx); err != nil {
 				return err
 			}
@@ -138,6 +140,7 @@ func (a *auditor) checkOrder(row dbgen.AuditOrdersRow) {
 	}
 	var ordered, none unitSum
 	for _, line := range lines {
+		a.limits.count(row, line.SKU, line.Quantity)
 		if ordered = ordered.plus(line.SKU, line.Quantity); row.Status == "pending" || row.Status == "paid" {
 			a.committed[line.SKU] += line.Quantity
 		}

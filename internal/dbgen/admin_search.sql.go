@@ -42,10 +42,17 @@ func (q *Queries) OrderCountUpTo(ctx context.Context, arg OrderCountUpToParams) 
 }
 
 const orderSearchWindow = `-- name: OrderSearchWindow :many
-SELECT id, request_key, fingerprint, customer, status, version, needs_refund, double_payment, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items FROM orders FORCE INDEX (PRIMARY)
+SELECT id, request_key, fingerprint, customer, status, version, needs_refund, double_payment, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items, wrong_payment FROM orders FORCE INDEX (PRIMARY)
 WHERE id < ? AND id >= ? AND status LIKE ?
-  AND (CONCAT_WS('\n', ship_name, email, reference, CONVERT(CONCAT_WS('\n', customer, id) USING utf8mb4) COLLATE utf8mb4_general_ci) LIKE ?
-       OR phone LIKE ?)
+  AND (CONCAT_WS(' ', '', ship_name, email, orders.reference, CONVERT(CONCAT_WS(' ', customer, id) USING utf8mb4) COLLATE utf8mb4_general_ci) LIKE ?
+       AND CONCAT_WS(' ', '', ship_name, email, orders.reference, CONVERT(CONCAT_WS(' ', customer, id) USING utf8mb4) COLLATE utf8mb4_general_ci) LIKE ?
+       AND CONCAT_WS(' ', '', ship_name, email, orders.reference, CONVERT(CONCAT_WS(' ', customer, id) USING utf8mb4) COLLATE utf8mb4_general_ci) LIKE ?
+       AND CONCAT_WS(' ', '', ship_name, email, orders.reference, CONVERT(CONCAT_WS(' ', customer, id) USING utf8mb4) COLLATE utf8mb4_general_ci) LIKE ?
+       OR CONCAT_WS(' ', REPLACE(orders.reference, ' ', ''), CONVERT(id USING utf8mb4) COLLATE utf8mb4_general_ci) LIKE ?
+       OR phone LIKE ?
+       OR orders.version > 1 AND EXISTS (
+           SELECT 1 FROM order_event e
+           WHERE e.order_id = orders.id AND CONCAT_WS('', REPLACE(CONVERT(e.reference USING utf8mb4) COLLATE utf8mb4_general_ci, ' ', '')) LIKE ?))
 ORDER BY id DESC LIMIT ?
 `
 
@@ -53,7 +60,11 @@ type OrderSearchWindowParams struct {
 	BeforeID      string
 	LastID        string
 	StatusPattern string
-	TextPattern   string
+	Word1         string
+	Word2         string
+	Word3         string
+	Word4         string
+	Unspaced      string
 	PhonePattern  string
 	Limit         int32
 }
@@ -63,8 +74,13 @@ func (q *Queries) OrderSearchWindow(ctx context.Context, arg OrderSearchWindowPa
 		arg.BeforeID,
 		arg.LastID,
 		arg.StatusPattern,
-		arg.TextPattern,
+		arg.Word1,
+		arg.Word2,
+		arg.Word3,
+		arg.Word4,
+		arg.Unspaced,
 		arg.PhonePattern,
+		arg.Unspaced,
 		arg.Limit,
 	)
 	if err != nil {
@@ -92,6 +108,7 @@ func (q *Queries) OrderSearchWindow(ctx context.Context, arg OrderSearchWindowPa
 			&i.ShipAddress,
 			&i.Reference,
 			&i.LineItems,
+			&i.WrongPayment,
 		); err != nil {
 			return nil, err
 		}

@@ -9,6 +9,44 @@ import (
 	"context"
 )
 
+const auditLimitedProducts = `-- name: AuditLimitedProducts :many
+SELECT sku, group_name, revision FROM product WHERE sku > ? AND limit_per_customer > 0 ORDER BY sku LIMIT ?
+`
+
+type AuditLimitedProductsParams struct {
+	After string
+	Limit int32
+}
+
+type AuditLimitedProductsRow struct {
+	SKU       string
+	GroupName string
+	Revision  int64
+}
+
+func (q *Queries) AuditLimitedProducts(ctx context.Context, arg AuditLimitedProductsParams) ([]AuditLimitedProductsRow, error) {
+	rows, err := q.db.QueryContext(ctx, auditLimitedProducts, arg.After, arg.Limit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []AuditLimitedProductsRow
+	for rows.Next() {
+		var i AuditLimitedProductsRow
+		if err := rows.Scan(&i.SKU, &i.GroupName, &i.Revision); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const auditMovements = `-- name: AuditMovements :many
 SELECT sku, version, delta, entries FROM movement
 WHERE sku > ? OR (sku = ? AND version > ?)
@@ -62,7 +100,7 @@ func (q *Queries) AuditMovements(ctx context.Context, arg AuditMovementsParams) 
 }
 
 const auditOrders = `-- name: AuditOrders :many
-SELECT id, status, line_items FROM orders WHERE id > ? ORDER BY id LIMIT ?
+SELECT id, customer, status, line_items FROM orders WHERE id > ? ORDER BY id LIMIT ?
 `
 
 type AuditOrdersParams struct {
@@ -72,6 +110,7 @@ type AuditOrdersParams struct {
 
 type AuditOrdersRow struct {
 	ID        string
+	Customer  string
 	Status    string
 	LineItems string
 }
@@ -85,7 +124,12 @@ func (q *Queries) AuditOrders(ctx context.Context, arg AuditOrdersParams) ([]Aud
 	var items []AuditOrdersRow
 	for rows.Next() {
 		var i AuditOrdersRow
-		if err := rows.Scan(&i.ID, &i.Status, &i.LineItems); err != nil {
+		if err := rows.Scan(
+			&i.ID,
+			&i.Customer,
+			&i.Status,
+			&i.LineItems,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -185,6 +229,43 @@ func (q *Queries) AuditRepeatedKeys(ctx context.Context) ([]AuditRepeatedKeysRow
 	for rows.Next() {
 		var i AuditRepeatedKeysRow
 		if err := rows.Scan(&i.RequestKey, &i.Orders); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const auditTallies = `-- name: AuditTallies :many
+SELECT name, tallies FROM buyer WHERE name > ? AND tallies <> '' ORDER BY name LIMIT ?
+`
+
+type AuditTalliesParams struct {
+	After string
+	Limit int32
+}
+
+type AuditTalliesRow struct {
+	Name    string
+	Tallies string
+}
+
+func (q *Queries) AuditTallies(ctx context.Context, arg AuditTalliesParams) ([]AuditTalliesRow, error) {
+	rows, err := q.db.QueryContext(ctx, auditTallies, arg.After, arg.Limit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []AuditTalliesRow
+	for rows.Next() {
+		var i AuditTalliesRow
+		if err := rows.Scan(&i.Name, &i.Tallies); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

@@ -58,7 +58,7 @@ func (q *Queries) ExportMovements(ctx context.Context, arg ExportMovementsParams
 }
 
 const exportOrders = `-- name: ExportOrders :many
-SELECT id, request_key, fingerprint, customer, status, version, needs_refund, double_payment, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items FROM orders WHERE id > ? ORDER BY id LIMIT ?
+SELECT id, request_key, fingerprint, customer, status, version, needs_refund, double_payment, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items, wrong_payment FROM orders WHERE id > ? ORDER BY id LIMIT ?
 `
 
 type ExportOrdersParams struct {
@@ -93,6 +93,7 @@ func (q *Queries) ExportOrders(ctx context.Context, arg ExportOrdersParams) ([]O
 			&i.ShipAddress,
 			&i.Reference,
 			&i.LineItems,
+			&i.WrongPayment,
 		); err != nil {
 			return nil, err
 		}

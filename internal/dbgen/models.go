@@ -187,15 +187,18 @@ type Order struct {
 	ShipAddress   string
 	Reference     string
 	LineItems     string
+	WrongPayment  bool
 }
 
 type OrderEvent struct {
-	OrderID   string
-	Version   int64
-	Kind      string
-	Reference string
-	Actor     string
-	CreatedAt time.Time
+	OrderID    string
+	Version    int64
+	Kind       string
+	Reference  string
+	Actor      string
+	HappenedAt time.Time
+	Amount     int64
+	Restocked  bool
 }
 
 type Outbox struct {

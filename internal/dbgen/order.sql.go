@@ -14,7 +14,9 @@ import (
 
 const orderCompareAndSet = `-- name: OrderCompareAndSet :exec
 UPDATE orders FORCE INDEX (PRIMARY)
-SET status = ?, needs_refund = ?, double_payment = ?, expires_at = NULL, version = ?
+SET status = ?, needs_refund = ?, double_payment = ?, wrong_payment = ?,
+    expires_at = IF(status = 'pending', expires_at, NULL),
+    version = ?
 WHERE version = ? AND id IN (/*SLICE:ids*/?)
 `
 
@@ -22,6 +24,7 @@ type OrderCompareAndSetParams struct {
 	Status        string
 	NeedsRefund   bool
 	DoublePayment bool
+	WrongPayment  bool
 	NextVersion   int64
 	ReadVersion   int64
 	IDs           []string
@@ -33,6 +36,7 @@ func (q *Queries) OrderCompareAndSet(ctx context.Context, arg OrderCompareAndSet
 	queryParams = append(queryParams, arg.Status)
 	queryParams = append(queryParams, arg.NeedsRefund)
 	queryParams = append(queryParams, arg.DoublePayment)
+	queryParams = append(queryParams, arg.WrongPayment)
 	queryParams = append(queryParams, arg.NextVersion)
 	queryParams = append(queryParams, arg.ReadVersion)
 	if len(arg.IDs) > 0 {
@@ -47,8 +51,27 @@ func (q *Queries) OrderCompareAndSet(ctx context.Context, arg OrderCompareAndSet
 	return err
 }
 
+const orderCountInKeyRange = `-- name: OrderCountInKeyRange :one
+SELECT COUNT(*) FROM (
+    SELECT 1 AS one FROM orders FORCE INDEX (orders_once) WHERE request_key >= ? AND request_key <= ? LIMIT ?
+) AS counted
+`
+
+type OrderCountInKeyRangeParams struct {
+	FirstKey []byte
+	LastKey  []byte
+	Limit    int32
+}
+
+func (q *Queries) OrderCountInKeyRange(ctx context.Context, arg OrderCountInKeyRangeParams) (int64, error) {
+	row := q.db.QueryRowContext(ctx, orderCountInKeyRange, arg.FirstKey, arg.LastKey, arg.Limit)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
+}
+
 const orderGetMany = `-- name: OrderGetMany :many
-SELECT orders.id, orders.request_key, orders.fingerprint, orders.customer, orders.status, orders.version, orders.needs_refund, orders.double_payment, orders.total, orders.created_at, orders.expires_at, orders.phone, orders.email, orders.ship_name, orders.ship_address, orders.reference, orders.line_items, CAST(NOW(6) AS DATETIME(6)) AS now
+SELECT orders.id, orders.request_key, orders.fingerprint, orders.customer, orders.status, orders.version, orders.needs_refund, orders.double_payment, orders.total, orders.created_at, orders.expires_at, orders.phone, orders.email, orders.ship_name, orders.ship_address, orders.reference, orders.line_items, orders.wrong_payment, CAST(NOW(6) AS DATETIME(6)) AS now
 FROM orders FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) ORDER BY id
 `
 
@@ -94,6 +117,7 @@ func (q *Queries) OrderGetMany(ctx context.Context, ids []string) ([]OrderGetMan
 			&i.Order.ShipAddress,
 			&i.Order.Reference,
 			&i.Order.LineItems,
+			&i.Order.WrongPayment,
 			&i.Now,
 		); err != nil {
 			return nil, err
@@ -110,7 +134,7 @@ func (q *Queries) OrderGetMany(ctx context.Context, ids []string) ([]OrderGetMan
 }
 
 const orderGetManyForUpdate = `-- name: OrderGetManyForUpdate :many
-SELECT /*+ MAX_EXECUTION_TIME(1000) */ orders.id, orders.request_key, orders.fingerprint, orders.customer, orders.status, orders.version, orders.needs_refund, orders.double_payment, orders.total, orders.created_at, orders.expires_at, orders.phone, orders.email, orders.ship_name, orders.ship_address, orders.reference, orders.line_items, CAST(NOW(6) AS DATETIME(6)) AS now
+SELECT /*+ MAX_EXECUTION_TIME(1000) */ orders.id, orders.request_key, orders.fingerprint, orders.customer, orders.status, orders.version, orders.needs_refund, orders.double_payment, orders.total, orders.created_at, orders.expires_at, orders.phone, orders.email, orders.ship_name, orders.ship_address, orders.reference, orders.line_items, orders.wrong_payment, CAST(NOW(6) AS DATETIME(6)) AS now
 FROM orders FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) ORDER BY id FOR UPDATE
 `
 
@@ -156,6 +180,7 @@ func (q *Queries) OrderGetManyForUpdate(ctx context.Context, ids []string) ([]Or
 			&i.Order.ShipAddress,
 			&i.Order.Reference,
 			&i.Order.LineItems,
+			&i.Order.WrongPayment,
 			&i.Now,
 		); err != nil {
 			return nil, err
@@ -296,7 +321,7 @@ func (q *Queries) OrderInsert(ctx context.Context, arg OrderInsertParams) error 
 }
 
 const orderList = `-- name: OrderList :many
-SELECT id, request_key, fingerprint, customer, status, version, needs_refund, double_payment, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items FROM orders WHERE id < ? ORDER BY id DESC LIMIT ?
+SELECT id, request_key, fingerprint, customer, status, version, needs_refund, double_payment, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items, wrong_payment FROM orders WHERE id < ? ORDER BY id DESC LIMIT ?
 `
 
 type OrderListParams struct {
@@ -331,6 +356,7 @@ func (q *Queries) OrderList(ctx context.Context, arg OrderListParams) ([]Order, 
 			&i.ShipAddress,
 			&i.Reference,
 			&i.LineItems,
+			&i.WrongPayment,
 		); err != nil {
 			return nil, err
 		}
@@ -346,7 +372,7 @@ func (q *Queries) OrderList(ctx context.Context, arg OrderListParams) ([]Order, 
 }
 
 const orderListByStatus = `-- name: OrderListByStatus :many
-SELECT id, request_key, fingerprint, customer, status, version, needs_refund, double_payment, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items FROM orders FORCE INDEX (orders_by_status)
+SELECT id, request_key, fingerprint, customer, status, version, needs_refund, double_payment, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items, wrong_payment FROM orders FORCE INDEX (orders_by_status)
 WHERE status = ? AND expires_at IS NULL AND id < ?
 ORDER BY id DESC LIMIT ?
 `
@@ -384,6 +410,7 @@ func (q *Queries) OrderListByStatus(ctx context.Context, arg OrderListByStatusPa
 			&i.ShipAddress,
 			&i.Reference,
 			&i.LineItems,
+			&i.WrongPayment,
 		); err != nil {
 			return nil, err
 		}
@@ -399,7 +426,7 @@ func (q *Queries) OrderListByStatus(ctx context.Context, arg OrderListByStatusPa
 }
 
 const orderListPending = `-- name: OrderListPending :many
-SELECT id, request_key, fingerprint, customer, status, version, needs_refund, double_payment, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items FROM orders FORCE INDEX (orders_by_status)
+SELECT id, request_key, fingerprint, customer, status, version, needs_refund, double_payment, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items, wrong_payment FROM orders FORCE INDEX (orders_by_status)
 WHERE status = 'pending'
   AND (expires_at < ? OR (expires_at = ? AND id < ?))
 ORDER BY expires_at DESC, id DESC LIMIT ?
@@ -443,6 +470,7 @@ func (q *Queries) OrderListPending(ctx context.Context, arg OrderListPendingPara
 			&i.ShipAddress,
 			&i.Reference,
 			&i.LineItems,
+			&i.WrongPayment,
 		); err != nil {
 			return nil, err
 		}
@@ -458,7 +486,7 @@ func (q *Queries) OrderListPending(ctx context.Context, arg OrderListPendingPara
 }
 
 const orderListRefundDue = `-- name: OrderListRefundDue :many
-SELECT orders.id, orders.request_key, orders.fingerprint, orders.customer, orders.status, orders.version, orders.needs_refund, orders.double_payment, orders.total, orders.created_at, orders.expires_at, orders.phone, orders.email, orders.ship_name, orders.ship_address, orders.reference, orders.line_items FROM refund_due JOIN orders ON orders.id = refund_due.order_id
+SELECT orders.id, orders.request_key, orders.fingerprint, orders.customer, orders.status, orders.version, orders.needs_refund, orders.double_payment, orders.total, orders.created_at, orders.expires_at, orders.phone, orders.email, orders.ship_name, orders.ship_address, orders.reference, orders.line_items, orders.wrong_payment FROM refund_due JOIN orders ON orders.id = refund_due.order_id
 WHERE refund_due.order_id < ? ORDER BY refund_due.order_id DESC LIMIT ?
 `
 
@@ -494,6 +522,7 @@ func (q *Queries) OrderListRefundDue(ctx context.Context, arg OrderListRefundDue
 			&i.ShipAddress,
 			&i.Reference,
 			&i.LineItems,
+			&i.WrongPayment,
 		); err != nil {
 			return nil, err
 		}
@@ -509,7 +538,7 @@ func (q *Queries) OrderListRefundDue(ctx context.Context, arg OrderListRefundDue
 }
 
 const ordersByKey = `-- name: OrdersByKey :many
-SELECT id, request_key, fingerprint, customer, status, version, needs_refund, double_payment, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items FROM orders FORCE INDEX (orders_once) WHERE request_key IN (/*SLICE:request_keys*/?)
+SELECT id, request_key, fingerprint, customer, status, version, needs_refund, double_payment, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items, wrong_payment FROM orders FORCE INDEX (orders_once) WHERE request_key IN (/*SLICE:request_keys*/?)
 `
 
 func (q *Queries) OrdersByKey(ctx context.Context, requestKeys [][]byte) ([]Order, error) {
@@ -549,6 +578,7 @@ func (q *Queries) OrdersByKey(ctx context.Context, requestKeys [][]byte) ([]Orde
 			&i.ShipAddress,
 			&i.Reference,
 			&i.LineItems,
+			&i.WrongPayment,
 		); err != nil {
 			return nil, err
 		}
@@ -596,6 +626,52 @@ func (q *Queries) OrdersDue(ctx context.Context, arg OrdersDueParams) ([]OrdersD
 	for rows.Next() {
 		var i OrdersDueRow
 		if err := rows.Scan(&i.ID, &i.ExpiresAt); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const ordersInKeyRanges = `-- name: OrdersInKeyRanges :many
+SELECT request_key, customer, status, line_items FROM orders FORCE INDEX (orders_once)
+WHERE (/*repeat*/ request_key >= ? AND request_key <= ? /*end*/)
+ORDER BY request_key LIMIT 2048
+`
+
+type OrdersInKeyRangesParams struct {
+	FirstKey []byte
+	LastKey  []byte
+}
+
+type OrdersInKeyRangesRow struct {
+	RequestKey []byte
+	Customer   string
+	Status     string
+	LineItems  string
+}
+
+func (q *Queries) OrdersInKeyRanges(ctx context.Context, arg OrdersInKeyRangesParams) ([]OrdersInKeyRangesRow, error) {
+	rows, err := q.db.QueryContext(ctx, ordersInKeyRanges, arg.FirstKey, arg.LastKey)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []OrdersInKeyRangesRow
+	for rows.Next() {
+		var i OrdersInKeyRangesRow
+		if err := rows.Scan(
+			&i.RequestKey,
+			&i.Customer,
+			&i.Status,
+			&i.LineItems,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -673,44 +749,6 @@ func (q *Queries) OrdersStillPending(ctx context.Context, ids []string) ([]strin
 			return nil, err
 		}
 		items = append(items, id)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const ordersTowardsLimits = `-- name: OrdersTowardsLimits :many
-SELECT customer, line_items FROM orders FORCE INDEX (orders_once)
-WHERE status IN ('pending', 'paid', 'shipped') AND (/*repeat*/ request_key >= ? AND request_key <= ? /*end*/)
-`
-
-type OrdersTowardsLimitsParams struct {
-	FirstKey []byte
-	LastKey  []byte
-}
-
-type OrdersTowardsLimitsRow struct {
-	Customer  string
-	LineItems string
-}
-
-func (q *Queries) OrdersTowardsLimits(ctx context.Context, arg OrdersTowardsLimitsParams) ([]OrdersTowardsLimitsRow, error) {
-	rows, err := q.db.QueryContext(ctx, ordersTowardsLimits, arg.FirstKey, arg.LastKey)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []OrdersTowardsLimitsRow
-	for rows.Next() {
-		var i OrdersTowardsLimitsRow
-		if err := rows.Scan(&i.Customer, &i.LineItems); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err

@@ -12,16 +12,18 @@ import (
 )
 
 const orderEventInsert = `-- name: OrderEventInsert :exec
-INSERT INTO order_event (order_id, version, kind, reference, actor, created_at) VALUES /*repeat*/ (?, ?, ?, ?, ?, ?) /*end*/
+INSERT INTO order_event (order_id, version, kind, reference, actor, happened_at, amount, restocked) VALUES /*repeat*/ (?, ?, ?, ?, ?, ?, ?, ?) /*end*/
 `
 
 type OrderEventInsertParams struct {
-	OrderID   string
-	Version   int64
-	Kind      string
-	Reference string
-	Actor     string
-	CreatedAt time.Time
+	OrderID    string
+	Version    int64
+	Kind       string
+	Reference  string
+	Actor      string
+	HappenedAt time.Time
+	Amount     int64
+	Restocked  bool
 }
 
 func (q *Queries) OrderEventInsert(ctx context.Context, arg OrderEventInsertParams) error {
@@ -31,13 +33,15 @@ func (q *Queries) OrderEventInsert(ctx context.Context, arg OrderEventInsertPara
 		arg.Kind,
 		arg.Reference,
 		arg.Actor,
-		arg.CreatedAt,
+		arg.HappenedAt,
+		arg.Amount,
+		arg.Restocked,
 	)
 	return err
 }
 
 const orderEventList = `-- name: OrderEventList :many
-SELECT order_id, version, kind, reference, actor, created_at FROM order_event FORCE INDEX (PRIMARY) WHERE order_id IN (/*SLICE:ids*/?) ORDER BY order_id, version
+SELECT order_id, version, kind, reference, actor, happened_at, amount, restocked FROM order_event FORCE INDEX (PRIMARY) WHERE order_id IN (/*SLICE:ids*/?) ORDER BY order_id, version
 `
 
 func (q *Queries) OrderEventList(ctx context.Context, ids []string) ([]OrderEvent, error) {
@@ -65,7 +69,9 @@ func (q *Queries) OrderEventList(ctx context.Context, ids []string) ([]OrderEven
 			&i.Kind,
 			&i.Reference,
 			&i.Actor,
-			&i.CreatedAt,
+			&i.HappenedAt,
+			&i.Amount,
+			&i.Restocked,
 		); err != nil {
 			return nil, err
 		}

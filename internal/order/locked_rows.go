@@ -9,10 +9,15 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/store"
 )
 
-const probeEvery = 20 * time.Millisecond
+const (
+	probeEvery = 20 * time.Millisecond
+	// maxLockedRows is where a table counts as locked whole, and a batch that meets another locked row is refused.
+	maxLockedRows = 8192
+)
 
 // rowLocks probes the row locks of one table.
 type rowLocks interface {
@@ -58,6 +63,9 @@ func (l *lockedRows) freed(keys []string) <-chan struct{} {
 
 // find marks the locked rows among keys.
 func (l *lockedRows) find(ctx context.Context, keys []string) error {
+	if len(keys) == 0 {
+		return nil
+	}
 	existing, err := l.locks.Existing(ctx, distinct(keys))
 	if err != nil {
 		return err
@@ -70,6 +78,9 @@ func (l *lockedRows) find(ctx context.Context, keys []string) error {
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if len(l.rows) >= maxLockedRows && len(free) < len(existing) {
+		return fault.Retry(fault.Busy, "another transaction is in the way", nil)
+	}
 	for _, key := range existing {
 		if _, isFree := slices.BinarySearch(free, key); !isFree && l.rows[key] == nil {
 			l.rows[key] = make(chan struct{})

@@ -38,21 +38,23 @@ func (s *Service) GetSeveral(ctx context.Context, ids []string) ([]Order, error)
 
 // An Outcome is what became of one of several orders.
 type Outcome struct {
-	ID  string
-	Err error
+	ID       string
+	Recorded EventKind // as in Applied
+	Err      error
 }
 
 // ApplyMany takes c's step on each order, and all at once, so that they share a batch. One refusal stops no other.
-func (s *Service) ApplyMany(ctx context.Context, ids []string, c Change) ([]Outcome, error) {
+// versions has the Version of each change, by id.
+func (s *Service) ApplyMany(ctx context.Context, ids []string, versions map[string]int64, c Change) ([]Outcome, error) {
 	ids, err := chosenIDs(ids)
 	outcomes := make([]Outcome, len(ids))
 	var all sync.WaitGroup
 	for i, id := range ids {
 		all.Go(func() {
 			one := c
-			one.ID = id
-			_, refusal := s.Apply(ctx, one)
-			outcomes[i] = Outcome{id, refusal}
+			one.ID, one.Version = id, versions[id]
+			applied, refusal := s.Apply(ctx, one)
+			outcomes[i] = Outcome{id, applied.Recorded, refusal}
 		})
 	}
 	all.Wait()

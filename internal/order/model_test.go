@@ -24,6 +24,7 @@ type model struct {
 }
 
 type modelOrder struct {
+	restocked         bool
 	id, customer, key string
 	units             map[string]int64
 	status            string // the status, or "owed" for one that needs a refund
@@ -145,6 +146,7 @@ func (m *model) take(o *modelOrder, c order.Change) fault.Code {
 		m.move(o, 1, -1)
 	case "shipped refund":
 		if o.status = "refunded"; c.Restock {
+			o.restocked = true
 			m.move(o, 1, 0)
 		}
 	case "owed refund":
@@ -160,7 +162,8 @@ func (m *model) take(o *modelOrder, c order.Change) fault.Code {
 		o.status = "paid"
 		m.move(o, -1, 1)
 	default:
-		if !o.taken[c.Step] {
+		otherRefund := c.Step == order.Refund && o.taken[order.Ship] && c.Restock != o.restocked
+		if !o.taken[c.Step] || otherRefund || o.status == "refunded" && c.Step == order.Pay {
 			return fault.InvalidTransition
 		}
 	}

@@ -20,6 +20,7 @@ type Order struct {
 	HoldLeft      time.Duration // until ExpiresAt by the database's clock; set by Get alone
 	NeedsRefund   bool          // it was paid when it could no longer be filled
 	DoublePayment bool          // it was paid under more than one reference
+	WrongPayment  bool          // a payment came whose amount is not the total
 	Version       int64
 }
 
@@ -38,7 +39,7 @@ type Contact struct {
 	ShipAddress string
 }
 
-func (o *Order) refundDue() bool { return o.NeedsRefund || o.DoublePayment }
+func (o *Order) refundDue() bool { return o.NeedsRefund || o.DoublePayment || o.WrongPayment }
 
 func errNotFound(id string) error {
 	return fault.New(fault.NotFound, "there is no order %.64q", id)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/shop/shop/internal/batch"
@@ -28,7 +29,7 @@ var (
 // A taskState is one request's progress through a pipeline.
 type taskState struct {
 	deadline time.Time
-	unlocked <-chan struct{} // closed when the locked row that it waits for is free
+	unlocked <-chan struct{} // closed when the row that it waits for is free, or counted
 	err      error
 }
 
@@ -55,6 +56,8 @@ type pipeline[T task] struct {
 
 	queue *batch.Queue[T]
 	slots chan struct{} // in place of the queue, when batching is off
+
+	slotWaiters, setAside atomic.Int64 // each at most maxWaiting
 }
 
 func newPipeline[T task](config Config, endpoint, strategy string, commit func(context.Context, []T) error, tables ...table[T]) *pipeline[T] {
@@ -84,19 +87,34 @@ func (p *pipeline[T]) submit(ctx context.Context, t T) error {
 		if state.unlocked == nil {
 			return state.err
 		}
-		select {
-		case <-state.unlocked:
-		case <-time.After(time.Until(state.deadline)):
-			return errBusy
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := p.awaitRow(ctx, state); err != nil {
+			return err
 		}
+	}
+}
+
+func (p *pipeline[T]) awaitRow(ctx context.Context, state *taskState) error {
+	defer p.setAside.Add(-1)
+	if p.setAside.Add(1) > maxWaiting {
+		return batch.ErrFull
+	}
+	select {
+	case <-state.unlocked:
+		return nil
+	case <-time.After(time.Until(state.deadline)):
+		return errBusy
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 
 func (p *pipeline[T]) enter(t T) error {
 	if p.queue != nil {
 		return p.queue.Do(context.Background(), t, t.weight())
+	}
+	defer p.slotWaiters.Add(-1)
+	if p.slotWaiters.Add(1) > maxWaiting {
+		return batch.ErrFull
 	}
 	select {
 	case p.slots <- struct{}{}:

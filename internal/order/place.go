@@ -25,6 +25,7 @@ type Placer struct {
 // A placeTask is a request on its way to a result.
 type placeTask struct {
 	taskState
+	buyerUse
 	Request
 	key         requestKey
 	fingerprint int64
@@ -57,7 +58,8 @@ func newPlacer(s *Service, strategy stock.Strategy, lockedProducts *lockedRows) 
 	// Without the queue, transactions run side by side, and could not share the cache.
 	p.policy = retryPolicy{guard: strategy.Guard, hasCache: strategy.CacheReads && s.config.MaxBatch > 1}
 	p.pipeline = newPipeline(s.config, PlaceEndpoint, strategy.Name, p.commit,
-		table[*placeTask]{lockedProducts, func(p *placeTask, skus []string) []string { return appendSKUs(skus, p.Lines) }})
+		table[*placeTask]{lockedProducts, func(p *placeTask, skus []string) []string { return appendSKUs(skus, p.Lines) }},
+		table[*placeTask]{s.lockedBuyers, (*placeTask).appendBuyers})
 	return p
 }
 
@@ -116,7 +118,7 @@ func (p *Placer) try(ctx context.Context, tx *store.Tx, b *placeBatch) error {
 	for i, id := range newIDs(b.ledger.Now, len(byKey)) {
 		byKey[i].id = id
 	}
-	if err := b.decide(ctx, tx, cached); err != nil {
+	if err := b.decide(ctx, tx, p.service, cached); err != nil {
 		return err
 	}
 	return p.write(ctx, tx, b, byKey)

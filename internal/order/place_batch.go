@@ -27,11 +27,11 @@ type placeBatch struct {
 //
 // Keys are looked up after products and buyers are read. The other way round, a
 // retry could miss its own order, and then be refused for the stock that it took.
-func (b *placeBatch) decide(ctx context.Context, tx *store.Tx, cachedProducts bool) error {
+func (b *placeBatch) decide(ctx context.Context, tx *store.Tx, s *Service, cachedProducts bool) error {
 	for _, one := range b.tasks {
-		b.buyers.want(b.ledger, one.Customer, one.Lines, one.HoldCaps)
+		one.buyerRows = b.buyers.want(b.ledger, one.Customer, one.Lines, one.HoldCaps, true)
 	}
-	if err := b.buyers.load(ctx, tx, b.ledger); err != nil {
+	if err := b.buyers.load(ctx, tx, s); err != nil {
 		return err
 	}
 	keys := make(usedKeys, len(b.tasks))
@@ -43,7 +43,7 @@ func (b *placeBatch) decide(ctx context.Context, tx *store.Tx, cachedProducts bo
 	}
 	var refused []*placeTask
 	for _, one := range b.tasks {
-		if keys.answer(one) {
+		if one.setAside(one.state()) || keys.answer(one) {
 			continue
 		}
 		one.result, one.payment = Placed{}, nil
@@ -63,7 +63,7 @@ func (b *placeBatch) decide(ctx context.Context, tx *store.Tx, cachedProducts bo
 }
 
 func (b *placeBatch) grant(one *placeTask) error {
-	buyer := Buyer{Storefront: one.Storefront, Guest: one.Guest, bought: b.buyers.bought, customer: one.Customer}
+	buyer := Buyer{Storefront: one.Storefront, Guest: one.Guest, tallies: b.buyers.talliesOf(one.Customer)}
 	total, refusal := checkSale(b.ledger, one.Lines, buyer, everyObstacle)
 	if refusal != nil {
 		return refusal
@@ -89,6 +89,7 @@ func (b *placeBatch) grant(one *placeTask) error {
 		one.payAtOnce()
 	}
 	take.apply(b.ledger, &one.result.Order, "")
-	b.buyers.add(b.ledger, &one.result.Order, one.HoldCaps)
+	b.buyers.move(b.ledger, &one.result.Order, "")
+	b.buyers.addHold(one.id, one.HoldCaps)
 	return nil
 }

@@ -53,14 +53,17 @@ func (s *Service) History(ctx context.Context, o Order) ([]Event, error) {
 }
 
 func eventFrom(row dbgen.OrderEvent) Event {
-	return Event{Kind: EventKind(row.Kind), Version: row.Version, Reference: row.Reference, Actor: row.Actor, At: row.CreatedAt}
+	return Event{
+		Kind: EventKind(row.Kind), Version: row.Version, Reference: row.Reference, Amount: row.Amount, Restocked: row.Restocked,
+		Actor: row.Actor, At: row.HappenedAt,
+	}
 }
 
 // A Filter narrows a list of orders. The zero Filter lists all.
 type Filter struct {
 	Customer  string
 	Status    Status
-	RefundDue bool // only those with NeedsRefund or DoublePayment; goes with no other filter
+	RefundDue bool // only those with NeedsRefund, DoublePayment or WrongPayment; goes with no other filter
 }
 
 func (f Filter) check() error {

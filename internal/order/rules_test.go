@@ -127,7 +127,7 @@ func TestHoldCapsCountPendingOrdersAcrossNodes(t *testing.T) {
 	rush(2)
 
 	testdb.Exec(t, s.db, "UPDATE buyer SET updated_at = '2001-01-01' WHERE name = 'hold:address'")
-	testdb.Exec(t, s.db, "INSERT INTO buyer VALUES ('customer:old', 1, '', '2001-01-01')")
+	testdb.Exec(t, s.db, "INSERT INTO buyer VALUES ('customer:old', 1, '', '2001-01-01', '')")
 	s.check(s.Sweep(t.Context()))
 	if left := testdb.Value[string](t, s.db, "SELECT GROUP_CONCAT(name ORDER BY name) FROM buyer"); left != "customer:old,hold:session" {
 		t.Errorf("the sweep left %s", left)

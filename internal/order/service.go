@@ -63,6 +63,10 @@ type Service struct {
 	reader    *batch.Loader[string, Order]
 	placers   lock.ByStrategy[*Placer]
 	changers  lock.ByStrategy[*Changer]
+
+	lockedBuyers *lockedRows
+	recounts     *recounter
+	longLists    *store.DB // for listing customers who have many orders
 }
 
 // Pool gives the pipelines connections that readers cannot use up.
@@ -84,8 +88,10 @@ func New(db *store.DB, locker *lock.Locker, inventory *stock.Inventory, config C
 	s := &Service{db: db, inventory: inventory, config: config}
 	s.reader = batch.NewLoader(s.getMany)
 
-	probes := db.Fork("probes", 4)
+	probes := db.Fork("probes", 6)
 	lockedProducts, lockedOrders := newLockedRows(stock.RowLocks{DB: probes}), newLockedRows(orderRowLocks{probes})
+	s.lockedBuyers, s.recounts = newLockedRows(buyerRowLocks{probes}), newRecounter(db.Fork("recounts", 2))
+	s.longLists = db.Fork("long-lists", 2)
 	var placers []*Placer
 	for _, strategy := range config.PlaceStrategies {
 		placers = append(placers, newPlacer(s, strategy, lockedProducts))
@@ -112,7 +118,7 @@ func (s *Service) Place(ctx context.Context, r Request) (Placed, error) {
 }
 
 // Apply takes a step under the default strategy.
-func (s *Service) Apply(ctx context.Context, c Change) (Order, error) {
+func (s *Service) Apply(ctx context.Context, c Change) (Applied, error) {
 	return s.changers.Default().Apply(ctx, c)
 }
 

@@ -128,8 +128,8 @@ func (s *shop) buy(customer string, skus ...string) string {
 	return placed.ID
 }
 
-func (s *shop) change(c order.Change) (order.Order, error) {
-	return untilNotBusy(func() (order.Order, error) { return s.Apply(s.t.Context(), c) })
+func (s *shop) change(c order.Change) (order.Applied, error) {
+	return untilNotBusy(func() (order.Applied, error) { return s.Apply(s.t.Context(), c) })
 }
 
 func (s *shop) step(id string, steps ...order.Step) {

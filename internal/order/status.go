@@ -17,6 +17,13 @@ type Change struct {
 	Reference string // of the payment, with Pay
 	Amount    *int64 // with Pay; if set, it must be the order's total
 	Restock   bool   // with Refund: shipped goods came back
+	Version   int64  // if set, the version of the order that the caller saw; any other is refused as Stale
+}
+
+// Applied is an order after a step.
+type Applied struct {
+	Order
+	Recorded EventKind // what the step added to the history; empty if it changed nothing
 }
 
 func (c Change) check() error {
@@ -25,6 +32,9 @@ func (c Change) check() error {
 	}
 	if !slices.Contains([]Step{Pay, Cancel, Ship, Refund, Settle}, c.Step) {
 		return fault.Invalid("step", "must be pay, cancel, ship, refund or settle")
+	}
+	if c.Amount != nil && *c.Amount < 0 {
+		return fault.Invalid("amount", "must not be negative")
 	}
 	return cmp.Or(fault.CheckBytes("reference", c.Reference, MaxText), fault.CheckLine("actor", c.Actor, MaxText))
 }
@@ -40,9 +50,10 @@ type Changer struct {
 // A changeTask is a change on its way to a result.
 type changeTask struct {
 	taskState
+	buyerUse
 	Change
 	moves  []Line // whose stock the step may move; known once the order has been read
-	result Order
+	result Applied
 }
 
 func (t *changeTask) weight() int { return len(t.moves) }
@@ -51,7 +62,8 @@ func newChanger(s *Service, strategy StatusStrategy, lockedOrders, lockedProduct
 	c := &Changer{service: s, strategy: strategy, locked: lockedProducts}
 	c.pipeline = newPipeline(s.config, StatusEndpoint, strategy.Name, c.commit,
 		table[*changeTask]{lockedOrders, func(one *changeTask, ids []string) []string { return append(ids, one.ID) }},
-		table[*changeTask]{lockedProducts, func(one *changeTask, skus []string) []string { return appendSKUs(skus, one.moves) }})
+		table[*changeTask]{lockedProducts, func(one *changeTask, skus []string) []string { return appendSKUs(skus, one.moves) }},
+		table[*changeTask]{s.lockedBuyers, (*changeTask).appendBuyers})
 	return c
 }
 
@@ -59,16 +71,16 @@ func newChanger(s *Service, strategy StatusStrategy, lockedOrders, lockedProduct
 func (c *Changer) Strategy() string { return c.strategy.Name }
 
 // Apply takes a step and returns the order after it. Repeating a step changes nothing.
-func (c *Changer) Apply(ctx context.Context, change Change) (_ Order, err error) {
+func (c *Changer) Apply(ctx context.Context, change Change) (_ Applied, err error) {
 	if report := c.service.config.Changed; report != nil {
 		defer func() { report(change.Step, err) }()
 	}
 	if err := change.check(); err != nil {
-		return Order{}, err
+		return Applied{}, err
 	}
 	one := &changeTask{Change: change}
 	if err := c.pipeline.submit(ctx, one); err != nil {
-		return Order{}, err
+		return Applied{}, err
 	}
 	return one.result, nil
 }
@@ -85,11 +97,13 @@ func (c *Changer) commit(ctx context.Context, tasks []*changeTask) error {
 		if err != nil {
 			return err
 		}
-		if err := b.readStock(ctx, tx, c.service.inventory, c.locked, tasks, forUpdate); err != nil {
+		if err := b.readStock(ctx, tx, c.service, c.locked, tasks, forUpdate); err != nil {
 			return err
 		}
 		for _, one := range tasks {
-			one.err = b.decide(one)
+			if !one.setAside(one.state()) {
+				one.err = b.decide(one)
+			}
 		}
 		return c.write(ctx, tx, b)
 	})
@@ -98,7 +112,7 @@ func (c *Changer) commit(ctx context.Context, tasks []*changeTask) error {
 func (c *Changer) write(ctx context.Context, tx *store.Tx, b *statusBatch) error {
 	updates := b.updates()
 	if len(updates) == 0 {
-		return nil
+		return b.buyers.save(ctx, tx) // a refusal may have counted a long history
 	}
 	if err := c.strategy.WriteOrders(ctx, tx, updates); err != nil {
 		return err

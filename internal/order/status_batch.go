@@ -73,18 +73,17 @@ func readOrders(ctx context.Context, tx *store.Tx, ids []string, forUpdate bool)
 
 // readStock reads the products that the batch may move. Paying in time moves
 // none, so it never waits for a sale.
-func (b *statusBatch) readStock(ctx context.Context, tx *store.Tx, inventory *stock.Inventory, locked *lockedRows, tasks []*changeTask, forUpdate bool) (err error) {
+func (b *statusBatch) readStock(ctx context.Context, tx *store.Tx, s *Service, locked *lockedRows, tasks []*changeTask, forUpdate bool) (err error) {
 	var skus []string
-	var revived []*orderState
 	for _, one := range tasks {
 		o := b.byID[one.ID]
+		one.moves, one.buyerRows = nil, nil
 		if o == nil || one.Step == Settle || one.Step == Pay && o.Status != Expired {
 			continue
 		}
 		one.moves, skus = o.Lines, appendSKUs(skus, o.Lines)
-		if one.Step == Pay {
-			revived = append(revived, o)
-		}
+		// A refund may free a limit and write no product, so no version would show that the limit was set meanwhile.
+		forUpdate = forUpdate || one.Step == Refund && o.Status != Paid
 	}
 	if locked.among(skus) {
 		return errRowLocked
@@ -93,7 +92,7 @@ func (b *statusBatch) readStock(ctx context.Context, tx *store.Tx, inventory *st
 		return errOverweight
 	}
 	skus = distinct(skus)
-	if b.ledger, err = inventory.Open(ctx, tx, skus, forUpdate); err != nil {
+	if b.ledger, err = s.inventory.Open(ctx, tx, skus, forUpdate); err != nil {
 		return err
 	}
 	for _, sku := range skus {
@@ -101,10 +100,12 @@ func (b *statusBatch) readStock(ctx context.Context, tx *store.Tx, inventory *st
 			return fmt.Errorf("product %q was deleted from the database, but an order names it", sku)
 		}
 	}
-	for _, o := range revived {
-		b.buyers.want(b.ledger, o.Customer, o.Lines, nil)
+	for _, one := range tasks {
+		if one.moves != nil && one.Step != Ship { // shipped units count as paid ones do
+			one.buyerRows = b.buyers.want(b.ledger, b.byID[one.ID].Customer, one.moves, nil, one.Step == Pay)
+		}
 	}
-	return b.buyers.load(ctx, tx, b.ledger)
+	return b.buyers.load(ctx, tx, s)
 }
 
 func (b *statusBatch) decide(one *changeTask) error {
@@ -112,40 +113,69 @@ func (b *statusBatch) decide(one *changeTask) error {
 	if o == nil {
 		return errNotFound(one.ID)
 	}
-	defer func() { one.result = o.Order }()
+	known := len(o.history)
+	err := b.take(o, one.Change)
+	if one.result = (Applied{Order: o.Order}); len(o.history) > known {
+		one.result.Recorded = o.history[known].Kind
+	}
+	return err
+}
+
+func (b *statusBatch) take(o *orderState, c Change) error {
 	switch {
-	case one.Step == Pay:
-		return b.pay(o, one.Change)
-	case one.Step == Settle:
-		if o.DoublePayment {
-			o.DoublePayment = false
-			b.record(o, EventPaymentSettled, one.Change)
+	case c.Version != 0 && c.Version != o.Version:
+		return fault.New(fault.Stale, "the order has changed since you looked at it, and is now %s; nothing was done", o.Status)
+	case c.Step == Pay:
+		return b.pay(o, c)
+	case c.Step == Settle:
+		if o.Allows(Settle) {
+			o.DoublePayment, o.WrongPayment = false, false
+			b.record(o, c.event(EventPaymentSettled))
 		}
 		return nil
-	case o.Allows(one.Step):
-		b.advance(o, one.Change)
+	case o.Allows(c.Step):
+		b.advance(o, c)
 		return nil
-	case o.hasTaken(one.Step):
-		return nil
+	case o.hasTaken(c.Step):
+		return o.checkRepeat(c)
 	default:
-		return o.errInvalid(one.Step)
+		return o.errInvalid(c.Step)
 	}
 }
 
 func (b *statusBatch) advance(o *orderState, c Change) {
-	t := transitions[o.Status][c.Step]
-	if !t.ifRestock || c.Restock {
+	from, t := o.Status, transitions[o.Status][c.Step]
+	event := c.event(EventKind(t.to))
+	if event.Restocked = t.ifRestock && c.Restock; event.Restocked || !t.ifRestock {
 		t.effect.apply(b.ledger, &o.Order, string(t.to))
 	}
 	o.Status, o.ExpiresAt, o.NeedsRefund = t.to, time.Time{}, false
-	b.record(o, EventKind(t.to), c)
+	b.buyers.move(b.ledger, &o.Order, from)
+	b.record(o, event)
 }
 
-func (b *statusBatch) record(o *orderState, kind EventKind, c Change) {
+func (c Change) event(kind EventKind) Event {
+	return Event{Kind: kind, Reference: c.Reference, Actor: c.Actor}
+}
+
+func (b *statusBatch) record(o *orderState, event Event) {
 	o.Version++
-	event := Event{Kind: kind, Version: o.Version, Reference: c.Reference, Actor: c.Actor, At: b.now}
+	event.Version, event.At = o.Version, b.now
 	o.history = append(o.history, event)
 	b.announcements = append(b.announcements, Announcement{o.Order, event})
+}
+
+// checkRepeat refuses the repeat of a step that asks for something else than the step did.
+func (o *orderState) checkRepeat(c Change) error {
+	restocked := slices.ContainsFunc(o.history, func(e Event) bool { return e.Restocked })
+	switch {
+	case c.Step != Refund || !o.hasTaken(Ship) || c.Restock == restocked:
+		return nil
+	case restocked:
+		return fault.New(fault.InvalidTransition, "the order was refunded already, and its goods were put back on sale; adjust the stock if they did not come back")
+	default:
+		return fault.New(fault.InvalidTransition, "the order was refunded already, and this has put nothing back on sale; adjust the stock if the goods came back")
+	}
 }
 
 // hasTaken reports whether the order has had a status that step leads to.

@@ -42,6 +42,6 @@ func orderFrom(row *dbgen.Order) (Order, error) {
 		ID: row.ID, Status: Status(row.Status), Customer: row.Customer, Lines: lines, Total: row.Total,
 		Contact:   Contact{row.Phone, row.Email, row.ShipName, row.ShipAddress},
 		Reference: row.Reference, CreatedAt: row.CreatedAt, ExpiresAt: row.ExpiresAt.Time,
-		NeedsRefund: row.NeedsRefund, DoublePayment: row.DoublePayment, Version: row.Version,
+		NeedsRefund: row.NeedsRefund, DoublePayment: row.DoublePayment, WrongPayment: row.WrongPayment, Version: row.Version,
 	}, err
 }

@@ -47,7 +47,8 @@ func CompareAndSet(ctx context.Context, tx *store.Tx, updates []Update) error {
 	for _, u := range updates {
 		for _, e := range u.Events {
 			events = append(events, dbgen.OrderEventInsertParams{
-				OrderID: u.After.ID, Version: e.Version, Kind: string(e.Kind), Reference: e.Reference, Actor: e.Actor, CreatedAt: e.At,
+				OrderID: u.After.ID, Version: e.Version, Kind: string(e.Kind), Reference: e.Reference, Actor: e.Actor, HappenedAt: e.At,
+				Amount: e.Amount, Restocked: e.Restocked,
 			})
 		}
 	}
@@ -60,17 +61,18 @@ func CompareAndSet(ctx context.Context, tx *store.Tx, updates []Update) error {
 // groupAlike gathers the orders that change in the same way into one UPDATE. Most batches need only one.
 func groupAlike(updates []Update) []*dbgen.OrderCompareAndSetParams {
 	type way struct {
-		status                     Status
-		needsRefund, doublePayment bool
-		from, to                   int64
+		status                                   Status
+		needsRefund, doublePayment, wrongPayment bool
+		from, to                                 int64
 	}
 	var statements []*dbgen.OrderCompareAndSetParams
 	byWay := map[way]*dbgen.OrderCompareAndSetParams{}
 	for _, u := range updates {
-		w := way{u.After.Status, u.After.NeedsRefund, u.After.DoublePayment, u.Before.Version, u.After.Version}
+		w := way{u.After.Status, u.After.NeedsRefund, u.After.DoublePayment, u.After.WrongPayment, u.Before.Version, u.After.Version}
 		if byWay[w] == nil {
 			byWay[w] = &dbgen.OrderCompareAndSetParams{
-				Status: string(w.status), NeedsRefund: w.needsRefund, DoublePayment: w.doublePayment, ReadVersion: w.from, NextVersion: w.to,
+				Status: string(w.status), NeedsRefund: w.needsRefund, DoublePayment: w.doublePayment, WrongPayment: w.wrongPayment,
+				ReadVersion: w.from, NextVersion: w.to,
 			}
 			statements = append(statements, byWay[w])
 		}

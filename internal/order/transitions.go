@@ -31,7 +31,7 @@ const (
 	Cancel Step = "cancel"
 	Ship   Step = "ship"
 	Refund Step = "refund"
-	// Settle says that the extra payments of a double payment have been returned.
+	// Settle says that the payments that were extra or of a wrong amount have been dealt with.
 	Settle Step = "settle"
 	expire Step = "expire"
 )
@@ -72,7 +72,7 @@ var transitions = map[Status]map[Step]transition{
 // Allows reports whether step would change the order, stock permitting.
 func (o *Order) Allows(step Step) bool {
 	if step == Settle {
-		return o.DoublePayment
+		return o.DoublePayment || o.WrongPayment
 	}
 	t, ok := transitions[o.Status][step]
 	return ok && t.ifNeedsRefund == o.NeedsRefund // a payment that must go back never revives an order
@@ -110,8 +110,9 @@ const (
 	EventPlaced         EventKind = "placed"
 	EventNeedsRefund    EventKind = "needs_refund"    // a payment came when the order could not be filled
 	EventDoublePayment  EventKind = "double_payment"  // a payment came under a second reference
+	EventWrongPayment   EventKind = "wrong_payment"   // a payment came whose amount is not the total
 	EventPaymentNamed   EventKind = "payment_named"   // a payment that had no reference got one
-	EventPaymentSettled EventKind = "payment_settled" // the extra payments were returned
+	EventPaymentSettled EventKind = "payment_settled" // the extra or wrong payments were dealt with
 )
 
 // An Event is one entry in an order's history. The order's id and Version identify it.
@@ -119,6 +120,8 @@ type Event struct {
 	Kind      EventKind
 	Version   int64
 	Reference string // of a payment
+	Amount    int64  // of a wrong payment
+	Restocked bool   // a refund put shipped goods back on sale
 	Actor     string
 	At        time.Time
 }

@@ -30,15 +30,16 @@ func TestAnOrdersLife(t *testing.T) {
 		{"cancel cancel ship! refund! expire", "cancelled", 10, 0},
 		{"expire cancel! ship! refund!", "expired", 10, 0},
 		{"pay ship ship pay cancel!", "shipped", 9, 0},
-		{"pay refund cancel! refund restock pay ship!", "refunded", 10, 0},
-		{"pay ship refund restock ship", "refunded", 9, 0},
-		{"pay ship restock restock", "refunded", 10, 0},
+		{"pay refund cancel! refund restock pay! ship!", "refunded", 10, 0},
+		{"pay ship refund restock! refund ship", "refunded", 9, 0},
+		{"pay ship restock restock refund!", "refunded", 10, 0},
 		{"expire pay pay ship", "shipped", 9, 0},
 		{"expire sellout pay! pay! cancel! ship!", "expired needs_refund", 0, 10},
 		{"expire sellout pay! unsell pay!", "expired needs_refund", 10, 0},
 		{"expire sellout pay! restock pay!", "refunded", 0, 10},
 		{"cancel pay! pay! cancel", "cancelled needs_refund", 10, 0},
 		{"cancel pay:A! restock refund pay:A! cancel", "refunded", 10, 0},
+		{"pay:A refund pay:A pay!", "refunded", 10, 0},
 		{"pay:A pay:A pay", "paid", 9, 1},
 		{"pay pay:A pay:A", "paid", 9, 1},
 		{"pay pay:A pay:B", "paid double_payment", 9, 1},
@@ -149,7 +150,7 @@ func TestHistoryKeepsWhoDidWhat(t *testing.T) {
 	for _, e := range history {
 		got = append(got, fmt.Sprintf("%d %s/%s/%s", e.Version, e.Kind, e.Reference, e.Actor))
 	}
-	if want := []string{"1 placed//", "2 paid/A/bank", "3 double_payment/B/card", "4 shipped//depot"}; !slices.Equal(got, want) {
+	if want := []string{"1 placed//", "2 wrong_payment//", "3 paid/A/bank", "4 double_payment/B/card", "5 shipped//depot"}; !slices.Equal(got, want) {
 		t.Errorf("history is %q, want %q", got, want)
 	}
 }

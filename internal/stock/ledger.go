@@ -78,18 +78,8 @@ func (l *Ledger) Terms(sku string) (Terms, bool) {
 	}
 	return Terms{
 		Group: a.row.GroupName, Price: a.row.Price, Stock: a.Stock, Limit: a.row.LimitPerCustomer, Hidden: a.row.Hidden,
-		SaleStart: SaleStartAt(a.row.SaleStartsAt, l.Now),
+		Revision: a.row.Revision, SaleStart: SaleStartAt(a.row.SaleStartsAt, l.Now),
 	}, true
-}
-
-// Members maps the SKUs of the products in groups to their group.
-func (l *Ledger) Members(ctx context.Context, groups []string) (map[string]string, error) {
-	rows, err := l.tx.ProductsInGroups(ctx, groups)
-	members := make(map[string]string, len(rows))
-	for _, row := range rows {
-		members[row.SKU] = row.GroupName
-	}
-	return members, err
 }
 
 // Has reports whether units can be taken from stock.

@@ -40,6 +40,7 @@ type Terms struct {
 	Price, Stock int64
 	Limit        int64 // per customer, over the whole group; 0 is none
 	Hidden       bool
+	Revision     int64
 	SaleStart
 }
 

@@ -10,6 +10,7 @@ import (
 // its result does not exist yet. BufferRows buffers multi-row writes.
 type BufferedWrites interface {
 	AdjustmentInsert(context.Context, dbgen.AdjustmentInsertParams) error
+	BuyerLockNoWait(ctx context.Context, names []string) error
 	OrderCompareAndSet(context.Context, dbgen.OrderCompareAndSetParams) error
 	RefundDueDelete(ctx context.Context, ids []string) error
 	RefundDueInsert(ctx context.Context, id string) error
@@ -17,6 +18,8 @@ type BufferedWrites interface {
 
 // PlainReads are the queries of Tx.NoTx. None may lock: outside a transaction, the lock would end with the statement.
 type PlainReads interface {
+	OrderIDsByCustomer(context.Context, dbgen.OrderIDsByCustomerParams) ([]string, error)
+	OrderIDsByCustomerAndStatus(context.Context, dbgen.OrderIDsByCustomerAndStatusParams) ([]string, error)
 	OrdersByKey(ctx context.Context, keys [][]byte) ([]dbgen.Order, error)
 	ProductLevels(ctx context.Context, skus []string) ([]dbgen.ProductLevelsRow, error)
 }

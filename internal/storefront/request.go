@@ -13,6 +13,7 @@ import (
 
 	"github.com/shop/shop/internal/auth"
 	"github.com/shop/shop/internal/page"
+	phones "github.com/shop/shop/internal/phone"
 )
 
 // A guest and a session are separate cookies, so that a guest is known without a query.
@@ -94,7 +95,7 @@ func (r *request) customers() ([]string, error) {
 	switch phone, err := r.signedIn(); {
 	case phone != "":
 		guests, err := r.sessions.FormerGuests(r.ctx, phone)
-		return append([]string{phone}, guests...), err
+		return append(phones.Spellings(phone), guests...), err
 	case err != nil || r.guest == "":
 		return nil, err
 	default:

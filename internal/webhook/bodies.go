@@ -23,6 +23,7 @@ type Order struct {
 	ShipTo        ShipTo     `json:"ship_to,omitzero"`
 	Status        string     `json:"status"`
 	Total         int64      `json:"total"`
+	WrongPayment  bool       `json:"wrong_payment,omitzero"`
 }
 
 // A Line is part of an Order.
@@ -44,7 +45,7 @@ func OrderEvent(a order.Announcement) Event[Order] {
 	data := Order{
 		ID: o.ID, Status: string(o.Status), Customer: o.Customer, Lines: make([]Line, len(o.Lines)), Total: o.Total,
 		Phone: o.Phone, Email: o.Email, ShipTo: ShipTo{Name: o.ShipName, Address: o.ShipAddress}, Reference: o.Reference,
-		CreatedAt: o.CreatedAt, NeedsRefund: o.NeedsRefund, DoublePayment: o.DoublePayment,
+		CreatedAt: o.CreatedAt, NeedsRefund: o.NeedsRefund, DoublePayment: o.DoublePayment, WrongPayment: o.WrongPayment,
 	}
 	for i, line := range o.Lines {
 		data.Lines[i] = Line{line.SKU, line.Quantity, line.Price}

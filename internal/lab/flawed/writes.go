@@ -56,7 +56,7 @@ func overwriteOrders(ctx context.Context, tx *store.Tx, updates []order.Update) 
 			return err
 		}
 		err = tx.OrderEventInsert(ctx, dbgen.OrderEventInsertParams{
-			OrderID: o.ID, Version: version, Kind: string(event.Kind), Reference: event.Reference, Actor: event.Actor, CreatedAt: event.At,
+			OrderID: o.ID, Version: version, Kind: string(event.Kind), Reference: event.Reference, Actor: event.Actor, HappenedAt: event.At,
 		})
 		if err != nil {
 			return err
