@@ -1,7 +1,6 @@
 package storefront
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -76,10 +75,13 @@ func (r *request) signedIn() (string, error) {
 	return *r.phone, nil
 }
 
-// shopper names who the visitor would order as, for a form to carry.
+// shopper names who the visitor would order as, for a form to carry. Each sign-in is another.
 func (r *request) shopper() string {
-	phone, _ := r.signedIn() // placing calls signedIn itself, and gets the error
-	digest := sha256.Sum256([]byte(cmp.Or(phone, r.guest)))
+	who := r.guest
+	if phone, _ := r.signedIn(); phone != "" { // placing calls signedIn itself, and gets the error
+		who = "session:" + r.session
+	}
+	digest := sha256.Sum256([]byte(who))
 	return base64.RawURLEncoding.EncodeToString(digest[:12])
 }
 

@@ -79,6 +79,13 @@ func TestSigningInOrOutRepeatsNoOrder(t *testing.T) {
 	path = s.submit(confirmed).want(http.StatusSeeOther).location
 	s.submit(form).leadsTo(path)
 	wantOrders(t, node, 3)
+
+	form = s.checkout("MUG")
+	s.post("/sign-out")
+	s.buy("MUG")
+	s.signIn(otherPhone)
+	s.submit(form).want(http.StatusConflict, "nothing more was ordered")
+	wantOrders(t, node, 4)
 }
 
 func TestALostReplyLeadsToTheOrder(t *testing.T) {
