@@ -137,7 +137,7 @@ func (s *Storefront) place(r *request, ordered cart, form contactForm) (order.Pl
 		return order.Placed{}, err
 	}
 	if request.HoldCaps = caps; s.Caps.HoldsPerSession > 0 {
-		request.HoldCaps = append(caps, order.HoldCap{Holder: r.guest, Max: s.Caps.HoldsPerSession})
+		request.HoldCaps = append(request.HoldCaps, order.HoldCap{Holder: r.guest, Max: s.Caps.HoldsPerSession})
 	}
 	placed, err := s.Orders.Place(r.ctx, request)
 	// An order may still be made for a visitor who hung up.

@@ -32,6 +32,11 @@ func TestReleasedDataOpensWhole(t *testing.T) {
 	audit(t, s.dsn)
 	t.Run("replies, replays, limits and tokens", s.checkReplies)
 	t.Run("sessions and pages", s.checkPages)
+	t.Run("codes belong to no browser", func(t *testing.T) {
+		if testdb.Value[int](t, testdb.Open(t, s.dsn), "SELECT COUNT(*) FROM sms_code WHERE asker = '' AND used") != 2 {
+			t.Error("the two codes that shoppers used are not as they were")
+		}
+	})
 	t.Run("leases", s.checkLeases)
 	t.Run("queued messages", s.checkMessages)
 	t.Run("next steps", s.checkSteps)
