@@ -2,7 +2,7 @@
 # Installs what is missing, and says so first. Run it from the repository's root.
 #
 #   server    a database server, unless shop finds one
-#   test      that, its client tools, Chromium, axe-core, wrk and curl
+#   test      that, its client tools, Chromium, axe-core, wrk, curl and Caddy
 #   mysql     MySQL 8.4 through micromamba; prints the path of its mysqld
 #   mariadb   MariaDB through apt; prints the path of its mariadbd
 set -euo pipefail
@@ -112,6 +112,7 @@ test)
 	install_axe
 	has wrk || package wrk wrk wrk
 	has curl || package curl curl curl
+	has caddy || package Caddy caddy caddy
 	;;
 mysql)
 	install_mysql
