@@ -116,13 +116,22 @@ func (c contents) checkNamesAreFree(migrations []migration) error {
 		for _, s := range steps {
 			for _, table := range s.newTables() {
 				if i >= max(c.version, lastUnmarkedVersion) && !ours[table] && c.columns[table] != nil {
-					return fmt.Errorf("the table %s is not the shop's, and this version needs its name. Nothing was changed; rename the table, and start again", table)
+					return c.errNameTaken(table)
 				}
 				ours[table] = true
 			}
 		}
 	}
 	return nil
+}
+
+func (c contents) errNameTaken(table string) error {
+	// A restore replaces only the tables that the backup has. Those of later versions stay, with the progress table.
+	if c.columns[progressTable] != nil {
+		return fmt.Errorf("the database has schema version %d, but also the table %s, whose name a later version needs. Nothing was changed. "+
+			"If a backup was restored over a newer database, restore it into an empty one; if the table is your own, rename the table", c.version, table)
+	}
+	return fmt.Errorf("the table %s is not the shop's, and this version needs its name. Nothing was changed; rename the table, and start again", table)
 }
 
 // queryText runs a query that sqlc cannot check, and gives each value as text.

@@ -178,3 +178,12 @@ func TestABackupRestoredOverAnUpgradeIsMigratedAgain(t *testing.T) {
 	must(t, apply(t, dsn, files))
 	same(t, describe(t, dsn), upgraded)
 }
+
+func TestABackupRestoredBesideNewerTablesIsRefusedWithTheCause(t *testing.T) {
+	dsn, files := upgrade.Load(t), releasedAnd(t, "CREATE TABLE later (id INT PRIMARY KEY)")
+	must(t, apply(t, dsn, files))
+	upgrade.Exec(t, dsn, fmt.Sprint("UPDATE schema_migrations SET version = ", upgrade.ReleasedVersion))
+	if err := apply(t, dsn, files); err == nil || !strings.Contains(err.Error(), "restore it into an empty one") {
+		t.Errorf("got %v", err)
+	}
+}
