@@ -38,15 +38,19 @@ DELETE FROM outbox WHERE id IN (sqlc.slice(ids));
 -- name: OutboxWithdraw :exec
 UPDATE outbox SET life = 1 WHERE id = ? AND state = 'queued';
 
+-- name: OutboxSupersede :exec
+UPDATE outbox FORCE INDEX (PRIMARY) SET life = 1
+WHERE state <> 'sent' AND (attempts > 0 OR problem <> '') AND id IN (sqlc.slice(ids));
+
 -- name: OutboxRetry :exec
 UPDATE outbox SET state = 'queued', due_at = NOW(6), attempts = 0
 WHERE id = ? AND state IN ('failed', 'unknown');
 
 -- name: OutboxGetChannel :one
-SELECT channel FROM outbox WHERE id = ?;
+SELECT channel, life FROM outbox WHERE id = ?;
 
 -- name: OutboxListEnded :many
-SELECT id, kind, recipient, attempts, problem, created_at, due_at
+SELECT id, kind, recipient, life, attempts, problem, created_at, due_at
 FROM outbox FORCE INDEX (outbox_by_due)
 WHERE state = ? AND channel = ? AND due_at <= sqlc.arg(ended_at) AND (due_at < sqlc.arg(ended_at) OR id < sqlc.arg(before_id))
 ORDER BY due_at DESC, id DESC

@@ -27,12 +27,30 @@ func (a *Admin) showMessages(r *request) error {
 
 func (a *Admin) retryMessage(r *request) error {
 	ids := r.posted()["id"]
+	var retried, outdated int
 	for _, id := range ids[:min(len(ids), pageSize)] {
-		// A delivered webhook is deleted, so after a second click it may not be found.
-		if err := a.Outbox.Retry(r.ctx(), id); err != nil && fault.CodeOf(err) != fault.NotFound {
+		switch err := a.Outbox.Retry(r.ctx(), id); {
+		case err == nil, fault.CodeOf(err) == fault.NotFound: // after a second click, a webhook may be delivered and deleted
+			retried++
+		case fault.CodeOf(err) == fault.InvalidTransition:
+			outdated++
+		default:
 			return err
 		}
 	}
-	r.redirect(r.back("/admin/messages"), "Sending again. What fails once more comes back to the list.")
+	r.redirect(r.back("/admin/messages"), "%s", retryOutcome(retried, outdated))
 	return nil
+}
+
+func retryOutcome(retried, outdated int) string {
+	switch {
+	case retried > 0 && outdated > 0:
+		return "Sending again, except what is out of date. What fails once more comes back to the list."
+	case retried > 0:
+		return "Sending again. What fails once more comes back to the list."
+	case outdated > 0:
+		return "Nothing was sent: what you chose is out of date."
+	default:
+		return "Nothing was sent: these messages may have arrived, or are out of date. To send one all the same, use its own Retry button."
+	}
 }

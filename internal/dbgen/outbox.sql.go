@@ -81,14 +81,19 @@ func (q *Queries) OutboxDelete(ctx context.Context, ids []string) error {
 }
 
 const outboxGetChannel = `-- name: OutboxGetChannel :one
-SELECT channel FROM outbox WHERE id = ?
+SELECT channel, life FROM outbox WHERE id = ?
 `
 
-func (q *Queries) OutboxGetChannel(ctx context.Context, id string) (OutboxChannel, error) {
+type OutboxGetChannelRow struct {
+	Channel OutboxChannel
+	Life    int64
+}
+
+func (q *Queries) OutboxGetChannel(ctx context.Context, id string) (OutboxGetChannelRow, error) {
 	row := q.db.QueryRowContext(ctx, outboxGetChannel, id)
-	var channel OutboxChannel
-	err := row.Scan(&channel)
-	return channel, err
+	var i OutboxGetChannelRow
+	err := row.Scan(&i.Channel, &i.Life)
+	return i, err
 }
 
 const outboxGetFront = `-- name: OutboxGetFront :one
@@ -192,7 +197,7 @@ func (q *Queries) OutboxListByRecipient(ctx context.Context, arg OutboxListByRec
 }
 
 const outboxListEnded = `-- name: OutboxListEnded :many
-SELECT id, kind, recipient, attempts, problem, created_at, due_at
+SELECT id, kind, recipient, life, attempts, problem, created_at, due_at
 FROM outbox FORCE INDEX (outbox_by_due)
 WHERE state = ? AND channel = ? AND due_at <= ? AND (due_at < ? OR id < ?)
 ORDER BY due_at DESC, id DESC
@@ -211,6 +216,7 @@ type OutboxListEndedRow struct {
 	ID        string
 	Kind      string
 	Recipient string
+	Life      int64
 	Attempts  int64
 	Problem   string
 	CreatedAt time.Time
@@ -237,6 +243,7 @@ func (q *Queries) OutboxListEnded(ctx context.Context, arg OutboxListEndedParams
 			&i.ID,
 			&i.Kind,
 			&i.Recipient,
+			&i.Life,
 			&i.Attempts,
 			&i.Problem,
 			&i.CreatedAt,
@@ -404,6 +411,26 @@ WHERE id = ? AND state IN ('failed', 'unknown')
 
 func (q *Queries) OutboxRetry(ctx context.Context, id string) error {
 	_, err := q.db.ExecContext(ctx, outboxRetry, id)
+	return err
+}
+
+const outboxSupersede = `-- name: OutboxSupersede :exec
+UPDATE outbox FORCE INDEX (PRIMARY) SET life = 1
+WHERE state <> 'sent' AND (attempts > 0 OR problem <> '') AND id IN (/*SLICE:ids*/?)
+`
+
+func (q *Queries) OutboxSupersede(ctx context.Context, ids []string) error {
+	query := outboxSupersede
+	var queryParams []interface{}
+	if len(ids) > 0 {
+		for _, v := range ids {
+			queryParams = append(queryParams, v)
+		}
+		query = strings.Replace(query, "/*SLICE:ids*/?", strings.Repeat(",?", len(ids))[1:], 1)
+	} else {
+		query = strings.Replace(query, "/*SLICE:ids*/?", "NULL", 1)
+	}
+	_, err := q.db.ExecContext(ctx, query, queryParams...)
 	return err
 }
 

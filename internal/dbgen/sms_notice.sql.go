@@ -26,6 +26,43 @@ func (q *Queries) SMSNoticeInsert(ctx context.Context, arg SMSNoticeInsertParams
 	return err
 }
 
+const sMSNoticeListBeforeRefund = `-- name: SMSNoticeListBeforeRefund :many
+SELECT message_id FROM sms_notice FORCE INDEX (PRIMARY) WHERE event <> 'refunded' AND order_id IN (/*SLICE:ids*/?)
+`
+
+func (q *Queries) SMSNoticeListBeforeRefund(ctx context.Context, ids []string) ([]string, error) {
+	query := sMSNoticeListBeforeRefund
+	var queryParams []interface{}
+	if len(ids) > 0 {
+		for _, v := range ids {
+			queryParams = append(queryParams, v)
+		}
+		query = strings.Replace(query, "/*SLICE:ids*/?", strings.Repeat(",?", len(ids))[1:], 1)
+	} else {
+		query = strings.Replace(query, "/*SLICE:ids*/?", "NULL", 1)
+	}
+	rows, err := q.db.QueryContext(ctx, query, queryParams...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var message_id string
+		if err := rows.Scan(&message_id); err != nil {
+			return nil, err
+		}
+		items = append(items, message_id)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const sMSNoticeListMessageIDs = `-- name: SMSNoticeListMessageIDs :many
 SELECT message_id FROM sms_notice FORCE INDEX (PRIMARY) WHERE order_id IN (/*SLICE:ids*/?)
 `

@@ -61,11 +61,11 @@ func (c *HTTPClient) Do(request *http.Request) (*http.Response, error) {
 
 func failureKindOf(status int) FailureKind {
 	switch {
-	case status == http.StatusTooManyRequests, status == http.StatusRequestTimeout:
+	case status == http.StatusTooManyRequests, status == http.StatusRequestTimeout, status == http.StatusServiceUnavailable:
 		return Temporary
 	case status/100 == 4:
 		return Permanent
-	default: // a server error, or a redirect, may come after the work was done
+	default: // another server error, or a redirect, may come after the work was done
 		return MaybeDelivered
 	}
 }

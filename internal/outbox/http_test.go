@@ -28,7 +28,7 @@ func post(ctx context.Context, t *testing.T, c *HTTPClient, url string) *Failure
 }
 
 func TestVerdictOfAReply(t *testing.T) {
-	for status, want := range map[int]FailureKind{307: MaybeDelivered, 400: Permanent, 401: Permanent, 408: Temporary, 429: Temporary, 500: MaybeDelivered, 503: MaybeDelivered} {
+	for status, want := range map[int]FailureKind{307: MaybeDelivered, 400: Permanent, 401: Permanent, 408: Temporary, 429: Temporary, 500: MaybeDelivered, 502: MaybeDelivered, 503: Temporary} {
 		var requests atomic.Int64
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			requests.Add(1)

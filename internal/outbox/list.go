@@ -29,11 +29,12 @@ type Entry struct {
 	Problem   string // of the last attempt
 	CreatedAt time.Time
 	EndedAt   time.Time // zero while it is queued or sending
+	Expires   bool      // it has a limited life, or was superseded
 }
 
 // Retryable reports whether Retry would take the message.
 func (e Entry) Retryable() bool {
-	return (e.State == Failed || e.State == Unknown) && !policies[e.Channel].secret
+	return (e.State == Failed || e.State == Unknown) && !e.Expires && !policies[e.Channel].secret
 }
 
 // A Page is part of a list, newest first.
@@ -67,7 +68,7 @@ func (o *Outbox) SentTo(ctx context.Context, recipient, cursor string, limit int
 	for i, row := range rows {
 		e := Entry{
 			ID: row.ID, Channel: row.Channel, Kind: row.Kind, Recipient: row.Recipient,
-			State: row.State, Attempts: row.Attempts, Problem: row.Problem, CreatedAt: row.CreatedAt,
+			State: row.State, Attempts: row.Attempts, Problem: row.Problem, CreatedAt: row.CreatedAt, Expires: row.Life != 0,
 		}
 		if !policies[row.Channel].secret {
 			e.Text = string(row.Body)
@@ -104,7 +105,7 @@ func (o *Outbox) Failed(ctx context.Context, cursor string, limit int) (Page, er
 			for _, row := range rows {
 				entries = append(entries, Entry{
 					ID: row.ID, Channel: params.Channel, Kind: row.Kind, Recipient: row.Recipient, State: params.State,
-					Attempts: row.Attempts, Problem: row.Problem, CreatedAt: row.CreatedAt, EndedAt: row.DueAt,
+					Attempts: row.Attempts, Problem: row.Problem, CreatedAt: row.CreatedAt, EndedAt: row.DueAt, Expires: row.Life != 0,
 				})
 			}
 		}
@@ -116,15 +117,17 @@ func (o *Outbox) Failed(ctx context.Context, cursor string, limit int) (Page, er
 // Retry queues a failed or unknown message again, under the same id. An unknown
 // SMS may then arrive twice. A message that is on its way or sent stays as it is.
 func (o *Outbox) Retry(ctx context.Context, id string) error {
-	channel, err := o.db.OutboxGetChannel(ctx, id)
+	row, err := o.db.OutboxGetChannel(ctx, id)
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
 		return fault.New(fault.NotFound, "no such message: it was delivered or pruned")
 	case err != nil:
 		return err
-	case policies[channel].secret:
+	case policies[row.Channel].secret:
 		return fault.New(fault.InvalidTransition, "a code is never sent again; the shopper can ask for a new one")
+	case row.Life != 0:
+		return fault.New(fault.InvalidTransition, "this message is out of date, so it is not sent again")
 	}
-	defer o.wake(channel)
+	defer o.wake(row.Channel)
 	return o.db.OutboxRetry(ctx, id)
 }

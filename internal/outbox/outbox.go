@@ -77,6 +77,12 @@ func (o *Outbox) Withdraw(ctx context.Context, tx *store.Tx, id string) error {
 	return tx.OutboxWithdraw(ctx, id)
 }
 
+// Supersede keeps messages that are no longer true from being tried again, by a dispatcher
+// or by Retry. Those that wait for their first attempt are still sent, in their turn.
+func (o *Outbox) Supersede(ctx context.Context, tx *store.Tx, ids []string) error {
+	return tx.OutboxSupersede(ctx, ids)
+}
+
 // wake tells this node's dispatcher that there are new messages.
 func (o *Outbox) wake(channel Channel) {
 	select {

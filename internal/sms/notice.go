@@ -34,11 +34,15 @@ func (s *Service) Notify(ctx context.Context, tx *store.Tx, notices []Notice) er
 	}
 	var rows []dbgen.SMSNoticeInsertParams
 	var messages []outbox.Message
+	var refunded []string
 	signature := s.signature()
 	for _, n := range notices {
 		text, wanted := noticeTexts[n.Event]
 		if !wanted || n.Phone == "" || !s.countries.Allow(n.Phone) {
 			continue
+		}
+		if n.Event == "refunded" {
+			refunded = append(refunded, n.OrderID)
 		}
 		id := outbox.NewID()
 		rows = append(rows, dbgen.SMSNoticeInsertParams{OrderID: n.OrderID, Event: n.Event, MessageID: id})
@@ -48,10 +52,22 @@ func (s *Service) Notify(ctx context.Context, tx *store.Tx, notices []Notice) er
 	if err == nil && inserted < int64(len(rows)) {
 		messages, err = dropRepeats(ctx, tx, rows, messages)
 	}
+	if err == nil && len(refunded) > 0 {
+		err = s.supersedeEarlier(ctx, tx, refunded)
+	}
 	if err != nil {
 		return fmt.Errorf("record notices: %w", err)
 	}
 	return s.outbox.Add(ctx, tx, outbox.Notices, messages...)
+}
+
+// supersedeEarlier keeps "paid" and "shipped" from reaching a buyer after "refunded".
+func (s *Service) supersedeEarlier(ctx context.Context, tx *store.Tx, refunded []string) error {
+	earlier, err := tx.SMSNoticeListBeforeRefund(ctx, refunded)
+	if err != nil {
+		return err
+	}
+	return s.outbox.Supersede(ctx, tx, earlier)
 }
 
 // dropRepeats keeps the messages whose rows the unique index let in.

@@ -3,6 +3,7 @@ package sms
 import (
 	"testing"
 
+	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/test/testdb"
 )
 
@@ -30,5 +31,25 @@ func TestOneNoticeForEachOrderAndEvent(t *testing.T) {
 	must(t, n.notify(Notice{"a", "paid", testPhone}))
 	if n.count("outbox") != 0 {
 		t.Fatal("pruning let a notice be queued again")
+	}
+}
+
+func TestNoEarlierNoticeIsRetriedAfterTheRefund(t *testing.T) {
+	t.Parallel()
+	n := newNode(t, testdb.DSN(t), Config{})
+	must(t, n.notify(Notice{"a", "paid", testPhone}, Notice{"a", "shipped", testPhone}, Notice{"b", "paid", testPhone}))
+	// "paid" has failed for good, and "shipped" waits for its next attempt.
+	testdb.Exec(t, n.db, `UPDATE outbox SET state = IF(kind = 'paid', 'failed', 'queued'), attempts = 1, problem = 'down',
+		created_at = created_at - INTERVAL 1 MINUTE`)
+	must(t, n.notify(Notice{"a", "refunded", testPhone}))
+	paid := func(order string) string {
+		return testdb.Value[string](t, n.db, "SELECT message_id FROM sms_notice WHERE event = 'paid' AND order_id = ?", order)
+	}
+	wantCode(t, n.outbox.Retry(t.Context(), paid("a")), fault.InvalidTransition)
+	must(t, n.outbox.Retry(t.Context(), paid("b")))
+	n.drain()
+	want := "We have your payment for order b. Thank you.|Your order a has been refunded."
+	if got := testdb.Value[string](t, n.db, "SELECT GROUP_CONCAT(body ORDER BY body SEPARATOR '|') FROM sms_inbox"); got != want {
+		t.Error(got)
 	}
 }

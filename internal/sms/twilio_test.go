@@ -22,6 +22,7 @@ func TestTwiliosReplies(t *testing.T) {
 	}{
 		"created":      {faketwilio.Accept, outbox.Sent, "", 1, 1},
 		"throttled":    {faketwilio.Throttle, outbox.Sent, "", 2, 1},
+		"unavailable":  {faketwilio.Unavailable, outbox.Sent, "", 2, 1},
 		"bad number":   {faketwilio.RejectNumber, outbox.Failed, "answered HTTP 400 with Twilio error 21211", 1, 0},
 		"server error": {faketwilio.AcceptThenFail, outbox.Unknown, "answered HTTP 500 with Twilio error 20500", 1, 1},
 		"no reply":     {faketwilio.AcceptThenHangUp, outbox.Unknown, "no reply", 1, 1},

@@ -27,6 +27,7 @@ type Reply int
 const (
 	Accept Reply = iota
 	Throttle
+	Unavailable
 	RejectNumber
 	AcceptThenFail
 	AcceptThenHangUp
@@ -91,7 +92,7 @@ func (s *Server) follow(w http.ResponseWriter, form url.Values) {
 	if len(s.script) > 0 {
 		reply, s.script = s.script[0], s.script[1:]
 	}
-	if reply != Throttle && reply != RejectNumber {
+	if reply != Throttle && reply != Unavailable && reply != RejectNumber {
 		s.texts = append(s.texts, form)
 	}
 	switch reply {
@@ -102,6 +103,8 @@ func (s *Server) follow(w http.ResponseWriter, form url.Values) {
 		})
 	case Throttle:
 		refuse(w, http.StatusTooManyRequests, 20429, "Too Many Requests")
+	case Unavailable:
+		refuse(w, http.StatusServiceUnavailable, 20503, "Service unavailable")
 	case RejectNumber:
 		refuse(w, http.StatusBadRequest, 21211, "Invalid 'To' Phone Number: "+form.Get("To"))
 	case AcceptThenFail:
