@@ -1,30 +1,32 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"net"
 	"net/url"
+	"os"
+	"strings"
 
 	"github.com/shop/shop/internal/admin"
+	"github.com/shop/shop/internal/app"
 	"github.com/shop/shop/internal/auth"
 	"github.com/shop/shop/internal/store"
 )
 
 type adminCommand struct {
-	Database `embed:""`
-	URL      string `name:"url" default:"http://127.0.0.1:8080" help:"The shop's address, as your browser reaches it."`
-	Demo     bool   `help:"Make the link for the demo shop."`
+	ShopOrDemo `embed:""`
+	URL        string `name:"url" help:"The shop's address, as your browser reaches it. The default comes from SHOP_PUBLIC_URL, SHOP_DOMAIN or SHOP_ADDR, or is http://127.0.0.1:8080."`
 }
 
 func (a *adminCommand) Run(ctx context.Context, out console) error {
-	site, err := url.Parse(a.URL)
+	address := cmp.Or(a.URL, servedAt())
+	site, err := url.Parse(address)
 	if err != nil || site.Host == "" || site.Scheme != "http" && site.Scheme != "https" {
-		return fmt.Errorf("--url must be an address such as https://shop.example, not %q", a.URL)
+		return fmt.Errorf("--url must be an address such as https://shop.example, not %q", address)
 	}
-	if a.Demo {
-		a.useDemoFolder()
-	}
-	return a.existing(ctx, func(db *store.DB) error {
+	return a.database().existing(ctx, func(db *store.DB) error {
 		secret, err := auth.Merchants{DB: db}.NewLink(ctx)
 		if err != nil {
 			return err
@@ -33,4 +35,18 @@ func (a *adminCommand) Run(ctx context.Context, out console) error {
 		_, err = fmt.Fprintln(out.Out, site.Scheme+"://"+site.Host+admin.LinkPath(secret))
 		return err
 	})
+}
+
+// servedAt is the address of a `shop serve` that has this environment.
+func servedAt() string {
+	config := app.Config{PublicURL: os.Getenv("SHOP_PUBLIC_URL")}
+	config.HTTPS.Domain = strings.FieldsFunc(os.Getenv("SHOP_DOMAIN"), func(r rune) bool { return r == ',' })
+	if site := config.Site(); site != "" {
+		return site
+	}
+	host, port, _ := net.SplitHostPort(os.Getenv("SHOP_ADDR")) // both are empty if it is unset
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	return "http://" + net.JoinHostPort(host, cmp.Or(port, "8080"))
 }

@@ -27,16 +27,31 @@ type Database struct {
 
 // AfterApply lets --data outrank SHOP_DSN, or an import meant for a scratch folder would reach the real shop.
 func (d *Database) AfterApply(line *kong.Context) error {
-	typed := func(name string) bool {
-		return slices.ContainsFunc(line.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == name && !p.Resolved })
-	}
-	if typed("data") && typed("dsn") {
+	if typed(line, "data") && typed(line, "dsn") {
 		return errors.New("give --dsn or --data, not both")
 	}
-	if typed("data") {
+	if typed(line, "data") {
 		d.DSN = ""
 	}
 	return nil
+}
+
+// typed reports whether a flag is on the command line, and not only in the environment.
+func typed(line *kong.Context, flag string) bool {
+	return slices.ContainsFunc(line.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == flag && !p.Resolved })
+}
+
+// ShopOrDemo is Database for the commands that also serve the demo.
+type ShopOrDemo struct {
+	Database `embed:""`
+	Demo     bool `help:"Use the demo shop."`
+}
+
+func (s ShopOrDemo) database() Database {
+	if s.Demo {
+		s.useDemoFolder()
+	}
+	return s.Database
 }
 
 // useDemoFolder gives the demo its own default folder, apart from real data.
@@ -69,8 +84,8 @@ func (d Database) migrated(ctx context.Context, fn func(*store.DB) error) error 
 // existing runs fn on a database that is there already, and migrates nothing: a
 // mistyped folder must not pass for an empty shop.
 func (d Database) existing(ctx context.Context, fn func(*store.DB) error) error {
-	if d.DSN == "" && !localdb.Exists(d.folder()) {
-		return fmt.Errorf("there is no shop in %s; name its folder with --data (the demo's is %s), or give --dsn", d.folder(), demoDataFolder)
+	if err := d.checkFolder(); err != nil {
+		return err
 	}
 	return d.withDSN(ctx, func(dsn string) error {
 		if err := schema.Check(ctx, dsn); err != nil {
@@ -78,6 +93,13 @@ func (d Database) existing(ctx context.Context, fn func(*store.DB) error) error 
 		}
 		return withDB(ctx, dsn, fn)
 	})
+}
+
+func (d Database) checkFolder() error {
+	if d.DSN == "" && !localdb.Exists(d.folder()) {
+		return fmt.Errorf("there is no shop in %s; name its folder with --data (the demo's is %s), or give --dsn", d.folder(), demoDataFolder)
+	}
+	return nil
 }
 
 func withDB(ctx context.Context, dsn string, fn func(*store.DB) error) error {

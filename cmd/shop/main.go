@@ -9,6 +9,8 @@ import (
 	"os"
 	"os/signal"
 	"reflect"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -47,6 +49,7 @@ func run(ctx context.Context, args []string, out console) int {
 		kong.Name("shop"),
 		kong.Description("A stock-and-order service that never oversells, on MySQL alone. Try: shop serve --demo"),
 		kong.DefaultEnvars("SHOP"),
+		kong.PostBuild(separateRaceVariables),
 		kong.Writers(out.Out, out.Err),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.BindTo(ctx, (*context.Context)(nil)),
@@ -55,6 +58,8 @@ func run(ctx context.Context, args []string, out console) int {
 	)
 	if len(args) == 0 {
 		args = []string{"--help"}
+	} else if args[0] == "help" {
+		args = slices.Concat(args[1:], []string{"--help"})
 	}
 	command, err := parser.Parse(args)
 	if err != nil {
@@ -70,6 +75,18 @@ func run(ctx context.Context, args []string, out console) int {
 		return 1
 	}
 	return 0
+}
+
+// separateRaceVariables gives the flags of race variables of their own: its --strategy and --stock are not serve's and import's.
+func separateRaceVariables(parser *kong.Kong) error {
+	race := parser.Model.Children[slices.IndexFunc(parser.Model.Children, func(n *kong.Node) bool { return n.Name == "race" })]
+	for _, flag := range race.Flags {
+		if flag.Name != "dsn" && flag.Name != "data" {
+			flag.Envs = []string{"SHOP_RACE_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))}
+			flag.Tag.Envs = flag.Envs
+		}
+	}
+	return nil
 }
 
 // verbatim keeps all the bytes of a path or an argument. kong would replace those that are not UTF-8.

@@ -5,9 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"os"
 	"strings"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/shop/shop/internal/app"
 )
@@ -17,10 +20,13 @@ type serveCommand struct {
 	app.Config `embed:""`
 }
 
-func (s *serveCommand) Run(ctx context.Context, out console) error {
+func (s *serveCommand) Run(ctx context.Context, line *kong.Context, out console) error {
 	s.Operation.Apply(out.Err)
 	if s.Demo {
 		s.useDemoFolder()
+	}
+	if s.Demo && typed(line, "demo") {
+		s.ignoreRealReceivers(line)
 	}
 	// Listening comes first: a port that is taken should not cost a database start.
 	secure, addr := len(s.HTTPS.Domain) > 0, "127.0.0.1:8080"
@@ -56,6 +62,17 @@ func (s *serveCommand) Run(ctx context.Context, out console) error {
 		}
 		return errors.Join(err, node.Close())
 	})
+}
+
+// ignoreRealReceivers keeps a demo that is started in a real shop's environment
+// from announcing pretend payments to its warehouse, or texting at its cost.
+func (s *serveCommand) ignoreRealReceivers(line *kong.Context) {
+	for flag, value := range map[string]*string{"webhook-url": &s.Messaging.WebhookURL, "sms-provider": &s.Messaging.SMSProvider} {
+		if *value != "" && !typed(line, flag) {
+			slog.Warn("the demo takes this setting only as a flag, and ignores the environment's", "flag", "--"+flag)
+			*value = ""
+		}
+	}
 }
 
 func listen(ctx context.Context, addr, flag string) (net.Listener, error) {

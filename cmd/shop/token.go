@@ -18,13 +18,16 @@ type tokenCommand struct {
 }
 
 type tokenCreateCommand struct {
-	Database `embed:""`
-	Name     string     `arg:"" help:"Who will use it. Histories show this name."`
-	Scope    auth.Scope `default:"orders" enum:"orders,admin" help:"orders may read products and handle orders and SMS; admin may also change products."`
+	ShopOrDemo `embed:""`
+	Name       string     `arg:"" help:"Who will use it. Histories show this name."`
+	Scope      auth.Scope `default:"orders" enum:"orders,admin" help:"orders may read products and handle orders and SMS; admin may also change products."`
 }
 
 func (t *tokenCreateCommand) Run(ctx context.Context, out console) error {
-	return t.migrated(ctx, func(db *store.DB) error {
+	if err := t.database().checkFolder(); err != nil {
+		return err
+	}
+	return t.database().migrated(ctx, func(db *store.DB) error {
 		secret, err := auth.NewTokens(db, "").Create(ctx, t.Name, t.Scope, "shop token create")
 		if err == nil {
 			_, err = fmt.Fprintln(out.Out, secret)
@@ -34,11 +37,11 @@ func (t *tokenCreateCommand) Run(ctx context.Context, out console) error {
 }
 
 type tokenListCommand struct {
-	Database `embed:""`
+	ShopOrDemo `embed:""`
 }
 
 func (t *tokenListCommand) Run(ctx context.Context, out console) error {
-	return t.existing(ctx, func(db *store.DB) error {
+	return t.database().existing(ctx, func(db *store.DB) error {
 		tokens, err := auth.NewTokens(db, "").List(ctx)
 		if err != nil {
 			return err
@@ -57,10 +60,10 @@ func (t *tokenListCommand) Run(ctx context.Context, out console) error {
 }
 
 type tokenRevokeCommand struct {
-	Database `embed:""`
-	Name     string `arg:"" help:"The token's name."`
+	ShopOrDemo `embed:""`
+	Name       string `arg:"" help:"The token's name."`
 }
 
 func (t *tokenRevokeCommand) Run(ctx context.Context) error {
-	return t.existing(ctx, func(db *store.DB) error { return auth.NewTokens(db, "").Revoke(ctx, t.Name) })
+	return t.database().existing(ctx, func(db *store.DB) error { return auth.NewTokens(db, "").Revoke(ctx, t.Name) })
 }

@@ -34,6 +34,7 @@ var Spec []byte
 
 // A Server answers the API's calls.
 type Server struct {
+	Demo      bool
 	Tokens    *auth.Tokens
 	Catalog   *catalog.Catalog
 	Inventory *stock.Inventory
@@ -59,12 +60,18 @@ func NoRoute(c *gin.Context) {
 	Refuse(c, fault.New(code, "there is no such call; %s lists them, and a SKU in a path must be percent-encoded", docsPath))
 }
 
+var errDemoToken = fault.New(fault.Unauthorized, "send a valid token as Authorization: Bearer TOKEN; "+
+	"`shop token create NAME --demo --scope admin` makes one, if run in the demo's working directory and with its --data or --dsn, if any")
+
 func (s *Server) authenticate(c *gin.Context) { s.caller(c) }
 
 // caller gives the request's token, or refuses the request and gives nil. Asking
 // again costs one hash, which is less than keeping the answer in c.
 func (s *Server) caller(c *gin.Context) *auth.Token {
 	token, err := s.Tokens.Verify(c.Request.Context(), Secret(c.Request))
+	if s.Demo && fault.CodeOf(err) == fault.Unauthorized {
+		err = errDemoToken
+	}
 	if err != nil {
 		Refuse(c, err)
 	}
