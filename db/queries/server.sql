@@ -3,7 +3,8 @@ SELECT CAST(NOW(6) AS DATETIME(6)) AS now;
 
 -- name: ServerDescribe :one
 SELECT VERSION() AS version,
-       CAST(@@global.read_only AS SIGNED) AS read_only,
+       CAST(CONCAT(@@global.read_only) NOT IN ('0', 'OFF') OR CONCAT(@@global.innodb_read_only) NOT IN ('0', 'OFF') AS SIGNED) AS read_only,
+       CAST(@@global.log_bin AND @@global.binlog_format = 'STATEMENT' AS SIGNED) AS logs_statements,
        CAST(@@global.innodb_flush_log_at_trx_commit AS SIGNED) AS flush_log_at_commit,
        CAST(@@global.log_bin AS SIGNED) AS log_bin,
        CAST(@@global.sync_binlog AS SIGNED) AS sync_binlog;

@@ -47,6 +47,8 @@ type Admin struct {
 	FixedHold time.Duration // unless 0, it overrides the setting
 	Demo      bool
 	PublicURL string // the shop's own address, or "" if it has not been told
+	// CheckReady says why this node cannot take orders.
+	CheckReady func() error
 
 	rate *order.Rate
 	low  *catalog.LowWatch

@@ -27,6 +27,7 @@ type dashboard struct {
 	Usage       sms.Usage
 	HasProducts bool
 	NeedSMS     []catalog.Product // some that nobody can buy, for want of an SMS provider
+	NotReady    error
 }
 
 // Count writes one of the workload's counts, which stop at a bound.
@@ -38,7 +39,7 @@ func (dashboard) Count(n int64) string {
 }
 
 func (a *Admin) showDashboard(r *request) error {
-	var d dashboard
+	d := dashboard{NotReady: a.CheckReady()}
 	for _, read := range []func(*request, *dashboard) error{a.readRate, a.readSales, a.readProblems} {
 		if err := read(r, &d); err != nil {
 			return err

@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"net/http"
 	"sync"
@@ -36,36 +35,30 @@ type readiness struct {
 
 	mu       sync.Mutex
 	answered time.Time
-	down     bool
+	cause    error // nil while ready
 }
 
+// check gives the cause, which is for the log and the merchant: it may name hosts.
 func (r *readiness) check() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if time.Since(r.answered) > readyLife {
 		err := r.ask()
-		if err != nil && !r.down {
+		if err != nil && r.cause == nil {
 			slog.Warn("not ready", "error", err)
-		} else if err == nil && r.down {
+		} else if err == nil && r.cause != nil {
 			slog.Info("ready again")
 		}
-		r.answered, r.down = time.Now(), err != nil
+		r.answered, r.cause = time.Now(), err
 	}
-	if r.down {
-		return errNoWrites
-	}
-	return nil
+	return r.cause
 }
 
 func (r *readiness) ask() error {
 	ctx, cancel := context.WithTimeout(context.Background(), readyTimeout)
 	defer cancel()
-	server, err := r.db.Server(ctx)
-	if err != nil {
+	if err := r.db.CheckWritable(ctx); err != nil {
 		return err
-	}
-	if server.ReadOnly {
-		return errors.New("the database is read-only")
 	}
 	return schema.CheckNotNewer(ctx, r.db)
 }
@@ -74,7 +67,10 @@ func (a *App) ready() error {
 	if a.operation.limiter.draining.Load() {
 		return errDraining
 	}
-	return a.operation.readiness.check()
+	if a.operation.readiness.check() != nil {
+		return errNoWrites
+	}
+	return nil
 }
 
 func (a *App) answerReady(c *gin.Context) {

@@ -34,7 +34,8 @@ func (q *Queries) SchemaGet(ctx context.Context) (SchemaMigration, error) {
 
 const serverDescribe = `-- name: ServerDescribe :one
 SELECT VERSION() AS version,
-       CAST(@@global.read_only AS SIGNED) AS read_only,
+       CAST(CONCAT(@@global.read_only) NOT IN ('0', 'OFF') OR CONCAT(@@global.innodb_read_only) NOT IN ('0', 'OFF') AS SIGNED) AS read_only,
+       CAST(@@global.log_bin AND @@global.binlog_format = 'STATEMENT' AS SIGNED) AS logs_statements,
        CAST(@@global.innodb_flush_log_at_trx_commit AS SIGNED) AS flush_log_at_commit,
        CAST(@@global.log_bin AS SIGNED) AS log_bin,
        CAST(@@global.sync_binlog AS SIGNED) AS sync_binlog
@@ -43,6 +44,7 @@ SELECT VERSION() AS version,
 type ServerDescribeRow struct {
 	Version          string
 	ReadOnly         int64
+	LogsStatements   int64
 	FlushLogAtCommit int64
 	LogBin           int64
 	SyncBinlog       int64
@@ -54,6 +56,7 @@ func (q *Queries) ServerDescribe(ctx context.Context) (ServerDescribeRow, error)
 	err := row.Scan(
 		&i.Version,
 		&i.ReadOnly,
+		&i.LogsStatements,
 		&i.FlushLogAtCommit,
 		&i.LogBin,
 		&i.SyncBinlog,

@@ -3,22 +3,24 @@ package localdb
 import (
 	"fmt"
 	"os"
+	"slices"
 )
 
 // The commands run in the server's data directory and name paths relative to
 // it, because the servers and their scripts split some paths at spaces and colons.
 var commonFlags = []string{"--no-defaults", "--datadir=./", "--tmpdir=../" + tempDir}
 
-func (b Binary) initCommand() ([]string, error) {
+// InitCommand makes the system tables of a new server. The first of flags must be --no-defaults.
+func (b Binary) InitCommand(flags []string) ([]string, error) {
 	if b.Flavor == MySQL {
-		return command(b.Path, "--initialize-insecure", "--skip-log-bin"), nil
+		return slices.Concat([]string{b.Path}, flags, []string{"--initialize-insecure", "--skip-log-bin"}), nil
 	}
 	installer, ok := b.sibling("mariadb-install-db")
 	if !ok {
 		return nil, fmt.Errorf("mariadb-install-db is not installed with %s", b.Path)
 	}
 	// --force skips a DNS look-up of this host's name.
-	return command(installer, "--auth-root-authentication-method=normal", "--skip-test-db", "--force"), nil
+	return slices.Concat([]string{installer}, flags, []string{"--auth-root-authentication-method=normal", "--skip-test-db", "--force"}), nil
 }
 
 func (b Binary) serveCommand(socket string) []string {
@@ -44,9 +46,5 @@ func (b Binary) serveCommand(socket string) []string {
 	if os.Geteuid() == 0 {
 		flags = append(flags, "--user=root")
 	}
-	return command(b.Path, flags...)
-}
-
-func command(program string, flags ...string) []string {
-	return append(append([]string{program}, commonFlags...), flags...)
+	return slices.Concat([]string{b.Path}, commonFlags, flags)
 }

@@ -101,7 +101,7 @@ func (f folder) startIfStopped(ctx context.Context) (exited <-chan error, err er
 // initialize builds the system tables aside and renames them into place, so
 // that an interrupted first start leaves nothing that looks like data.
 func (f folder) initialize(ctx context.Context, bin Binary, lock *os.File) error {
-	command, err := bin.initCommand()
+	command, err := bin.InitCommand(commonFlags)
 	if err != nil {
 		return err
 	}

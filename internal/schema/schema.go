@@ -38,7 +38,12 @@ func Version() int {
 // Migrate brings an empty database or a shop's up to date, and refuses any other
 // without changing it. Nodes that start together take turns.
 func Migrate(ctx context.Context, dsn string) error {
-	return store.WithMigrationConn(ctx, dsn, func(conn *sql.Conn) error { return apply(ctx, conn, db.Migrations, batchRows) })
+	return store.WithMigrationConn(ctx, dsn, func(conn *sql.Conn) error {
+		if err := store.CheckBinlog(ctx, conn); err != nil {
+			return err
+		}
+		return apply(ctx, conn, db.Migrations, batchRows)
+	})
 }
 
 // Check refuses a database whose schema is not this binary's, and changes nothing.

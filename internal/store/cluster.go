@@ -11,7 +11,8 @@ import (
 
 const noHost = -1
 
-var errReadOnly = errors.New("read-only")
+// A managed reader may have only innodb_read_only on, and MariaDB 12 gives read_only as a word. ServerDescribe asks the same.
+const takesWrites = "SELECT CONCAT(@@global.read_only) IN ('0', 'OFF') AND CONCAT(@@global.innodb_read_only) IN ('0', 'OFF')"
 
 // A cluster is what the connections of one source have learnt about its hosts.
 type cluster struct {
@@ -55,7 +56,7 @@ func (c *primaryConnector) connectIfPrimary(ctx context.Context, host string) (C
 		return nil, fmt.Errorf("%s: %w", host, err)
 	}
 	writable := make([]driver.Value, 1)
-	rows, err := conn.QueryContext(ctx, "SELECT @@global.read_only IN ('0', 'OFF')", nil)
+	rows, err := conn.QueryContext(ctx, takesWrites, nil)
 	if err == nil {
 		err = errors.Join(rows.Next(writable), rows.Close())
 	}

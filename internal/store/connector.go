@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
@@ -63,7 +64,7 @@ func (c *primaryConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	if err != nil || c.timeouts.read == 0 {
 		return conn, err
 	}
-	return uninterruptedConn{conn}, nil
+	return uninterruptedConn{diskWatcher{conn, c.diskFullAt}}, nil
 }
 
 func (c *primaryConnector) connect(ctx context.Context) (Conn, error) {
@@ -101,9 +102,10 @@ func (c *primaryConnector) connectTo(ctx context.Context, host string) (Conn, er
 func (c *primaryConnector) hostConnector(host string) (driver.Connector, error) {
 	config := c.config.Clone()
 	config.Addr = host
-	if config.TLSConfig == "true" {
-		config.TLS = nil // derived again, so that the certificate is checked against this host's name
+	if config.TLS != nil {
+		config.TLS.ServerName, _, _ = net.SplitHostPort(host) // each host has its own name; a socket has none
 	}
+	config.Params = nil // they are fixedVariables
 	config.Loc, config.ParseTime = time.UTC, true
 	config.InterpolateParams = true // a statement is one round trip, not three
 	config.ClientFoundRows = false  // version checks count the rows that changed

@@ -3,19 +3,25 @@ package store
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/go-sql-driver/mysql"
 )
 
 // A source is a parsed DSN. It has several hosts when it names a cluster.
 type source struct {
-	config  *mysql.Config
-	hosts   []string
-	cluster *cluster
+	config     *mysql.Config
+	hosts      []string
+	cluster    *cluster
+	tls        tlsParams
+	diskFullAt *atomic.Pointer[time.Time]
 }
 
 // The driver takes one address, so a list is lifted out before it parses the rest.
@@ -24,11 +30,30 @@ var (
 	urlHosts    = regexp.MustCompile(`^(mysql://(?:[^/?]*@)?)([^/?@]*)(.*)$`)
 )
 
+// In the driver's form a password may hold a question mark, and a parameter a path.
+var driverQuery = regexp.MustCompile(`^(.*\)/[^/?]*)\?([^)]*)$|^(.*/[^/?]*)\?([^/]*)$`)
+
+func cutQuery(dsn string) (rest, query string) {
+	if strings.HasPrefix(dsn, "mysql://") {
+		rest, query, _ = strings.Cut(dsn, "?")
+		return rest, query
+	}
+	if parts := driverQuery.FindStringSubmatch(dsn); parts != nil {
+		return parts[1] + parts[3], parts[2] + parts[4]
+	}
+	return dsn, ""
+}
+
 // errBadDSN leaves out the DSN and the parser's words, which may quote the password.
 var errBadDSN = errors.New("the DSN is neither user:password@tcp(host:3306)/database nor mysql://user:password@host:3306/database; " +
 	"in a URL, percent-encode the password")
 
 func parseDSN(dsn string) (source, error) {
+	dsn, query := cutQuery(dsn)
+	query, secure, err := splitParams(query)
+	if err != nil {
+		return source{}, err
+	}
 	pattern, parse := driverHosts, mysql.ParseDSN
 	if strings.HasPrefix(dsn, "mysql://") {
 		pattern, parse = urlHosts, parseURL
@@ -40,14 +65,17 @@ func parseDSN(dsn string) (source, error) {
 		}
 		dsn = parts[1] + hosts[0] + parts[3]
 	}
-	config, err := parse(dsn)
+	config, err := parse(dsn + "?" + strings.ReplaceAll(query, "/", "%2F"))
 	if err != nil {
 		return source{}, errBadDSN
+	}
+	if err := secure.apply(config); err != nil {
+		return source{}, err
 	}
 	if hosts == nil {
 		hosts = []string{config.Addr}
 	}
-	return source{config, hosts, new(cluster)}, nil
+	return source{config, hosts, new(cluster), secure, new(atomic.Pointer[time.Time])}, nil
 }
 
 func parseShopDSN(dsn string) (source, error) {
@@ -63,7 +91,7 @@ func parseURL(dsn string) (*mysql.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	config, err := mysql.ParseDSN("tcp(" + u.Host + ")/?" + u.Query().Encode())
+	config, err := mysql.ParseDSN("tcp(" + u.Host + ")/?" + u.RawQuery)
 	if err != nil {
 		return nil, err
 	}
@@ -88,6 +116,9 @@ func (s source) withDatabase(name string) source {
 func (s source) dsn() string {
 	config := s.config.Clone()
 	config.Addr = strings.Join(s.hosts, ",")
+	for _, name := range slices.Sorted(maps.Keys(s.tls)) {
+		_ = config.Apply(mysql.AddParam(name, s.tls[name])) // it never fails
+	}
 	return config.FormatDSN()
 }
 

@@ -80,7 +80,7 @@ func IsDenied(err error) bool {
 func IsUnavailable(err error) bool {
 	switch number(err) {
 	case 1040, 1053, 1203, // too many connections, shutting down, too many for this user
-		1021, 1114, // disk or table full
+		1665,                         // binlog_format=STATEMENT
 		1158, 1159, 1160, 1161, 4031, // the server gave up on the connection
 		1317, 1927, // killed
 		1180, 1598, // the engine or the binary log failed in a commit
@@ -98,7 +98,17 @@ func IsUnavailable(err error) bool {
 	}
 	var unreachable *unreachableError
 	var network *net.OpError
-	return errors.As(err, &unreachable) || errors.As(err, &network)
+	return isDiskFull(err) || errors.As(err, &unreachable) || errors.As(err, &network)
+}
+
+func isDiskFull(err error) bool {
+	switch number(err) {
+	case 1021, 1114, 3019: // the disk, a table, the undo log
+		return true
+	case 3, 1026, 1030, 1180: // these pass on the system's error
+		return strings.Contains(err.Error(), "No space left on device")
+	}
+	return false
 }
 
 // Refusal turns any error into what the caller is told.

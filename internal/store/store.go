@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/shop/shop/internal/dbgen"
@@ -29,9 +30,10 @@ type DB struct {
 
 // poolSet is what a DB shares with the pools that were forked from it.
 type poolSet struct {
-	Stats     Stats
-	connector driver.Connector
-	snapshots *sql.DB
+	Stats      Stats
+	connector  driver.Connector
+	snapshots  *sql.DB
+	diskFullAt *atomic.Pointer[time.Time]
 
 	mu    sync.Mutex
 	pools map[string]*sql.DB
@@ -44,7 +46,7 @@ func Open(ctx context.Context, dsn string, wrap ...func(driver.Connector) driver
 	if err != nil {
 		return nil, err
 	}
-	p := &poolSet{connector: source.connector(shortTimeouts), pools: map[string]*sql.DB{}}
+	p := &poolSet{connector: source.connector(shortTimeouts), diskFullAt: source.diskFullAt, pools: map[string]*sql.DB{}}
 	for _, around := range wrap {
 		p.connector = around(p.connector)
 	}
