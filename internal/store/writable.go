@@ -22,9 +22,10 @@ var (
 // room again: a small write fits into a page that exists, even on a full disk.
 const diskFullLife = 30 * time.Second
 
-// A server whose binary log has no room reports no error, and waits. sqlc does not know information_schema.
+// A server whose binary log has no room reports no error, and waits: MySQL in the first of these states, MariaDB in the second.
+// sqlc does not know information_schema.
 const stuckCommits = `SELECT COUNT(*) FROM information_schema.processlist
-WHERE db = DATABASE() AND time >= 5 AND state IN ('waiting for handler commit', 'Commit')`
+WHERE db = DATABASE() AND time >= 5 AND state IN ('waiting for handler commit', 'Waiting for someone to free space')`
 
 // CheckWritable says why orders cannot be written, if anything is known to stop them. It writes nothing.
 func (db *DB) CheckWritable(ctx context.Context) error {
