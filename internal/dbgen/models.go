@@ -198,7 +198,7 @@ type OrderEvent struct {
 	Actor      string
 	HappenedAt time.Time
 	Amount     int64
-	Restocked  bool
+	Restocked  sql.NullBool
 }
 
 type Outbox struct {

@@ -7,6 +7,7 @@ package dbgen
 
 import (
 	"context"
+	"database/sql"
 	"strings"
 	"time"
 )
@@ -23,7 +24,7 @@ type OrderEventInsertParams struct {
 	Actor      string
 	HappenedAt time.Time
 	Amount     int64
-	Restocked  bool
+	Restocked  sql.NullBool
 }
 
 func (q *Queries) OrderEventInsert(ctx context.Context, arg OrderEventInsertParams) error {

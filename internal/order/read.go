@@ -54,8 +54,8 @@ func (s *Service) History(ctx context.Context, o Order) ([]Event, error) {
 
 func eventFrom(row dbgen.OrderEvent) Event {
 	return Event{
-		Kind: EventKind(row.Kind), Version: row.Version, Reference: row.Reference, Amount: row.Amount, Restocked: row.Restocked,
-		Actor: row.Actor, At: row.HappenedAt,
+		Kind: EventKind(row.Kind), Version: row.Version, Reference: row.Reference, Amount: row.Amount, Restocked: row.Restocked.Bool,
+		Actor: row.Actor, At: row.HappenedAt, restockUnknown: !row.Restocked.Valid,
 	}
 }
 

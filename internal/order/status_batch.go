@@ -168,8 +168,9 @@ func (b *statusBatch) record(o *orderState, event Event) {
 // checkRepeat refuses the repeat of a step that asks for something else than the step did.
 func (o *orderState) checkRepeat(c Change) error {
 	restocked := slices.ContainsFunc(o.history, func(e Event) bool { return e.Restocked })
+	unknown := slices.ContainsFunc(o.history, func(e Event) bool { return e.Kind == EventKind(Refunded) && e.restockUnknown })
 	switch {
-	case c.Step != Refund || !o.hasTaken(Ship) || c.Restock == restocked:
+	case c.Step != Refund || !o.hasTaken(Ship) || unknown || c.Restock == restocked:
 		return nil
 	case restocked:
 		return fault.New(fault.InvalidTransition, "the order was refunded already, and its goods were put back on sale; adjust the stock if they did not come back")

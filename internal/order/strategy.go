@@ -2,6 +2,7 @@ package order
 
 import (
 	"context"
+	"database/sql"
 
 	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/lock"
@@ -48,7 +49,7 @@ func CompareAndSet(ctx context.Context, tx *store.Tx, updates []Update) error {
 		for _, e := range u.Events {
 			events = append(events, dbgen.OrderEventInsertParams{
 				OrderID: u.After.ID, Version: e.Version, Kind: string(e.Kind), Reference: e.Reference, Actor: e.Actor, HappenedAt: e.At,
-				Amount: e.Amount, Restocked: e.Restocked,
+				Amount: e.Amount, Restocked: sql.NullBool{Bool: e.Restocked, Valid: true},
 			})
 		}
 	}

@@ -124,6 +124,8 @@ type Event struct {
 	Restocked bool   // a refund put shipped goods back on sale
 	Actor     string
 	At        time.Time
+
+	restockUnknown bool // it was stored before Restocked was
 }
 
 // placedEvent is not stored: the order's own row says all of it.
