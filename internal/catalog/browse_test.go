@@ -156,6 +156,7 @@ func TestAnIndexThatFollowsEditsEqualsANewOne(t *testing.T) {
 
 func BenchmarkPage(b *testing.B) {
 	db := testdb.New(b)
+	defer testdb.Exec(b, db, "TRUNCATE product") // deleting them would outlast the limit on a statement
 	const digit = "(SELECT 0 n UNION SELECT 1 UNION SELECT 2 UNION SELECT 3 UNION SELECT 4 UNION SELECT 5 UNION SELECT 6 UNION SELECT 7 UNION SELECT 8 UNION SELECT 9)"
 	for first := 0; first < 250_000; first += 10_000 {
 		testdb.Exec(b, db, fmt.Sprintf(`INSERT INTO product (sku, name, variant, group_name, stock)

@@ -109,3 +109,21 @@ func TestDownloadsKeepOnlyTheCacheInMemory(t *testing.T) {
 	}
 	runtime.KeepAlive(open)
 }
+
+func BenchmarkScaleACameraPhoto(b *testing.B) {
+	photo, pictures := image.NewYCbCr(image.Rect(0, 0, 4000, 3000), image.YCbCrSubsampleRatio420), catalog.NewPictures(testdb.New(b))
+	noise := rand.NewChaCha8([32]byte{})
+	for b.Loop() {
+		b.StopTimer()
+		_, _ = noise.Read(photo.Y)
+		var file bytes.Buffer
+		_ = jpeg.Encode(&file, photo, &jpeg.Options{Quality: 30})
+		name, err := pictures.Add(b.Context(), &file)
+		if b.StartTimer(); err == nil {
+			_, err = pictures.Open(b.Context(), name, "medium")
+		}
+		if err != nil {
+			b.Fatal(err)
+		}
+	}
+}

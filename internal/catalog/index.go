@@ -163,8 +163,9 @@ func (x *index) find(q query, after place, most int) (found []*entry) {
 		start++
 	}
 	firsts := map[string]*entry{}
-	for _, e := range x.byName[start:] {
-		if !e.signature.covers(q.signature) || !q.matches(e.name, e.variant) {
+	for i := start; i < len(x.byName); i++ {
+		e := &x.byName[i]
+		if !e.signature.covers(&q.signature) || !q.matches(e.name, e.variant) {
 			continue
 		}
 		if e.group != "" && firsts[e.group] == nil {

@@ -41,19 +41,32 @@ func dropUntyped(r rune) rune {
 	return r
 }
 
-// A signature has a bit for each pair of neighbouring bytes in a text. A text
+// A signature has a bit for each byte of a text, and one for each pair of neighbours. A text
 // can contain a word only if its signature covers the word's.
-type signature [2]uint64
+type signature [3]uint64
 
 func signatureOf(text string) (s signature) {
-	for i := 1; i < len(text); i++ {
-		bit := (uint32(text[i-1])<<8 | uint32(text[i])) * 0x9E3779B1 >> 25 // Fibonacci hashing, to 7 bits
-		s[bit/64] |= 1 << (bit % 64)
+	for i := range len(text) {
+		s[2] |= 1 << ((text[i] + text[i]/64*32) % 64) // moves the small letters off the digits
+		if i > 0 {
+			bit := (uint32(text[i-1])<<8 | uint32(text[i])) * 0x9E3779B1 >> 25 // Fibonacci hashing, to 7 bits
+			s[bit/64] |= 1 << (bit % 64)
+		}
 	}
 	return s
 }
 
-func (s signature) covers(other signature) bool { return other[0]&^s[0]|other[1]&^s[1] == 0 }
+func (s signature) and(other signature) signature {
+	return signature{s[0] & other[0], s[1] & other[1], s[2] & other[2]}
+}
+
+func (s signature) or(other signature) signature {
+	return signature{s[0] | other[0], s[1] | other[1], s[2] | other[2]}
+}
+
+func (s *signature) covers(other *signature) bool {
+	return other[0]&^s[0]|other[1]&^s[1]|other[2]&^s[2] == 0
+}
 
 // A query is what someone searches for. With no terms it matches everything.
 type query struct {
@@ -94,11 +107,10 @@ func parseQuery(search string) (q query) {
 		for _, ending := range endings {
 			if stem, ok := strings.CutSuffix(t.word, ending[0]); ok && len(stem) >= 2 && len(t.word) > 3 {
 				t.forms = append(t.forms, stem+ending[1])
-				form := signatureOf(stem + ending[1])
-				common = signature{common[0] & form[0], common[1] & form[1]}
+				common = common.and(signatureOf(stem + ending[1]))
 			}
 		}
-		q.terms, q.signature = append(q.terms, t), signature{q.signature[0] | common[0], q.signature[1] | common[1]}
+		q.terms, q.signature = append(q.terms, t), q.signature.or(common)
 	}
 	return q
 }

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/shop/shop/internal/catalog"
@@ -142,5 +143,18 @@ func TestEveryVariantCanBeChosen(t *testing.T) {
 	}
 	if len(reached) != len(details) {
 		t.Errorf("of %d products, the options lead to %q", len(details), reached)
+	}
+}
+
+func TestPagesAskForUploadsAtTheirOwnSize(t *testing.T) {
+	t.Parallel()
+	node := start(t)
+	upload, elsewhere := "/pictures/"+strings.Repeat("a", 32)+".jpg", "https://example.com/hat.jpg"
+	shelve(t, node, catalog.Details{Name: "Coat", Picture: upload}, catalog.Details{Name: "Hat", Picture: elsewhere})
+	s := newShopper(t, node)
+	for path, want := range map[string]string{"/": upload + "?size=medium", "/product?sku=P000": upload + "?size=large", "/?q=hat": elsewhere} {
+		if !strings.Contains(s.get(path).body, `src="`+want+`"`) {
+			t.Errorf("%s does not show %s", path, want)
+		}
 	}
 }

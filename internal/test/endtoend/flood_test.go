@@ -36,7 +36,9 @@ func TestOrdersGoOnBesideSlowDownloadsAndAbandonedSearches(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	node := shoptest.Serve(t, "--dsn", dsn)
+	capped := shoptest.Command(t, "serve", "--addr=127.0.0.1:0", "--dsn", dsn)
+	capped.Path, capped.Args = "/bin/sh", append([]string{"sh", "-c", `ulimit -d 524288 && exec "$@"`, "sh"}, capped.Args...)
+	node := shoptest.ServeCommand(t, capped)
 	node.AddProduct("mug", 1000)
 	get := func(path string) *net.TCPConn {
 		conn, err := net.Dial("tcp", strings.TrimPrefix(node.URL, "http://"))

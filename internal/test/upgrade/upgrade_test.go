@@ -1,7 +1,9 @@
 package upgrade
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"strconv"
@@ -37,6 +39,7 @@ func TestReleasedDataOpensWhole(t *testing.T) {
 			t.Error("the two codes that shoppers used are not as they were")
 		}
 	})
+	t.Run("search", s.checkSearch)
 	t.Run("leases", s.checkLeases)
 	t.Run("queued messages", s.checkMessages)
 	t.Run("next steps", s.checkSteps)
@@ -168,4 +171,15 @@ func (s upgraded) checkSteps(t *testing.T) {
 	id := s.Orders["pending-to-expire"]
 	testdb.Exec(t, testdb.Open(t, s.dsn), "UPDATE orders SET expires_at = NOW() WHERE id = ?", id)
 	testdb.Eventually(t, "a released hold ends", func() bool { return s.node.GetOrder(id).Status == "expired" })
+}
+
+func (s upgraded) checkSearch(t *testing.T) {
+	reply, err := s.node.HTTP.Get(s.node.URL + "/?q=mugs")
+	must(t, err)
+	defer reply.Body.Close()
+	page, err := io.ReadAll(reply.Body)
+	must(t, err)
+	if !bytes.Contains(page, []byte("/product?sku=MUG")) || bytes.Contains(page, []byte("/product?sku=LAST")) {
+		t.Errorf("a search for the released mug gave %s", page)
+	}
 }
