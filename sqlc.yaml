@@ -31,3 +31,14 @@ sql:
         overrides:
           - { db_type: varbinary, go_type: string }
           - { column: orders.status, go_type: string }
+  # The public lock package, which links nothing of the shop's.
+  - engine: mysql
+    schema: [mysqllock/schema.sql, mysqllock/internal/lockdb/builtin.sql]
+    queries: mysqllock/queries.sql
+    gen:
+      go:
+        package: lockdb
+        out: mysqllock/internal/lockdb
+        omit_unused_structs: true
+        overrides:
+          - { db_type: varbinary, go_type: string }

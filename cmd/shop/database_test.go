@@ -28,8 +28,6 @@ func TestCommandsRefuseAnotherProgramsDatabase(t *testing.T) {
 		{"token", "create", "till"},
 		{"token", "list"},
 		{"token", "revoke", "till"},
-		{"lock", "list"},
-		{"lock", "run", "nightly", "--", "true"},
 	} {
 		cmd := shoptest.Command(t, command...)
 		cmd.Env = append(cmd.Env, "SHOP_DSN="+dsn)

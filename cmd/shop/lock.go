@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,8 +11,9 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/shop/shop/internal/lock"
+	"github.com/shop/shop/internal/schema"
 	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/mysqllock"
 )
 
 // The codes of sysexits.h and of the shell.
@@ -31,16 +33,16 @@ type lockCommand struct {
 
 type lockRunCommand struct {
 	Database
-	Kind    lock.Kind     `default:"unique-index" enum:"unique-index,cas,for-update" help:"How to lock: ${enum}. All kinds exclude each other."`
-	TTL     time.Duration `name:"ttl" default:"15s" help:"How long the lease outlives a host that has died. It is renewed, so the command may take longer. for-update has none."`
-	Wait    time.Duration `placeholder:"DURATION" help:"How long to wait for a lock that is held. The default is not to wait."`
-	AtLeast time.Duration `placeholder:"DURATION" help:"Keep the lock for this long even if the command ends sooner, so that a host whose clock is behind does not run it again."`
-	Name    string        `arg:"" help:"The lock's name: 1 to 255 bytes, compared exactly."`
-	Command []string      `arg:"" help:"The command and its arguments, after --. It finds the fencing token in SHOP_LOCK_TOKEN."`
+	Kind    mysqllock.Kind `default:"unique-index" enum:"unique-index,cas,for-update" help:"How to lock: ${enum}. All kinds exclude each other."`
+	TTL     time.Duration  `name:"ttl" default:"15s" help:"How long the lease outlives a host that has died. It is renewed, so the command may take longer. for-update has none."`
+	Wait    time.Duration  `placeholder:"DURATION" help:"How long to wait for a lock that is held. The default is not to wait."`
+	AtLeast time.Duration  `placeholder:"DURATION" help:"Keep the lock for this long even if the command ends sooner, so that a host whose clock is behind does not run it again."`
+	Name    string         `arg:"" help:"The lock's name: 1 to 255 bytes, compared exactly."`
+	Command []string       `arg:"" help:"The command and its arguments, after --. It finds the fencing token in SHOP_LOCK_TOKEN."`
 }
 
 func (c *lockRunCommand) Run(ctx context.Context, out console) error {
-	opts := lock.Options{Kind: c.Kind, Scope: lock.Operator, TTL: c.TTL, Wait: c.Wait, AtLeast: c.AtLeast}
+	opts := mysqllock.Options{Kind: c.Kind, TTL: c.TTL, Wait: c.Wait, AtLeast: c.AtLeast}
 	if err := opts.Check(c.Name); err != nil {
 		return err
 	}
@@ -52,16 +54,22 @@ func (c *lockRunCommand) Run(ctx context.Context, out console) error {
 		}
 		return exitNotFound
 	}
-	open := c.migrated
-	if c.DSN == "" && c.Data == "" {
-		open = c.existing // a new database in whatever folder cron starts in would exclude nobody
+	if c.Data == "" { // a new database in whatever folder cron starts in would exclude nobody
+		if err := c.checkFolder(); err != nil {
+			return err
+		}
 	}
-	err := open(ctx, func(db *store.DB) error { return c.runLocked(ctx, lock.New(db), opts, out) })
+	err := c.forLocks(ctx, func(db *sql.DB) error {
+		if err := mysqllock.CreateTables(ctx, db); err != nil {
+			return err
+		}
+		return c.runLocked(ctx, mysqllock.New(db), opts, out)
+	})
 	switch {
-	case errors.Is(err, lock.ErrHeld):
+	case errors.Is(err, mysqllock.ErrHeld):
 		fmt.Fprintf(out.Err, "shop: lock %q is held\n", c.Name)
 		return exitLockHeld
-	case errors.Is(err, lock.ErrLost):
+	case errors.Is(err, mysqllock.ErrLost):
 		fmt.Fprintf(out.Err, "shop: lock %q was lost, so the command may not have finished: %v\n", c.Name, err)
 		return exitLockLost
 	case errors.Is(err, context.Canceled):
@@ -70,7 +78,7 @@ func (c *lockRunCommand) Run(ctx context.Context, out console) error {
 	return err
 }
 
-func (c *lockRunCommand) runLocked(ctx context.Context, locker *lock.Locker, opts lock.Options, out console) error {
+func (c *lockRunCommand) runLocked(ctx context.Context, locker *mysqllock.Locker, opts mysqllock.Options, out console) error {
 	// A signal ends the wait for the lock. After that, signals are the command's business.
 	waiting, giveUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer giveUp()
@@ -96,11 +104,24 @@ func (c *lockRunCommand) runLocked(ctx context.Context, locker *lock.Locker, opt
 	return code
 }
 
+// forLocks runs fn on any database, a shop's or not, and migrates nothing.
+func (d Database) forLocks(ctx context.Context, fn func(*sql.DB) error) error {
+	return d.withDSN(ctx, func(dsn string) error {
+		if err := schema.CheckLocks(ctx, dsn); err != nil {
+			return err
+		}
+		return withDB(ctx, dsn, func(db *store.DB) error { return fn(db.Pool()) })
+	})
+}
+
 type lockListCommand struct{ Database }
 
 func (c *lockListCommand) Run(ctx context.Context, out console) error {
-	return c.existing(ctx, func(db *store.DB) error {
-		held, err := lock.New(db).List(ctx)
+	if err := c.checkFolder(); err != nil {
+		return err
+	}
+	return c.forLocks(ctx, func(db *sql.DB) error {
+		held, err := mysqllock.New(db).List(ctx)
 		if err != nil {
 			return err
 		}

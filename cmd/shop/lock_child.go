@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/shop/shop/internal/lock"
+	"github.com/shop/shop/mysqllock"
 )
 
 // passedSignals go on to the command.
@@ -36,7 +36,7 @@ func supervise(held context.Context, command []string, notice time.Duration, sig
 		return 0, fmt.Errorf("start the watchdog: %w", err)
 	}
 	defer dog.killGroup()
-	feed := func() { dog.allow(lock.Left(held) - notice/4) }
+	feed := func() { dog.allow(mysqllock.TimeLeft(held) - notice/4) }
 	feed()
 	if held.Err() != nil {
 		return 0, context.Cause(held)
@@ -44,7 +44,7 @@ func supervise(held context.Context, command []string, notice time.Duration, sig
 
 	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, out.Out, out.Err
-	cmd.Env = append(os.Environ(), fmt.Sprint("SHOP_LOCK_TOKEN=", lock.Token(held)))
+	cmd.Env = append(os.Environ(), fmt.Sprint("SHOP_LOCK_TOKEN=", mysqllock.Token(held)))
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: dog.group(), Foreground: ownsTerminal()}
 	if cmd.SysProcAttr.Foreground {
 		defer takeTerminalBack()

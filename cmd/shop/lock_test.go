@@ -16,6 +16,7 @@ import (
 	"github.com/shop/shop/internal/lock"
 	"github.com/shop/shop/internal/test/shoptest"
 	"github.com/shop/shop/internal/test/testdb"
+	"github.com/shop/shop/mysqllock"
 )
 
 // A lockedScript is a shell script under `shop lock run`. It has begun once it has printed a line.
@@ -88,7 +89,10 @@ func TestLockRunPassesArgumentsTokenAndExitCode(t *testing.T) {
 		}
 		last = token
 	}
-	if tokens := testdb.Value[int](t, testdb.Open(t, dsn), "SELECT COUNT(*) FROM lease_token"); tokens == 3 {
+	db := testdb.Open(t, dsn)
+	testdb.Exec(t, db, "UPDATE mysqllock_lease SET expires_at = '2001-01-01'")
+	shoptest.Run(t, "lock", "run", "another", "--dsn", dsn, "--", "true")
+	if rows := testdb.Value[int](t, db, "SELECT COUNT(*) FROM mysqllock_lease"); rows != 1 {
 		t.Error("nothing was swept")
 	}
 }
@@ -176,7 +180,7 @@ func TestLockRunLeavesNothingRunning(t *testing.T) {
 		t.Parallel()
 		dsn := testdb.DSN(t)
 		s := startLocked(t, dsn, stubborn, "--ttl=6s")
-		testdb.Exec(t, testdb.Open(t, dsn), "DELETE FROM lease")
+		testdb.Exec(t, testdb.Open(t, dsn), "DELETE FROM mysqllock_lease")
 		s.end(t, 69, "")
 	})
 }
@@ -189,8 +193,8 @@ func TestLockRunStopsTheCommandBeforeAnotherHostEnters(t *testing.T) {
 			dsn := testdb.DSN(t)
 			s := startLocked(t, dsn, `trap '' TERM; (while :; do echo; sleep 0.05; done) & wait`, "--ttl=4s", "--kind", string(kind))
 			s.signal(t, syscall.SIGSTOP)
-			opts := lock.Options{Scope: lock.Operator, Wait: time.Minute}
-			err := lock.New(testdb.Open(t, dsn)).Do(t.Context(), "nightly", opts, func(context.Context) error {
+			opts := mysqllock.Options{Wait: time.Minute}
+			err := mysqllock.New(testdb.Open(t, dsn).Pool()).Do(t.Context(), "nightly", opts, func(context.Context) error {
 				drain := func(d time.Duration) int64 {
 					_ = s.pipe.SetReadDeadline(time.Now().Add(d))
 					lines, _ := io.Copy(io.Discard, s.output)

@@ -33,7 +33,7 @@ func (a *App) serve(ctx context.Context, handler http.Handler, listeners ...net.
 	if err := a.serveMetrics(background, &running); err != nil {
 		return err
 	}
-	running.Go(func() { job.Run(background, a.Locker, a.jobs...) })
+	running.Go(func() { job.Run(background, a.Locker.Named, a.jobs...) })
 	for _, loop := range a.loops {
 		running.Go(func() { loop(background) })
 	}

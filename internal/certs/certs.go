@@ -22,6 +22,7 @@ import (
 	"github.com/shop/shop/internal/lock"
 	"github.com/shop/shop/internal/store"
 	"github.com/shop/shop/internal/wait"
+	"github.com/shop/shop/mysqllock"
 )
 
 const (
@@ -132,7 +133,7 @@ func (m *Manager) obtain(ctx context.Context, name string, d *domain) {
 	for orderPause := firstPause; ; {
 		// Under the lock, nodes that start together order one certificate between them.
 		var orderErr error
-		err := m.locker.Do(ctx, "certificate-"+name, lock.Options{Wait: lock.Forever}, func(ctx context.Context) error {
+		err := m.locker.Named.Do(ctx, "certificate-"+name, mysqllock.Options{Scope: lock.Scope, Wait: mysqllock.Forever}, func(ctx context.Context) error {
 			done := make(chan error, 1) // autocert takes no context, and must not delay a stop
 			go func() {
 				cert, err := m.get(name)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/shop/shop/internal/lock"
 	"github.com/shop/shop/internal/wait"
+	"github.com/shop/shop/mysqllock"
 )
 
 const (
@@ -32,7 +33,7 @@ type Job struct {
 
 // Run does the jobs, in turn with the other nodes, until ctx ends and they have
 // stopped. It panics on a job without a positive interval.
-func Run(ctx context.Context, locker *lock.Locker, jobs ...Job) {
+func Run(ctx context.Context, locker *mysqllock.Locker, jobs ...Job) {
 	for _, j := range jobs {
 		if j.Every <= 0 {
 			panic(fmt.Sprintf("job %q: Every must be positive, not %v", j.Name, j.Every))
@@ -47,8 +48,8 @@ func Run(ctx context.Context, locker *lock.Locker, jobs ...Job) {
 
 // repeat has no timer: the lock stays taken for the job's interval. So the schedule runs on
 // the database's clock, is the same for all nodes, and survives a restart.
-func (j Job) repeat(ctx context.Context, locker *lock.Locker) {
-	opts := lock.Options{Kind: lock.CAS, TTL: takeover, Wait: lock.Forever, AtLeast: j.Every}
+func (j Job) repeat(ctx context.Context, locker *mysqllock.Locker) {
+	opts := mysqllock.Options{Kind: mysqllock.CAS, Scope: lock.Scope, TTL: takeover, Wait: mysqllock.Forever, AtLeast: j.Every}
 	report := reporter{log: slog.With("job", j.Name)}
 	for {
 		err := locker.Do(ctx, "job:"+j.Name, opts, j.once)

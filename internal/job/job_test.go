@@ -16,6 +16,7 @@ import (
 	"github.com/shop/shop/internal/lock"
 	"github.com/shop/shop/internal/store"
 	"github.com/shop/shop/internal/test/testdb"
+	"github.com/shop/shop/mysqllock"
 )
 
 func TestMain(m *testing.M) { testdb.Main(m) }
@@ -26,7 +27,7 @@ func startNode(t *testing.T, dsn string, jobs ...Job) (db *store.DB, stop func()
 	db = testdb.Open(t, dsn)
 	ctx, cancel := context.WithCancel(t.Context())
 	var running sync.WaitGroup
-	running.Go(func() { Run(ctx, lock.New(db), jobs...) })
+	running.Go(func() { Run(ctx, lock.New(db).Named, jobs...) })
 	stop = func() { cancel(); running.Wait() }
 	t.Cleanup(stop)
 	return db, stop
@@ -41,12 +42,12 @@ func TestOneRunPerTickOnThreeNodes(t *testing.T) {
 	var order []int64
 	quick := Job{Name: "quick", Every: every, Run: func(ctx context.Context) error {
 		var start time.Time
-		if err := observer.Conn().QueryRowContext(ctx, "SELECT acquired_at FROM lease WHERE token = ?", lock.Token(ctx)).Scan(&start); err != nil {
+		if err := observer.Conn().QueryRowContext(ctx, "SELECT acquired_at FROM mysqllock_lease WHERE name = 'shop:job:quick' AND token = ?", mysqllock.Token(ctx)).Scan(&start); err != nil {
 			return err
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		starts[lock.Token(ctx)], order = start, append(order, lock.Token(ctx))
+		starts[mysqllock.Token(ctx)], order = start, append(order, mysqllock.Token(ctx))
 		return nil
 	}}
 	var hourlyRuns atomic.Int64

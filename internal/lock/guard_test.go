@@ -13,6 +13,7 @@ import (
 
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/test/locktest"
 	"github.com/shop/shop/internal/test/testdb"
 )
 
@@ -65,9 +66,9 @@ func persist(ctx context.Context, g *Guard, names []string, fn func(*store.Tx, b
 // occupy holds names in n's guard until the function that it returns is called.
 func (n *node) occupy(t *testing.T, names ...string) (finish func() error) {
 	t.Helper()
-	return hold(t, func(inside func(context.Context) error) error {
+	return locktest.Hold(t, func(inside func(context.Context) error) error {
 		return n.guard().Do(t.Context(), names, func(tx *store.Tx, _ bool) error { return busy(t.Context(), tx, inside) })
-	}).finish
+	}).Finish
 }
 
 // busy runs fn while it keeps tx from going silent, as a transaction of many slow statements would.
@@ -108,11 +109,11 @@ func TestGuardsLoseNoUpdate(t *testing.T) {
 				}
 			}
 			group.Wait()
-			equal(t, "stock", nodes[0].count(t, "SELECT stock FROM product"), len(nodes)*workers*rounds)
-			equal(t, "rows left", nodes[0].count(t, "SELECT COUNT(*) FROM lock_guard"), 0)
+			locktest.Equal(t, "stock", nodes[0].count(t, "SELECT stock FROM product"), len(nodes)*workers*rounds)
+			locktest.Equal(t, "rows left", nodes[0].count(t, "SELECT COUNT(*) FROM lock_guard"), 0)
 			for _, n := range nodes {
 				if name == "unique-index" || name == "for-update" {
-					equal(t, "conflicts", n.db.Stats.Conflicts.Load(), 0)
+					locktest.Equal(t, "conflicts", n.db.Stats.Conflicts.Load(), 0)
 				}
 			}
 		})
@@ -130,8 +131,8 @@ func TestGuardRetriesAConflictWithALockingRead(t *testing.T) {
 					testdb.Exec(t, n.db, "UPDATE product SET stock = 10, version = version + 1")
 				}
 			})))
-			equal(t, "locking reads", fmt.Sprint(reads), "[false true]")
-			equal(t, "stock", n.count(t, "SELECT stock FROM product"), 11)
+			locktest.Equal(t, "locking reads", fmt.Sprint(reads), "[false true]")
+			locktest.Equal(t, "stock", n.count(t, "SELECT stock FROM product"), 11)
 		})
 	}
 }
@@ -144,12 +145,12 @@ func TestGuardServesACrowdInOneProcess(t *testing.T) {
 		group.Go(func() { check(t, n.guard().Do(t.Context(), []string{"a"}, raise(t.Context(), nil))) })
 	}
 	group.Wait()
-	equal(t, "stock", n.count(t, "SELECT stock FROM product"), 256)
-	equal(t, "conflicts", n.db.Stats.Conflicts.Load(), 0)
-	equal(t, "inserts", n.sent("GuardInsert"), 256)
-	equal(t, "deletes", n.sent("GuardDelete"), 256)
-	equal(t, "polls", n.sent("GuardListAhead"), 0)
-	equal(t, "lines left", len(n.guarded.lines), 0)
+	locktest.Equal(t, "stock", n.count(t, "SELECT stock FROM product"), 256)
+	locktest.Equal(t, "conflicts", n.db.Stats.Conflicts.Load(), 0)
+	locktest.Equal(t, "inserts", n.Sent("GuardInsert"), 256)
+	locktest.Equal(t, "deletes", n.Sent("GuardDelete"), 256)
+	locktest.Equal(t, "polls", n.Sent("GuardListAhead"), 0)
+	locktest.Equal(t, "lines left", len(n.guarded.lines), 0)
 }
 
 func TestGuardTakesABatchInOneStatement(t *testing.T) {
@@ -161,21 +162,21 @@ func TestGuardTakesABatchInOneStatement(t *testing.T) {
 	}
 	given := slices.Clone(names)
 	must(t, n.guard().Do(t.Context(), names, func(_ *store.Tx, forUpdate bool) error {
-		equal(t, "forUpdate", forUpdate, false)
-		equal(t, "names held", n.count(t, "SELECT COUNT(*) FROM lock_guard"), 3000)
+		locktest.Equal(t, "forUpdate", forUpdate, false)
+		locktest.Equal(t, "names held", n.count(t, "SELECT COUNT(*) FROM lock_guard"), 3000)
 		return nil
 	}))
-	equal(t, "inserts", n.sent("GuardInsert"), 1)
-	equal(t, "names untouched", slices.Equal(names, given), true)
-	equal(t, "rows left", n.count(t, "SELECT COUNT(*) FROM lock_guard"), 0)
+	locktest.Equal(t, "inserts", n.Sent("GuardInsert"), 1)
+	locktest.Equal(t, "names untouched", slices.Equal(names, given), true)
+	locktest.Equal(t, "rows left", n.count(t, "SELECT COUNT(*) FROM lock_guard"), 0)
 }
 
 func TestGuardReleasesAfterTheCommit(t *testing.T) {
 	t.Parallel()
 	nodes := shelf(t, 2)
-	nodes[0].before("GuardDelete", func() { equal(t, "stock", nodes[1].count(t, "SELECT stock FROM product"), 1) })
+	nodes[0].Before("GuardDelete", func() { locktest.Equal(t, "stock", nodes[1].count(t, "SELECT stock FROM product"), 1) })
 	must(t, nodes[0].guard().Do(t.Context(), []string{"a"}, raise(t.Context(), nil)))
-	equal(t, "deletes", nodes[0].sent("GuardDelete"), 1)
+	locktest.Equal(t, "deletes", nodes[0].Sent("GuardDelete"), 1)
 }
 
 func TestGuardReleasesAfterAFailure(t *testing.T) {
@@ -183,10 +184,10 @@ func TestGuardReleasesAfterAFailure(t *testing.T) {
 	n := cluster(t, 1)[0]
 	ctx, cancel := context.WithCancel(t.Context())
 	is(t, n.guard().Do(ctx, []string{"a"}, func(*store.Tx, bool) error { cancel(); return errWork }), errWork)
-	equal(t, "panic", recovered(func() {
+	locktest.Equal(t, "panic", locktest.Recovered(func() {
 		_ = n.guard().Do(t.Context(), []string{"a"}, func(*store.Tx, bool) error { panic("boom") })
 	}), "boom")
-	equal(t, "rows left", n.count(t, "SELECT COUNT(*) FROM lock_guard"), 0)
+	locktest.Equal(t, "rows left", n.count(t, "SELECT COUNT(*) FROM lock_guard"), 0)
 }
 
 func TestGuardAnswersBusyAndKeepsNoNames(t *testing.T) {
@@ -200,8 +201,8 @@ func TestGuardAnswersBusyAndKeepsNoNames(t *testing.T) {
 	for _, names := range [][]string{{"a", "z"}, append(tooManyForOneStatement, "z")} {
 		err := nodes[1].guard().Do(t.Context(), names, noWork)
 		is(t, err, ErrHeld)
-		equal(t, "code", fault.CodeOf(err), fault.Busy)
-		equal(t, "rows", nodes[1].count(t, "SELECT COUNT(*) FROM lock_guard"), 1)
+		locktest.Equal(t, "code", fault.CodeOf(err), fault.Busy)
+		locktest.Equal(t, "rows", nodes[1].count(t, "SELECT COUNT(*) FROM lock_guard"), 1)
 	}
 	must(t, nodes[1].guard().Do(t.Context(), []string{"a", "Z", "z "}, noWork))
 	must(t, finish())
@@ -216,7 +217,7 @@ func TestGuardWaitersShareTheirPatience(t *testing.T) {
 		group.Go(func() { is(t, nodes[1].guard().Do(t.Context(), []string{"a"}, noWork), ErrHeld) })
 	}
 	group.Wait()
-	if polls := nodes[1].sent("GuardListAhead"); polls > 1000 {
+	if polls := nodes[1].Sent("GuardListAhead"); polls > 1000 {
 		t.Errorf("%d polls: each waiter spent a second of its own", polls)
 	}
 	must(t, finish())
@@ -236,12 +237,12 @@ func TestGuardOutlivesAFrozenNode(t *testing.T) {
 	t.Parallel()
 	nodes := cluster(t, 2)
 	frozen := nodes[0].occupy(t, "a")
-	nodes[0].freeze()
+	nodes[0].Freeze()
 	must(t, persist(t.Context(), nodes[1].guard(), []string{"a"}, noWork))
 	finish := nodes[1].occupy(t, "a")
-	nodes[0].thaw()
+	nodes[0].Thaw()
 	_ = frozen()
-	equal(t, "rows after the old holder's delete", nodes[1].count(t, "SELECT COUNT(*) FROM lock_guard"), 1)
+	locktest.Equal(t, "rows after the old holder's delete", nodes[1].count(t, "SELECT COUNT(*) FROM lock_guard"), 1)
 	must(t, finish())
 }
 
@@ -250,7 +251,7 @@ func TestGuardLetsAWaitingNodeGoNext(t *testing.T) {
 	nodes := cluster(t, 2)
 	near, far := nodes[0], nodes[1]
 	// The far node is so slow that it could never slip in between two of the near node's calls.
-	far.before("GuardInsert", func() { time.Sleep(30 * time.Millisecond) })
+	far.Before("GuardInsert", func() { time.Sleep(30 * time.Millisecond) })
 	var calls atomic.Int64
 	var stop atomic.Bool
 	var group sync.WaitGroup
@@ -277,11 +278,23 @@ func TestGuardRefusesBadNamesAndReportsOutages(t *testing.T) {
 	t.Parallel()
 	n := cluster(t, 1)[0]
 	for _, name := range []string{"", strings.Repeat("n", MaxName+1)} {
-		equal(t, "code", fault.CodeOf(n.guard().Do(t.Context(), []string{"a", name}, noWork)), fault.InvalidRequest)
+		locktest.Equal(t, "code", fault.CodeOf(n.guard().Do(t.Context(), []string{"a", name}, noWork)), fault.InvalidRequest)
 	}
 	must(t, n.guard().Do(t.Context(), nil, noWork))
-	n.cut()
+	n.Cut()
 	err := n.guard().Do(t.Context(), []string{"a"}, noWork)
-	equal(t, "held", errors.Is(err, ErrHeld), false)
-	equal(t, "code", store.Refusal(err).Code, fault.Unavailable)
+	locktest.Equal(t, "held", errors.Is(err, ErrHeld), false)
+	locktest.Equal(t, "code", store.Refusal(err).Code, fault.Unavailable)
+}
+
+func TestSweepLeavesWhatIsHeld(t *testing.T) {
+	t.Parallel()
+	n := cluster(t, 1)[0]
+	finish := n.occupy(t, "live")
+	testdb.Exec(t, n.db, `INSERT INTO lock_guard
+		WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 450)
+		SELECT i % 2, CONCAT('name', i), 1, '2001-01-01' FROM n`)
+	must(t, n.Sweep(t.Context()))
+	locktest.Equal(t, "guards' names", n.count(t, "SELECT COUNT(*) FROM lock_guard"), 1)
+	must(t, finish())
 }

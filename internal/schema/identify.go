@@ -23,6 +23,8 @@ const (
 	lastUnmarkedVersion = 8
 )
 
+var errNotAShop = errors.New("the database is not a shop's")
+
 // contents is what a database holds.
 type contents struct {
 	columns map[string][]string // by table, in order
@@ -105,8 +107,8 @@ func (c contents) errForeign() error {
 	if len(tables) > most {
 		tables = append(tables[:most], "...")
 	}
-	return fmt.Errorf("the database is not a shop's: it has another program's tables (%s). Nothing was changed; give the shop an empty database of its own",
-		strings.Join(tables, ", "))
+	return fmt.Errorf("%w: it has another program's tables (%s). Nothing was changed; give the shop an empty database of its own",
+		errNotAShop, strings.Join(tables, ", "))
 }
 
 // checkNamesAreFree keeps a coming migration from taking over a table that somebody put beside the shop's.
@@ -132,6 +134,11 @@ func (c contents) errNameTaken(table string) error {
 			"If a backup was restored over a newer database, restore it into an empty one; if the table is your own, rename the table", c.version, table)
 	}
 	return fmt.Errorf("the table %s is not the shop's, and this version needs its name. Nothing was changed; rename the table, and start again", table)
+}
+
+// makesLockTables reports whether m is the migration that moves named locks to their own tables.
+func (m migration) makesLockTables() bool {
+	return slices.ContainsFunc(m, func(s step) bool { return slices.Contains(s.newTables(), lockTablePrefix+"lease") })
 }
 
 // queryText runs a query that sqlc cannot check, and gives each value as text.

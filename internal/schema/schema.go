@@ -13,6 +13,7 @@ import (
 	"io"
 	"io/fs"
 	"log/slog"
+	"slices"
 
 	"github.com/golang-migrate/migrate/v4"
 	"github.com/golang-migrate/migrate/v4/database"
@@ -56,6 +57,25 @@ func Check(ctx context.Context, dsn string) error {
 		found, err := identify(ctx, conn, migrations)
 		if err == nil && found.applied() < len(migrations) {
 			return errors.New("the database holds no shop, or an older one; check its name, or run `shop migrate`")
+		}
+		return err
+	})
+}
+
+// CheckLocks refuses a shop's database whose nodes may keep their named locks in other tables
+// than this binary would, since two hosts could then hold one name. Any other database passes.
+func CheckLocks(ctx context.Context, dsn string) error {
+	return store.WithMigrationConn(ctx, dsn, func(conn *sql.Conn) error {
+		migrations, err := parseAll(db.Migrations)
+		if err != nil {
+			return err
+		}
+		found, err := identify(ctx, conn, migrations)
+		switch {
+		case errors.Is(err, errNotAShop):
+			return nil
+		case err == nil && found.version > 0 && slices.ContainsFunc(migrations[found.applied():], migration.makesLockTables):
+			return errors.New("the database holds an older shop, whose locks would not exclude this version's; run `shop migrate`")
 		}
 		return err
 	})

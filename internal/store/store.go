@@ -105,6 +105,9 @@ func (p *poolSet) Close() error {
 // Conn is the pool itself, for queries that sqlc generated into another package.
 func (db *DB) Conn() dbgen.DBTX { return promptPool{db.pool} }
 
+// Pool is the bare pool, for package mysqllock.
+func (db *DB) Pool() *sql.DB { return db.pool }
+
 // Snapshot runs fn on one unchanging view of the data. It takes no locks and may last for minutes.
 func (p *poolSet) Snapshot(ctx context.Context, fn func(*dbgen.Queries) error) error {
 	tx, err := p.snapshots.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/shop/shop/internal/lock"
 	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/mysqllock"
 )
 
 func lockWorkloads() []workload {
@@ -27,7 +28,7 @@ func (r *fixture) locking(kind lock.Kind, names int) figures {
 	latencies := shoptest.AtOnce(8, func(caller int) (took []time.Duration) {
 		for len(took) == 0 || time.Since(start) < r.duration/3 {
 			asked := time.Now()
-			err := r.Locker.Do(r.Context(), fmt.Sprint(r.nonce, caller%names), lock.Options{Kind: kind, Wait: time.Minute}, func(context.Context) error { return nil })
+			err := r.Locker.Named.Do(r.Context(), fmt.Sprint(r.nonce, caller%names), mysqllock.Options{Kind: mysqllock.Kind(kind), Wait: time.Minute}, func(context.Context) error { return nil })
 			if took = append(took, time.Since(asked)); err != nil {
 				r.Error(err)
 			}

@@ -1,15 +1,14 @@
-package lock
+package mysqllock
 
 import (
 	"context"
 	"errors"
 	"net/url"
-	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/test/locktest"
 	"github.com/shop/shop/internal/test/testdb"
 )
 
@@ -17,9 +16,9 @@ import (
 // returns the function that lets the renewals through.
 func endLease(t *testing.T, a, b *node) (resume func()) {
 	t.Helper()
-	a.freeze()
-	b.age(t, "shop:n", time.Hour)
-	return a.thaw
+	a.Freeze()
+	b.age(t, "operator:n", time.Hour)
+	return a.Thaw
 }
 
 func TestFormerHolderCannotRelease(t *testing.T) {
@@ -28,9 +27,9 @@ func TestFormerHolderCannotRelease(t *testing.T) {
 		resume := endLease(t, a, b)
 		next := b.hold(t, "n", opts)
 		resume()
-		is(t, former.finish(), ErrLost)
+		is(t, former.Finish(), ErrLost)
 		is(t, a.Do(t.Context(), "n", opts, nothing), ErrHeld)
-		must(t, next.finish())
+		must(t, next.Finish())
 	}, UniqueIndex, CAS)
 }
 
@@ -42,39 +41,39 @@ func TestEndedLeaseIsNotRenewed(t *testing.T) {
 			resume := endLease(t, a, b)
 			finishNext := func() error { return nil }
 			if taken {
-				finishNext = b.hold(t, "n", Options{Kind: opts.Kind, TTL: time.Minute}).finish
+				finishNext = b.hold(t, "n", Options{Kind: opts.Kind, TTL: time.Minute}).Finish
 			}
 			resume()
-			<-former.ctx.Done()
-			is(t, context.Cause(former.ctx), ErrLost)
-			is(t, a.Do(context.WithoutCancel(former.ctx), "n", opts, nothing), ErrLost)
-			equal(t, "live lease", b.count(t, "SELECT COUNT(*) FROM lease WHERE expires_at > NOW(6)") == 1, taken)
-			is(t, former.finish(), ErrLost)
+			<-former.Ctx.Done()
+			is(t, context.Cause(former.Ctx), ErrLost)
+			is(t, a.Do(context.WithoutCancel(former.Ctx), "n", opts, nothing), ErrLost)
+			locktest.Equal(t, "live lease", b.count(t, "SELECT COUNT(*) FROM mysqllock_lease WHERE expires_at > UTC_TIMESTAMP(6)") == 1, taken)
+			is(t, former.Finish(), ErrLost)
 			must(t, finishNext())
 		}
 	}, UniqueIndex, CAS)
 }
 
 func TestHolderIsCancelledBeforeAnotherEnters(t *testing.T) {
-	for name, fault := range map[string]func(*node){"silence": (*node).freeze, "cut": (*node).cut} {
+	for name, fault := range map[string]func(*node){"silence": (*node).Freeze, "cut": (*node).Cut} {
 		t.Run(name, func(t *testing.T) {
 			conform(t, func(t *testing.T, a, b *node, opts Options) {
 				short := Options{Kind: opts.Kind, TTL: 3 * time.Second}
 				former := a.hold(t, "n", short)
-				b.outlastFirstLease(t, bridge)
+				b.outlastFirstLease(t, time.Second)
 				struck := time.Now()
-				must(t, former.ctx.Err())
+				must(t, former.Ctx.Err())
 				fault(a)
 				next := b.hold(t, "n", opts.waiting())
-				equal(t, "the holder had its notice", time.Since(struck) >= short.Notice(), true)
-				is(t, context.Cause(former.ctx), ErrLost)
-				equal(t, "the token rose", Token(next.ctx) > Token(former.ctx), true)
+				locktest.Equal(t, "the holder had its notice", time.Since(struck) >= short.Notice(), true)
+				is(t, context.Cause(former.Ctx), ErrLost)
+				locktest.Equal(t, "the token rose", Token(next.Ctx) > Token(former.Ctx), true)
 
-				a.thaw()
-				a.mend()
-				is(t, former.finish(), ErrLost)
+				a.Thaw()
+				a.Mend()
+				is(t, former.Finish(), ErrLost)
 				is(t, a.Do(t.Context(), "n", opts, nothing), ErrHeld)
-				must(t, next.finish())
+				must(t, next.Finish())
 			})
 		})
 	}
@@ -84,37 +83,41 @@ func TestLeaseSurvivesAShortOutage(t *testing.T) {
 	conform(t, func(t *testing.T, a, b *node, opts Options) {
 		opts.TTL = 8 * time.Second
 		h := a.hold(t, "n", opts)
-		a.before("LeaseRenew", sync.OnceFunc(func() { a.cut(); time.AfterFunc(300*time.Millisecond, a.mend) }))
+		a.Before("LeaseRenew", sync.OnceFunc(func() { a.Cut(); time.AfterFunc(300*time.Millisecond, a.Mend) }))
 		testdb.Eventually(t, "a renewal lands", func() bool {
-			return b.count(t, "SELECT TIMESTAMPDIFF(SECOND, acquired_at, expires_at) FROM lease") > 8
+			return b.count(t, "SELECT TIMESTAMPDIFF(SECOND, acquired_at, expires_at) FROM mysqllock_lease") > 8
 		})
-		equal(t, "it was sent again", a.sent("LeaseRenew") > 1, true)
-		must(t, errors.Join(h.ctx.Err(), h.finish()))
+		locktest.Equal(t, "it was sent again", a.Sent("LeaseRenew") > 1, true)
+		must(t, errors.Join(h.Ctx.Err(), h.Finish()))
 	}, UniqueIndex, CAS)
 }
 
 func TestTryTakesARowLockWhoseHolderDiedLongAgo(t *testing.T) {
 	conform(t, func(t *testing.T, a, _ *node, opts Options) {
-		testdb.Exec(t, a.db, "INSERT INTO lease VALUES ('shop:n', 'for-update', -1, 'gone', FALSE, '2001-01-01', '2001-01-01')")
+		a.exec(t, "INSERT INTO mysqllock_lease VALUES ('operator:n', 'for-update', -1, 1, 'gone', FALSE, '2001-01-01', '2001-01-01', '2101-01-01')")
 		held, err := a.List(t.Context())
 		must(t, err)
-		equal(t, "listed", len(held), 0)
+		locktest.Equal(t, "listed", len(held), 0)
 		must(t, a.Do(t.Context(), "n", opts, nothing))
 	})
 }
 
+// The claim has committed, and the node freezes before it learns so.
 func TestNodeFrozenInTheMiddleOfAClaim(t *testing.T) {
 	conform(t, func(t *testing.T, a, b *node, opts Options) {
-		frozen, done := make(chan struct{}), make(chan error)
-		a.before("LeaseTokenDraw", func() { a.freeze(); close(frozen) })
-		go func() { done <- a.Do(t.Context(), "n", opts, func(context.Context) error { return errWork }) }()
+		frozen, resume, done := make(chan struct{}), make(chan struct{}), make(chan error)
+		freeze := sync.OnceFunc(func() { close(frozen); <-resume })
+		a.Before("LeaseClaim", func() { a.Before("LeaseGet", freeze) })
+		go func() {
+			done <- a.Do(t.Context(), "n", Options{Kind: opts.Kind, TTL: time.Second}, func(context.Context) error { return errWork })
+		}()
 		<-frozen
 		h := b.hold(t, "n", opts.waiting())
-		a.thaw()
-		if err := <-done; !store.IsUnavailable(err) {
+		close(resume)
+		if err := <-done; err == nil || errors.Is(err, errWork) {
 			t.Errorf("the frozen node's call ended with %v", err)
 		}
-		must(t, h.finish())
+		must(t, h.Finish())
 	})
 }
 
@@ -122,8 +125,8 @@ func TestSlowClaimLosesTheRace(t *testing.T) {
 	conform(t, func(t *testing.T, a, b *node, opts Options) {
 		for range 2 { // without a row, and with an ended one
 			looked, taken, done := make(chan struct{}, 1), make(chan struct{}), make(chan error)
-			for _, query := range []string{"LeaseInsert", "LeaseSwap", "LeaseDeleteEnded"} {
-				a.before(query, func() {
+			for _, query := range []string{"LeaseClaim", "LeaseSwap"} {
+				a.Before(query, func() {
 					select {
 					case looked <- struct{}{}:
 					default:
@@ -136,7 +139,7 @@ func TestSlowClaimLosesTheRace(t *testing.T) {
 			h := b.hold(t, "n", opts)
 			close(taken)
 			is(t, <-done, ErrHeld)
-			must(t, h.finish())
+			must(t, h.Finish())
 			must(t, b.Do(t.Context(), "n", Options{Kind: CAS}, nothing))
 		}
 	})
@@ -144,42 +147,45 @@ func TestSlowClaimLosesTheRace(t *testing.T) {
 
 func TestDatabaseErrorIsNotHeld(t *testing.T) {
 	conform(t, func(t *testing.T, a, b *node, opts Options) {
-		a.cut()
+		a.Cut()
 		for _, opts := range []Options{opts, opts.waiting()} {
-			if err := a.Do(t.Context(), "n", opts, nothing); errors.Is(err, ErrHeld) || !store.IsUnavailable(err) {
+			if err := a.Do(t.Context(), "n", opts, nothing); err == nil || errors.Is(err, ErrHeld) {
 				t.Errorf("an outage gave %v", err)
 			}
 		}
 
 		// A backup's table lock gives the same error number as a row that is held.
-		backup, err := b.db.Begin(t.Context())
+		backup, err := b.db.Conn(t.Context())
 		must(t, err)
-		defer backup.Rollback()
-		_, err = backup.Conn().ExecContext(t.Context(), "LOCK TABLES lease READ")
+		defer backup.Close()
+		defer restore(backup, "UNLOCK TABLES")
+		_, err = backup.ExecContext(t.Context(), "LOCK TABLES mysqllock_lease READ")
 		must(t, err)
-		err = busy(t.Context(), backup, func(ctx context.Context) error { return b.Do(ctx, "n", opts, nothing) })
-		if errors.Is(err, ErrHeld) || !store.IsLockTimeout(err) {
+		if err := b.Do(t.Context(), "n", opts, nothing); err == nil || errors.Is(err, ErrHeld) {
 			t.Errorf("a locked table gave %v", err)
 		}
-		_, err = backup.Conn().ExecContext(t.Context(), "UNLOCK TABLES")
-		must(t, err)
 	})
 }
 
-func withParameters(dsn, parameters string) string {
-	if strings.Contains(dsn, "?") {
-		return dsn + "&" + parameters
-	}
-	return dsn + "?" + parameters
+// oddSettings disagree on all that a DSN can change.
+var oddSettings = []url.Values{
+	{
+		"clientFoundRows": {"true"}, "parseTime": {"true"}, "loc": {"Asia/Tokyo"}, "time_zone": {"'+09:00'"}, "columnsWithAlias": {"true"},
+		"autocommit": {"0"}, "completion_type": {"'CHAIN'"}, "wait_timeout": {"1234"},
+	},
+	{"loc": {"America/Lima"}, "time_zone": {"'-05:00'"}, "charset": {"latin1"}, "sql_mode": {"'ANSI,NO_BACKSLASH_ESCAPES,TRADITIONAL'"}, "sql_safe_updates": {"1"}},
+	{"time_zone": {"'+13:00'"}, "interpolateParams": {"true"}, "multiStatements": {"true"}, "sql_mode": {"''"}},
 }
 
-// oddNodes gives nodes whose DSNs disagree on the time zone, and count rows found as rows changed.
-func oddNodes(t *testing.T) []*node {
-	dsn := testdb.DSN(t)
-	var nodes []*node
-	for zone, offset := range map[string]string{"Asia/Tokyo": "'+09:00'", "America/Lima": "'-05:00'", "UTC": "'+13:00'"} {
-		parameters := url.Values{"clientFoundRows": {"true"}, "loc": {zone}, "time_zone": {offset}}
-		nodes = append(nodes, start(t, withParameters(dsn, parameters.Encode())))
+// oddNodes gives a node for each of oddSettings, each at another isolation level.
+func oddNodes(t *testing.T) (nodes []*node) {
+	dsn := testdb.Blank(t)
+	variable := "&transaction_isolation="
+	if start(t, dsn, "").count(t, "SELECT VERSION() LIKE '%MariaDB%'") == 1 {
+		variable = "&tx_isolation="
+	}
+	for i, level := range []string{"'SERIALIZABLE'", "'READ-COMMITTED'", "'READ-UNCOMMITTED'"} {
+		nodes = append(nodes, start(t, dsn, oddSettings[i].Encode()+variable+url.QueryEscape(level)))
 	}
 	return nodes
 }
@@ -187,7 +193,7 @@ func oddNodes(t *testing.T) []*node {
 // The database's clock is set three minutes away from the nodes', in either direction.
 func TestOnlyTheDatabasesClockCounts(t *testing.T) {
 	t.Parallel()
-	for _, kind := range Kinds() {
+	for _, kind := range allKinds {
 		t.Run(string(kind), func(t *testing.T) {
 			t.Parallel()
 			nodes := oddNodes(t)
@@ -196,7 +202,7 @@ func TestOnlyTheDatabasesClockCounts(t *testing.T) {
 				name, now := skew.String(), time.Now().Add(skew)
 				setClock := func(to time.Time) {
 					for _, n := range nodes {
-						n.clock.Store(to.Unix())
+						n.Clock.Store(to.Unix())
 					}
 				}
 				setClock(now)
@@ -214,7 +220,7 @@ func TestOnlyTheDatabasesClockCounts(t *testing.T) {
 					is(t, nodes[2].Do(t.Context(), name+" lease", opts, nothing), ErrHeld)
 					setClock(now.Add(time.Hour + 62*time.Second))
 					must(t, nodes[2].Do(t.Context(), name+" lease", opts, nothing))
-					is(t, former.finish(), ErrLost)
+					is(t, former.Finish(), ErrLost)
 				}
 			}
 		})

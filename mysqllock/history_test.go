@@ -1,4 +1,4 @@
-package lock
+package mysqllock
 
 import (
 	"context"
@@ -10,8 +10,7 @@ import (
 
 	"github.com/anishathalye/porcupine"
 
-	"github.com/shop/shop/internal/test/testdb"
-	"github.com/shop/shop/internal/wait"
+	"github.com/shop/shop/internal/test/locktest"
 )
 
 type step int
@@ -67,7 +66,7 @@ func (h *history) call(ctx context.Context, n *node, opts Options, work time.Dur
 	err := n.Do(ctx, "n", opts, func(ctx context.Context) error {
 		token = Token(ctx)
 		h.record(from, event{granted, token})
-		wait.Sleep(ctx, work)
+		sleep(ctx, work)
 		from = time.Now()
 		return nil
 	})
@@ -82,10 +81,13 @@ func (h *history) call(ctx context.Context, n *node, opts Options, work time.Dur
 // Three nodes contend while sweeps delete the row under them. No caller may see any error but "held".
 func TestHistoriesAreLinearizable(t *testing.T) {
 	t.Parallel()
-	for name, kinds := range map[string][]Kind{"unique-index": {UniqueIndex}, "cas": {CAS}, "for-update": {ForUpdate}, "mixed": Kinds()} {
+	for name, kinds := range map[string][]Kind{"unique-index": {UniqueIndex}, "cas": {CAS}, "for-update": {ForUpdate}, "mixed": allKinds, "odd settings": allKinds} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			nodes := oddNodes(t)
+			nodes := cluster(t, 3)
+			if name == "odd settings" {
+				nodes = oddNodes(t)
+			}
 			h := &history{epoch: time.Now()}
 			var callers, sweeper sync.WaitGroup
 			for client := range 6 {
@@ -103,16 +105,16 @@ func TestHistoriesAreLinearizable(t *testing.T) {
 			}
 			sweeping, stop := context.WithCancel(t.Context())
 			sweeper.Go(func() {
-				for wait.Sleep(sweeping, 10*time.Millisecond) {
+				for sleep(sweeping, 10*time.Millisecond) {
 					// Ageing only brings the row within the sweep's reach, and may lose to any caller.
-					_, _ = nodes[0].db.Conn().ExecContext(t.Context(), "UPDATE lease SET expires_at = '2001-01-01' WHERE released")
+					_, _ = nodes[2].db.ExecContext(t.Context(), "UPDATE mysqllock_lease SET expires_at = '2001-01-01' WHERE released")
 					check(t, nodes[0].Sweep(t.Context()))
 				}
 			})
 			callers.Wait()
 			stop()
 			sweeper.Wait()
-			equal(t, "linearizable", porcupine.CheckOperations(fencedLock, h.operations), true)
+			locktest.Equal(t, "linearizable", porcupine.CheckOperations(fencedLock, h.operations), true)
 		})
 	}
 }
@@ -122,20 +124,16 @@ func TestSweepLeavesWhatIsHeld(t *testing.T) {
 	nodes := cluster(t, 2)
 	a, b := nodes[0], nodes[1]
 	var finishers []func() error
-	for _, kind := range Kinds() {
-		finishers = append(finishers, a.hold(t, string(kind), Options{Kind: kind, TTL: time.Hour}).finish)
+	for _, kind := range allKinds {
+		finishers = append(finishers, a.hold(t, string(kind), Options{Kind: kind, TTL: time.Hour}).Finish)
 	}
-	finishers = append(finishers, a.occupy(t, "live"))
-	testdb.Exec(t, b.db, `INSERT INTO lease
+	b.exec(t, `INSERT INTO mysqllock_lease
 		WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 450)
-		SELECT CONCAT('shop:', i), IF(i = 1, 'for-update', 'cas'), -i, 'gone', FALSE, '2001-01-01', '2001-01-01' FROM n`)
-	testdb.Exec(t, b.db, "INSERT INTO lock_guard SELECT token % 2 + 1, name, 1, expires_at FROM lease WHERE token < 0")
+		SELECT CONCAT('operator:', i), IF(i = 1, 'for-update', 'cas'), -i, i, 'gone', FALSE, '2001-01-01', '2001-01-01', '2001-01-01' FROM n`)
 
-	b.clock.Store(time.Now().Add(10 * time.Minute).Unix()) // far past the row lock's bridge
-	must(t, b.sweepLeases(t.Context()))
-	equal(t, "leases, with the abandoned row lock in its grace", a.count(t, "SELECT COUNT(*) FROM lease"), 4)
-	must(t, a.Sweep(t.Context()))
-	equal(t, "guards' names", a.count(t, "SELECT COUNT(*) FROM lock_guard"), 1)
+	b.Clock.Store(time.Now().Add(10 * time.Minute).Unix())
+	must(t, b.Sweep(t.Context()))
+	locktest.Equal(t, "leases, with the abandoned row lock in its grace", a.count(t, "SELECT COUNT(*) FROM mysqllock_lease"), 4)
 	for _, finish := range finishers {
 		must(t, finish())
 	}
