@@ -10,14 +10,14 @@ WHERE sku > sqlc.arg(after) AND sku <= sqlc.arg(last)
   AND CASE sqlc.arg(filter)
         WHEN 'shown' THEN hidden = FALSE
         WHEN 'hidden' THEN hidden = TRUE
-        WHEN 'low' THEN hidden = FALSE AND stock <= low_stock
+        WHEN 'low' THEN hidden = FALSE AND untracked = FALSE AND stock <= low_stock
         WHEN 'scheduled' THEN sale_starts_at > NOW(6)
         ELSE TRUE END
 ORDER BY sku LIMIT ?;
 
 -- name: ProductLowestInWindow :many
 SELECT sku FROM product FORCE INDEX (PRIMARY)
-WHERE sku > sqlc.arg(after) AND sku <= sqlc.arg(last) AND hidden = FALSE AND stock <= low_stock
+WHERE sku > sqlc.arg(after) AND sku <= sqlc.arg(last) AND hidden = FALSE AND untracked = FALSE AND stock <= low_stock
 ORDER BY stock, sku LIMIT ?;
 
 -- name: ProductSiblings :many

@@ -4,7 +4,7 @@
 SELECT sku, stock, committed FROM product WHERE sku > sqlc.arg(after) ORDER BY sku LIMIT ?;
 
 -- name: AuditMovements :many
-SELECT sku, version, delta, entries FROM movement
+SELECT sku, version, delta, items FROM movement
 WHERE sku > sqlc.arg(after_sku) OR (sku = sqlc.arg(after_sku) AND version > sqlc.arg(after_version))
 ORDER BY sku, version LIMIT ?;
 

@@ -3,12 +3,12 @@
 -- since MySQL checks lock waits only once a second, and starts anew at each row.
 
 -- name: ProductLevels :many
-SELECT sku, stock, committed, version, revision, price, hidden, low_stock, group_name, limit_per_customer, sale_starts_at,
+SELECT sku, stock, deficit, committed, incoming, untracked, expected_on, version, revision, price, hidden, low_stock, group_name, limit_per_customer, sale_starts_at,
        CAST(NOW(6) AS DATETIME(6)) AS now
 FROM product FORCE INDEX (PRIMARY) WHERE sku IN (sqlc.slice(skus)) ORDER BY sku;
 
 -- name: ProductLevelsForUpdate :many
-SELECT /*+ MAX_EXECUTION_TIME(1000) */ sku, stock, committed, version, revision, price, hidden, low_stock, group_name, limit_per_customer, sale_starts_at,
+SELECT /*+ MAX_EXECUTION_TIME(1000) */ sku, stock, deficit, committed, incoming, untracked, expected_on, version, revision, price, hidden, low_stock, group_name, limit_per_customer, sale_starts_at,
        CAST(NOW(6) AS DATETIME(6)) AS now
 FROM product FORCE INDEX (PRIMARY) WHERE sku IN (sqlc.slice(skus)) ORDER BY sku FOR UPDATE;
 
@@ -20,10 +20,12 @@ SELECT sku FROM product FORCE INDEX (PRIMARY) WHERE sku IN (sqlc.slice(skus)) FO
 -- run left to right, so the column that the condition reads comes last.
 
 -- name: ProductCompareAndSet :exec
-INSERT INTO product (sku, stock, committed, version) VALUES /*repeat*/ (?, ?, ?, ?) /*end*/
+INSERT INTO product (sku, stock, deficit, committed, incoming, version) VALUES /*repeat*/ (?, ?, ?, ?, ?, ?) /*end*/
 ON DUPLICATE KEY UPDATE
     stock     = IF(version = VALUES(version), VALUES(stock), stock),
+    deficit   = IF(version = VALUES(version), VALUES(deficit), deficit),
     committed = IF(version = VALUES(version), VALUES(committed), committed),
+    incoming  = IF(version = VALUES(version), VALUES(incoming), incoming),
     version   = IF(version = VALUES(version), version + 1, version);
 
 -- name: ProductTakeIfEnough :exec
@@ -43,15 +45,19 @@ SELECT sqlc.embed(product), product_page.description, product_page.picture
 FROM product LEFT JOIN product_page ON product_page.sku = product.sku
 WHERE product.sku > sqlc.arg(after) ORDER BY product.sku LIMIT ?;
 
+-- name: ProductSKUsInGroup :many
+SELECT sku FROM product FORCE INDEX (product_by_group) WHERE group_name = ?;
+
 -- name: ProductsInGroups :many
 SELECT sku, hidden, group_name, limit_per_customer, sale_starts_at FROM product FORCE INDEX (product_by_group) WHERE group_name IN (sqlc.slice(group_names));
 
 -- name: ProductSave :exec
-INSERT INTO product (sku, price, name, variant, position, hidden, low_stock, group_name, limit_per_customer, sale_starts_at)
-VALUES /*repeat*/ (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) /*end*/
+INSERT INTO product (sku, price, name, variant, position, hidden, low_stock, group_name, limit_per_customer, sale_starts_at, untracked, expected_on)
+VALUES /*repeat*/ (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) /*end*/
 ON DUPLICATE KEY UPDATE
     price = VALUES(price), name = VALUES(name), variant = VALUES(variant), position = VALUES(position),
     hidden = VALUES(hidden), low_stock = VALUES(low_stock), group_name = VALUES(group_name),
+    untracked = VALUES(untracked), expected_on = VALUES(expected_on),
     limit_per_customer = VALUES(limit_per_customer), sale_starts_at = VALUES(sale_starts_at),
     version = version + 1, revision = revision + 1;
 

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"time"
 
 	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/fault"
@@ -17,7 +18,8 @@ const mostSiblings = 30
 type productPage struct {
 	catalog.Product            // zero while it is new
 	Form, Receive, Count, Size form
-	Key                        string // makes sending the form that receives stock twice harmless
+	Key                        string    // makes sending the form that receives stock twice harmless
+	Now                        time.Time // by the database's clock
 	Siblings                   []catalog.Product
 	Movements                  []stock.Record
 	Pager                      pager
@@ -81,6 +83,9 @@ func (a *Admin) renderProduct(r *request, p productPage) (err error) {
 	p.Receive.id, p.Count.id, p.Size.id, p.Key = "receive-", "count-", "size-", rand.Text()
 	if r.Problem.Status >= http.StatusInternalServerError && p.Receive.Has("key") { // the stock may have been added
 		p.Key = p.Receive.Get("key")
+	}
+	if p.Now, err = a.rate.Now(r.ctx()); err != nil {
+		return err
 	}
 	if p.Siblings, err = a.Catalog.Siblings(r.ctx(), p.Product, mostSiblings); err != nil {
 		return err

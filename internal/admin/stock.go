@@ -2,6 +2,7 @@ package admin
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/stock"
@@ -23,20 +24,26 @@ func (a *Admin) receiveStock(r *request) error {
 	return nil
 }
 
+// countStock counts as of when the form was opened, so that what was shipped meanwhile is taken off.
 func (a *Admin) countStock(r *request) error {
 	d := decoder{Values: r.posted()}
-	count := stock.CountRequest{SKU: r.Query("sku"), OnHand: d.whole("on_hand"), Expected: d.whole("expected"), Reason: d.line("reason"), Actor: r.Merchant.Name}
-	var p stock.Quantities
-	if d.err == nil {
-		p, d.err = a.Inventory.Count(r.ctx(), count)
+	sku := r.Query("sku")
+	count := stock.CountRequest{
+		AsOf: time.UnixMicro(d.whole("as_of")), Counts: []stock.ProductCount{{SKU: sku, OnHand: d.whole("on_hand")}},
+		Reason: d.line("reason"), Actor: r.Merchant.Name,
 	}
-	if fault.CodeOf(d.err) == fault.Stale { // a new count begins; after any other refusal the old one goes on
-		d.Del("expected")
+	var counted []stock.Counted
+	if d.err == nil {
+		counted, d.err = a.Inventory.Count(r.ctx(), count)
+	}
+	if d.err == nil && counted[0].Result == stock.CountStale {
+		d.err = fault.New(fault.Stale, "someone has counted this product since you opened the page; look at their count, and count again if it is wrong")
+		d.Del("as_of")
 		d.Del("on_hand")
 	}
 	if d.err != nil {
 		return a.renderProduct(r, productPage{Count: r.refused(d.err)})
 	}
-	r.redirect(productPath(count.SKU), "Counted: %s on hand, of which %s can be sold.", grouped(p.OnHand()), grouped(p.Stock))
+	r.redirect(productPath(sku), "Counted: %s on hand, of which %s can be sold.", grouped(counted[0].OnHand()), grouped(counted[0].Stock))
 	return nil
 }

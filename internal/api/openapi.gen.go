@@ -14,6 +14,30 @@ import (
 	"github.com/shop/shop/internal/fault"
 )
 
+// Defines values for CountResultResult.
+const (
+	CountResultResultSet        CountResultResult = "set"
+	CountResultResultStale      CountResultResult = "stale"
+	CountResultResultUnchanged  CountResultResult = "unchanged"
+	CountResultResultUnknownSKU CountResultResult = "unknown_sku"
+)
+
+// Valid indicates whether the value is a known member of the CountResultResult enum.
+func (e CountResultResult) Valid() bool {
+	switch e {
+	case CountResultResultSet:
+		return true
+	case CountResultResultStale:
+		return true
+	case CountResultResultUnchanged:
+		return true
+	case CountResultResultUnknownSKU:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for EventKind.
 const (
 	EventKindCancelled      EventKind = "cancelled"
@@ -119,6 +143,8 @@ const (
 	MovementKindReturn     MovementKind = "return"
 	MovementKindSale       MovementKind = "sale"
 	MovementKindShipment   MovementKind = "shipment"
+	MovementKindTracking   MovementKind = "tracking"
+	MovementKindTransfer   MovementKind = "transfer"
 )
 
 // Valid indicates whether the value is a known member of the MovementKind enum.
@@ -137,6 +163,10 @@ func (e MovementKind) Valid() bool {
 	case MovementKindSale:
 		return true
 	case MovementKindShipment:
+		return true
+	case MovementKindTracking:
+		return true
+	case MovementKindTransfer:
 		return true
 	default:
 		return false
@@ -177,6 +207,8 @@ func (e Status) Valid() bool {
 type Adjustment struct {
 	CreatedAt  time.Time `json:"created_at"`
 	Delta      int64     `json:"delta"`
+	Incoming   int64     `json:"incoming"`
+	Location   string    `json:"location"`
 	Reason     string    `json:"reason"`
 	SKU        string    `json:"sku"`
 	StockAfter int64     `json:"stock_after"`
@@ -215,6 +247,25 @@ type CodeVerified struct {
 	Phone string `json:"phone"`
 }
 
+// CountResult The quantities are the product's, over all locations, after the count.
+type CountResult struct {
+	OnHand int64 `json:"on_hand"`
+
+	// Result `stale` means that a later count exists.
+	Result CountResultResult `json:"result"`
+	Short  int64             `json:"short"`
+	SKU    string            `json:"sku"`
+	Stock  int64             `json:"stock"`
+}
+
+// CountResultResult `stale` means that a later count exists.
+type CountResultResult string
+
+// CountResults defines model for CountResults.
+type CountResults struct {
+	Items []CountResult `json:"items"`
+}
+
 // Event defines model for Event.
 type Event struct {
 	// Actor Who asked for it.
@@ -250,6 +301,27 @@ type Line struct {
 
 	// Price Of one unit, at the moment of sale.
 	Price int64 `json:"price"`
+}
+
+// Location Example: {"code":"berlin","name":"Berlin warehouse"}
+type Location struct {
+	// Code Compared exactly.
+	Code string `json:"code"`
+	Name string `json:"name"`
+}
+
+// LocationList defines model for LocationList.
+type LocationList struct {
+	Items []Location `json:"items"`
+
+	// Next The cursor of the next page, or null on the last.
+	Next *Next `json:"next"`
+}
+
+// LocationStock defines model for LocationStock.
+type LocationStock struct {
+	Location string `json:"location"`
+	OnHand   int64  `json:"on_hand"`
 }
 
 // Message defines model for Message.
@@ -296,11 +368,24 @@ type Movement struct {
 	Delta int64 `json:"delta"`
 
 	// ID Unique among the product's movements.
-	ID         string       `json:"id"`
-	Kind       MovementKind `json:"kind"`
-	OrderID    string       `json:"order_id,omitempty,omitzero"`
-	Reason     string       `json:"reason,omitempty,omitzero"`
-	StockAfter int64        `json:"stock_after"`
+	ID string `json:"id"`
+
+	// IncomingDelta The change to `incoming`.
+	IncomingDelta int64        `json:"incoming_delta"`
+	Kind          MovementKind `json:"kind"`
+
+	// Location Where units arrived, left or were counted.
+	Location string `json:"location,omitempty,omitzero"`
+
+	// OnHandDelta The change to `on_hand`.
+	OnHandDelta int64  `json:"on_hand_delta"`
+	OrderID     string `json:"order_id,omitempty,omitzero"`
+	Reason      string `json:"reason,omitempty,omitzero"`
+	StockAfter  int64  `json:"stock_after"`
+	To          string `json:"to,omitempty,omitzero"`
+
+	// Transferred The units that a transfer moved from `location` to `to`.
+	Transferred int64 `json:"transferred,omitempty,omitzero"`
 }
 
 // MovementKind defines model for Movement.Kind.
@@ -316,9 +401,24 @@ type MovementList struct {
 
 // NewAdjustment Example: {"delta":24,"reason":"Delivery"}
 type NewAdjustment struct {
-	// Delta Not 0.
-	Delta  int64  `json:"delta"`
-	Reason string `json:"reason"`
+	// Delta The change to what is on hand. It or `incoming` must not be 0.
+	Delta int64 `json:"delta,omitempty,omitzero"`
+
+	// Incoming The change to what is incoming.
+	Incoming int64  `json:"incoming,omitempty,omitzero"`
+	Location string `json:"location,omitempty,omitzero"`
+
+	// Reason Required unless `incoming` is given.
+	Reason string `json:"reason,omitempty,omitzero"`
+}
+
+// NewCount Example: {"counts":[{"on_hand":30,"sku":"MUG-1"}]}
+type NewCount struct {
+	// AsOf When the units were counted: by default now, and at most 7 days ago.
+	AsOf     nullable.Nullable[time.Time] `json:"as_of,omitempty,omitzero"`
+	Counts   []ProductCount               `json:"counts"`
+	Location *string                      `json:"location,omitempty"`
+	Reason   string                       `json:"reason,omitempty,omitzero"`
 }
 
 // NewLine defines model for NewLine.
@@ -355,6 +455,9 @@ type NewProduct struct {
 	// Description Plain text.
 	Description string `json:"description,omitempty,omitzero"`
 
+	// ExpectedOn When what is incoming should arrive.
+	ExpectedOn string `json:"expected_on,omitempty,omitzero"`
+
 	// Group Products of one group share a page, a limit and a start time. At most 2,048.
 	Group string `json:"group,omitempty,omitzero"`
 
@@ -380,8 +483,19 @@ type NewProduct struct {
 	SKU   string `json:"sku"`
 	Stock *int64 `json:"stock"`
 
+	// Tracked False for goods that nobody counts, which never run out.
+	Tracked *bool `json:"tracked,omitempty"`
+
 	// Variant What sets it apart in its group.
 	Variant string `json:"variant,omitempty,omitzero"`
+}
+
+// NewTransfer Example: {"from":"main","quantity":4,"sku":"MUG-1","to":"berlin"}
+type NewTransfer struct {
+	From     string `json:"from"`
+	Quantity int64  `json:"quantity"`
+	SKU      string `json:"sku"`
+	To       string `json:"to"`
 }
 
 // Next The cursor of the next page, or null on the last.
@@ -458,17 +572,24 @@ type Problem struct {
 // Product defines model for Product.
 type Product struct {
 	// Committed What pending and paid orders hold.
-	Committed   int64  `json:"committed"`
-	Description string `json:"description"`
+	Committed   int64   `json:"committed"`
+	Description string  `json:"description"`
+	ExpectedOn  *string `json:"expected_on"`
 
 	// Group Empty if it has none.
-	Group            string `json:"group"`
-	Hidden           bool   `json:"hidden"`
-	LimitPerCustomer *int64 `json:"limit_per_customer"`
-	LowStock         int64  `json:"low_stock"`
-	Name             string `json:"name"`
+	Group  string `json:"group"`
+	Hidden bool   `json:"hidden"`
 
-	// OnHand Their sum: what is on the shelf.
+	// Incoming What may be sold before it arrives.
+	Incoming         int64  `json:"incoming"`
+	LimitPerCustomer *int64 `json:"limit_per_customer"`
+
+	// Locations `main`, and each other location that has had it.
+	Locations []LocationStock `json:"locations"`
+	LowStock  int64           `json:"low_stock"`
+	Name      string          `json:"name"`
+
+	// OnHand What is on the shelves of all locations.
 	OnHand   int64  `json:"on_hand"`
 	Picture  string `json:"picture"`
 	Position int64  `json:"position"`
@@ -477,19 +598,35 @@ type Product struct {
 	// Revision Raised by edits, not by sales.
 	Revision     int64      `json:"revision"`
 	SaleStartsAt *time.Time `json:"sale_starts_at"`
-	SKU          string     `json:"sku"`
 
-	// Stock What can still be sold.
-	Stock   int64  `json:"stock"`
+	// Short How far that sum is below zero. Always 0 if not tracked.
+	Short int64  `json:"short"`
+	SKU   string `json:"sku"`
+
+	// Stock What can still be sold: `on_hand + incoming - committed`, or 0.
+	Stock int64 `json:"stock"`
+
+	// Tracked If false, it can be ordered whatever `stock` says.
+	Tracked bool   `json:"tracked"`
 	Variant string `json:"variant"`
 
 	// Version Raised by every write.
 	Version int64 `json:"version"`
 }
 
+// ProductCount defines model for ProductCount.
+type ProductCount struct {
+	// OnHand Committed units included.
+	OnHand *int64 `json:"on_hand"`
+
+	// SKU Each at most once.
+	SKU string `json:"sku"`
+}
+
 // ProductEdit Example: {"price":1200}
 type ProductEdit struct {
-	Description *string `json:"description,omitempty"`
+	Description *string                   `json:"description,omitempty"`
+	ExpectedOn  nullable.Nullable[string] `json:"expected_on,omitzero"`
 
 	// Group Empty takes it out of its group.
 	Group  *string `json:"group,omitempty"`
@@ -508,6 +645,7 @@ type ProductEdit struct {
 
 	// SaleStartsAt Null puts it on sale now.
 	SaleStartsAt nullable.Nullable[time.Time] `json:"sale_starts_at,omitzero"`
+	Tracked      *bool                        `json:"tracked,omitempty"`
 	Variant      *string                      `json:"variant,omitempty"`
 }
 
@@ -537,6 +675,15 @@ type Shortage = fault.Shortage
 
 // Status defines model for Status.
 type Status string
+
+// Transfer defines model for Transfer.
+type Transfer struct {
+	CreatedAt time.Time `json:"created_at"`
+	From      string    `json:"from"`
+	Quantity  int64     `json:"quantity"`
+	SKU       string    `json:"sku"`
+	To        string    `json:"to"`
+}
 
 // Cursor defines model for Cursor.
 type Cursor = string
@@ -622,6 +769,12 @@ type ShipOrderParams struct {
 
 // ListProductsParams defines parameters for ListProducts.
 type ListProductsParams struct {
+	// SKU Only these. Repeat it for each.
+	SKU   []string `form:"sku,omitempty" json:"sku,omitempty,omitzero"`
+	Group string   `form:"group,omitempty" json:"group,omitempty,omitzero"`
+
+	// Short Only those that are short.
+	Short bool   `form:"short,omitempty" json:"short,omitempty,omitzero"`
 	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
 
 	// Cursor The `next` of the page before.
@@ -657,6 +810,18 @@ type ListMessagesParams struct {
 	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty,omitzero"`
 }
 
+// TransferStockParams defines parameters for TransferStock.
+type TransferStockParams struct {
+	// IdempotencyKey Up to 255 bytes, quoted or bare. It is kept as long as what it made.
+	IdempotencyKey IdempotencyKey `json:"Idempotency-Key"`
+}
+
+// CountStockJSONRequestBody defines body for CountStock for application/json ContentType.
+type CountStockJSONRequestBody = NewCount
+
+// CreateLocationJSONRequestBody defines body for CreateLocation for application/json ContentType.
+type CreateLocationJSONRequestBody = Location
+
 // PlaceOrderJSONRequestBody defines body for PlaceOrder for application/json ContentType.
 type PlaceOrderJSONRequestBody = NewOrder
 
@@ -681,8 +846,20 @@ type SendCodeJSONRequestBody = CodeRequest
 // VerifyCodeJSONRequestBody defines body for VerifyCode for application/json ContentType.
 type VerifyCodeJSONRequestBody = CodeAttempt
 
+// TransferStockJSONRequestBody defines body for TransferStock for application/json ContentType.
+type TransferStockJSONRequestBody = NewTransfer
+
 // ServerInterface represents all server handlers.
 type ServerInterface interface {
+	// CountStock Say what lay on a location's shelves
+	// (POST /counts)
+	CountStock(c *gin.Context)
+	// ListLocations List the locations, `main` first
+	// (GET /locations)
+	ListLocations(c *gin.Context)
+	// CreateLocation Add a location
+	// (POST /locations)
+	CreateLocation(c *gin.Context)
 	// ListOrders List orders, newest first
 	// (GET /orders)
 	ListOrders(c *gin.Context, params ListOrdersParams)
@@ -722,7 +899,7 @@ type ServerInterface interface {
 	// UpdateProduct Change anything but quantities
 	// (PATCH /products/{sku})
 	UpdateProduct(c *gin.Context, sku SKU)
-	// AdjustProduct Add stock or write it off
+	// AdjustProduct Receive stock, write it off, or change what is incoming
 	// (POST /products/{sku}/adjustments)
 	AdjustProduct(c *gin.Context, sku SKU, params AdjustProductParams)
 	// ListMovements List the movements that add up to the stock, newest first
@@ -737,6 +914,9 @@ type ServerInterface interface {
 	// ListMessages List the messages to a phone, newest first
 	// (GET /sms/messages)
 	ListMessages(c *gin.Context, params ListMessagesParams)
+	// TransferStock Move units between locations
+	// (POST /transfers)
+	TransferStock(c *gin.Context, params TransferStockParams)
 }
 
 // ServerInterfaceWrapper converts contexts to parameters.
@@ -747,6 +927,45 @@ type ServerInterfaceWrapper struct {
 }
 
 type MiddlewareFunc func(c *gin.Context)
+
+// CountStock operation middleware
+func (siw *ServerInterfaceWrapper) CountStock(c *gin.Context) {
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		middleware(c)
+		if c.IsAborted() {
+			return
+		}
+	}
+
+	siw.Handler.CountStock(c)
+}
+
+// ListLocations operation middleware
+func (siw *ServerInterfaceWrapper) ListLocations(c *gin.Context) {
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		middleware(c)
+		if c.IsAborted() {
+			return
+		}
+	}
+
+	siw.Handler.ListLocations(c)
+}
+
+// CreateLocation operation middleware
+func (siw *ServerInterfaceWrapper) CreateLocation(c *gin.Context) {
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		middleware(c)
+		if c.IsAborted() {
+			return
+		}
+	}
+
+	siw.Handler.CreateLocation(c)
+}
 
 // ListOrders operation middleware
 func (siw *ServerInterfaceWrapper) ListOrders(c *gin.Context) {
@@ -1097,6 +1316,30 @@ func (siw *ServerInterfaceWrapper) ListProducts(c *gin.Context) {
 	// Parameter object where we will unmarshal all parameters from the context
 	var params ListProductsParams
 
+	// ------------- Optional query parameter "sku" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "sku", c.Request.URL.Query(), &params.SKU, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		siw.ErrorHandler(c, fmt.Errorf("Invalid format for parameter sku: %w", err), http.StatusBadRequest)
+		return
+	}
+
+	// ------------- Optional query parameter "group" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "group", c.Request.URL.Query(), &params.Group, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		siw.ErrorHandler(c, fmt.Errorf("Invalid format for parameter group: %w", err), http.StatusBadRequest)
+		return
+	}
+
+	// ------------- Optional query parameter "short" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "short", c.Request.URL.Query(), &params.Short, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		siw.ErrorHandler(c, fmt.Errorf("Invalid format for parameter short: %w", err), http.StatusBadRequest)
+		return
+	}
+
 	// ------------- Optional query parameter "limit" -------------
 
 	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", c.Request.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
@@ -1365,6 +1608,49 @@ func (siw *ServerInterfaceWrapper) ListMessages(c *gin.Context) {
 	siw.Handler.ListMessages(c, params)
 }
 
+// TransferStock operation middleware
+func (siw *ServerInterfaceWrapper) TransferStock(c *gin.Context) {
+
+	var err error
+	_ = err
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params TransferStockParams
+
+	headers := c.Request.Header
+
+	// ------------- Required header parameter "Idempotency-Key" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
+		var IdempotencyKey IdempotencyKey
+		n := len(valueList)
+		if n != 1 {
+			siw.ErrorHandler(c, fmt.Errorf("Expected one value for Idempotency-Key, got %d", n), http.StatusBadRequest)
+			return
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""})
+		if err != nil {
+			siw.ErrorHandler(c, fmt.Errorf("Invalid format for parameter Idempotency-Key: %w", err), http.StatusBadRequest)
+			return
+		}
+
+		params.IdempotencyKey = IdempotencyKey
+
+	} else {
+		siw.ErrorHandler(c, fmt.Errorf("Header parameter Idempotency-Key is required, but not found"), http.StatusBadRequest)
+		return
+	}
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		middleware(c)
+		if c.IsAborted() {
+			return
+		}
+	}
+
+	siw.Handler.TransferStock(c, params)
+}
+
 // GinServerOptions provides options for the Gin server.
 type GinServerOptions struct {
 	BaseURL      string
@@ -1398,6 +1684,10 @@ func RegisterHandlersWithOptions(router gin.IRouter, si ServerInterface, options
 	router.PATCH(options.BaseURL+"/products/:sku", wrapper.UpdateProduct)
 	router.POST(options.BaseURL+"/products/:sku/adjustments", wrapper.AdjustProduct)
 	router.GET(options.BaseURL+"/products/:sku/movements", wrapper.ListMovements)
+	router.POST(options.BaseURL+"/counts", wrapper.CountStock)
+	router.POST(options.BaseURL+"/transfers", wrapper.TransferStock)
+	router.GET(options.BaseURL+"/locations", wrapper.ListLocations)
+	router.POST(options.BaseURL+"/locations", wrapper.CreateLocation)
 	router.GET(options.BaseURL+"/orders", wrapper.ListOrders)
 	router.POST(options.BaseURL+"/orders", wrapper.PlaceOrder)
 	router.GET(options.BaseURL+"/orders/:id", wrapper.GetOrder)

@@ -26,6 +26,9 @@ paths:
       tags: [Products]
       summary: List products by SKU, hidden ones too
       parameters:
+        - { name: sku, in: query, description: Only these. Repeat it for each., schema: { type: array, maxItems: 1000, items: { type: string } } }
+        - { name: group, in: query, schema: { type: string } }
+        - { name: short, in: query, description: Only those that are short., schema: { type: boolean } }
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Cursor"
       responses:
@@ -89,8 +92,10 @@ paths:
     post:
       operationId: adjustProduct
       tags: [Products]
-      summary: Add stock or write it off
-      description: The key is scoped to the SKU. Taking more than is in stock is refused with `out_of_stock`.
+      summary: Receive stock, write it off, or change what is incoming
+      description: |
+        The key is scoped to the SKU. Writing off more than is in stock, or than the location has, is refused with `out_of_stock`.
+        Receiving 40 pre-orders is `{"delta":40,"incoming":-40}`.
       parameters:
         - $ref: "#/components/parameters/SKU"
         - $ref: "#/components/parameters/IdempotencyKey"
@@ -125,6 +130,80 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/MovementList" }
+        default: { $ref: "#/components/responses/Problem" }
+  /counts:
+    post:
+      operationId: countStock
+      tags: [Products]
+      summary: Say what lay on a location's shelves
+      description: |
+        Shipments, returns, transfers and deliveries since `as_of` are applied on top. A count below `committed`
+        makes the product short. With an `as_of`, sending a count again changes nothing.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/NewCount" }
+      responses:
+        "200":
+          description: What became of each product, in the order given.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/CountResults" }
+        default: { $ref: "#/components/responses/Problem" }
+  /transfers:
+    post:
+      operationId: transferStock
+      tags: [Products]
+      summary: Move units between locations
+      description: The key is scoped to the SKU. The units stay on sale.
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/NewTransfer" }
+      responses:
+        "201":
+          description: The transfer, as it was first made.
+          headers:
+            Idempotent-Replayed: { $ref: "#/components/headers/Idempotent-Replayed" }
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Transfer" }
+        "409": { $ref: "#/components/responses/Problem409" }
+        "422": { $ref: "#/components/responses/Problem422" }
+        default: { $ref: "#/components/responses/Problem" }
+  /locations:
+    get:
+      operationId: listLocations
+      tags: [Products]
+      summary: List the locations, `main` first
+      responses:
+        "200":
+          description: All locations.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/LocationList" }
+        default: { $ref: "#/components/responses/Problem" }
+    post:
+      operationId: createLocation
+      tags: [Products]
+      summary: Add a location
+      description: A shop can have 100. None is ever deleted.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Location" }
+      responses:
+        "201":
+          description: The location.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Location" }
+        "409": { $ref: "#/components/responses/Problem409" }
         default: { $ref: "#/components/responses/Problem" }
   /orders:
     get:
@@ -460,11 +539,15 @@ components:
         low_stock: { type: integer, format: int64, minimum: 0, default: 5, description: Stock at or below this is low., x-go-type-skip-optional-pointer: false }
         limit_per_customer: { type: integer, format: int64, minimum: 1, nullable: true, description: "Counts pending, paid and shipped units.", x-go-type-skip-optional-pointer: false }
         sale_starts_at: { type: string, format: date-time, nullable: true, x-go-type-skip-optional-pointer: false }
+        tracked: { type: boolean, default: true, description: "False for goods that nobody counts, which never run out.", x-go-type-skip-optional-pointer: false }
+        expected_on: { type: string, format: date, description: When what is incoming should arrive., x-go-type: string }
     ProductEdit:
       type: object
       additionalProperties: false
       example: { price: 1200 }
       properties:
+        tracked: { type: boolean, x-go-type-skip-optional-pointer: false }
+        expected_on: { type: string, format: date, nullable: true, x-go-type: "nullable.Nullable[string]" }
         revision: { type: integer, format: int64, minimum: 1, description: "If given, the edit is refused as `stale` unless it is the product's.", x-go-type-skip-optional-pointer: false }
         name: { type: string, minLength: 1, maxLength: 255, x-go-type-skip-optional-pointer: false }
         price: { type: integer, format: int64, minimum: 0, maximum: 9007199254740991, x-go-type-skip-optional-pointer: false }
@@ -479,14 +562,19 @@ components:
         sale_starts_at: { type: string, format: date-time, nullable: true, description: Null puts it on sale now., x-go-type: "nullable.Nullable[time.Time]" }
     Product:
       type: object
-      required: [sku, name, price, stock, committed, on_hand, version, revision, group, variant, position, description, picture, hidden, low_stock, limit_per_customer, sale_starts_at]
+      required: [sku, name, price, stock, short, committed, on_hand, incoming, locations, tracked, expected_on, version, revision, group, variant, position, description, picture, hidden, low_stock, limit_per_customer, sale_starts_at]
       properties:
         sku: { type: string }
         name: { type: string }
         price: { type: integer, format: int64 }
-        stock: { type: integer, format: int64, description: What can still be sold. }
+        stock: { type: integer, format: int64, description: "What can still be sold: `on_hand + incoming - committed`, or 0." }
+        short: { type: integer, format: int64, description: How far that sum is below zero. Always 0 if not tracked. }
         committed: { type: integer, format: int64, description: What pending and paid orders hold. }
-        on_hand: { type: integer, format: int64, description: "Their sum: what is on the shelf." }
+        on_hand: { type: integer, format: int64, description: What is on the shelves of all locations. }
+        locations: { type: array, items: { $ref: "#/components/schemas/LocationStock" }, description: "`main`, and each other location that has had it." }
+        incoming: { type: integer, format: int64, description: What may be sold before it arrives. }
+        expected_on: { type: string, format: date, nullable: true, x-go-type: string, x-go-type-skip-optional-pointer: false }
+        tracked: { type: boolean, description: "If false, it can be ordered whatever `stock` says." }
         version: { type: integer, format: int64, description: Raised by every write. }
         revision: { type: integer, format: int64, description: "Raised by edits, not by sales." }
         group: { type: string, description: Empty if it has none. }
@@ -507,28 +595,107 @@ components:
     NewAdjustment:
       type: object
       additionalProperties: false
-      required: [delta, reason]
       example: { delta: 24, reason: Delivery }
       properties:
-        delta: { type: integer, format: int64, description: Not 0. }
-        reason: { type: string, minLength: 1, maxLength: 255 }
+        delta: { type: integer, format: int64, description: The change to what is on hand. It or `incoming` must not be 0. }
+        incoming: { type: integer, format: int64, description: The change to what is incoming. }
+        location: { type: string, default: main }
+        reason: { type: string, maxLength: 255, description: Required unless `incoming` is given. }
     Adjustment:
       type: object
-      required: [sku, delta, reason, stock_after, created_at]
+      required: [sku, delta, incoming, location, reason, stock_after, created_at]
       properties:
+        incoming: { type: integer, format: int64 }
+        location: { type: string }
         sku: { type: string }
         delta: { type: integer, format: int64 }
         reason: { type: string }
         stock_after: { type: integer, format: int64 }
         created_at: { type: string, format: date-time }
+    Location:
+      type: object
+      additionalProperties: false
+      required: [code, name]
+      example: { code: berlin, name: Berlin warehouse }
+      properties:
+        code: { type: string, minLength: 1, maxLength: 64, description: Compared exactly. }
+        name: { type: string, minLength: 1, maxLength: 255 }
+    LocationList:
+      type: object
+      required: [items, next]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/Location" } }
+        next: { $ref: "#/components/schemas/Next" }
+    LocationStock:
+      type: object
+      required: [location, on_hand]
+      properties:
+        location: { type: string }
+        on_hand: { type: integer, format: int64 }
+    NewTransfer:
+      type: object
+      additionalProperties: false
+      required: [sku, quantity, from, to]
+      example: { sku: MUG-1, quantity: 4, from: main, to: berlin }
+      properties:
+        sku: { type: string }
+        quantity: { type: integer, format: int64, minimum: 1 }
+        from: { type: string }
+        to: { type: string }
+    Transfer:
+      type: object
+      required: [sku, quantity, from, to, created_at]
+      properties:
+        sku: { type: string }
+        quantity: { type: integer, format: int64 }
+        from: { type: string }
+        to: { type: string }
+        created_at: { type: string, format: date-time }
+    NewCount:
+      type: object
+      additionalProperties: false
+      required: [counts]
+      example: { counts: [{ sku: MUG-1, on_hand: 30 }] }
+      properties:
+        location: { type: string, default: main, x-go-type-skip-optional-pointer: false }
+        as_of: { type: string, format: date-time, description: "When the units were counted: by default now, and at most 7 days ago.", x-go-type: "nullable.Nullable[time.Time]" }
+        reason: { type: string, maxLength: 255 }
+        counts: { type: array, minItems: 1, maxItems: 10000, items: { $ref: "#/components/schemas/ProductCount" } }
+    ProductCount:
+      type: object
+      additionalProperties: false
+      required: [sku, on_hand]
+      properties:
+        sku: { type: string, description: Each at most once. }
+        on_hand: { type: integer, format: int64, minimum: 0, description: Committed units included., x-go-type: "*int64" }
+    CountResults:
+      type: object
+      required: [items]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/CountResult" } }
+    CountResult:
+      type: object
+      required: [sku, result, on_hand, stock, short]
+      description: The quantities are the product's, over all locations, after the count.
+      properties:
+        sku: { type: string }
+        result: { type: string, enum: [set, unchanged, unknown_sku, stale], description: "`stale` means that a later count exists." }
+        on_hand: { type: integer, format: int64 }
+        stock: { type: integer, format: int64 }
+        short: { type: integer, format: int64 }
     Movement:
       type: object
-      required: [id, kind, delta, committed_delta, stock_after, created_at]
+      required: [id, kind, delta, committed_delta, on_hand_delta, incoming_delta, stock_after, created_at]
       properties:
         id: { type: string, description: Unique among the product's movements. }
-        kind: { type: string, enum: [opening, adjustment, count, sale, release, shipment, return] }
+        kind: { type: string, enum: [opening, adjustment, count, sale, release, shipment, return, transfer, tracking] }
         delta: { type: integer, format: int64, description: The change to `stock`. }
         committed_delta: { type: integer, format: int64, description: The change to `committed`. }
+        on_hand_delta: { type: integer, format: int64, description: The change to `on_hand`. }
+        incoming_delta: { type: integer, format: int64, description: The change to `incoming`. }
+        location: { type: string, description: "Where units arrived, left or were counted." }
+        transferred: { type: integer, format: int64, description: The units that a transfer moved from `location` to `to`. }
+        to: { type: string }
         stock_after: { type: integer, format: int64 }
         order_id: { type: string }
         reason: { type: string }

@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"net/http"
+	"time"
 
 	"github.com/gin-gonic/gin"
 	"github.com/oapi-codegen/nullable"
@@ -15,13 +16,21 @@ import (
 func (s *Server) ListProducts(c *gin.Context, params ListProductsParams) {
 	ctx, cancel := bounded(c)
 	defer cancel()
-	page, err := s.Catalog.List(ctx, params.Cursor, pageSize(params.Limit))
-	replyPage(c, page, err, renderProduct)
+	page, err := s.Catalog.Select(ctx, catalog.Selection{SKUs: params.SKU, Group: params.Group, Short: params.Short}, params.Cursor, pageSize(params.Limit))
+	var balances map[string]stock.Balance
+	if err == nil {
+		skus := make([]string, len(page.Items))
+		for i, p := range page.Items {
+			skus[i] = p.SKU
+		}
+		balances, err = s.Inventory.Balances(ctx, skus)
+	}
+	replyPage(c, page, err, func(p catalog.Product) Product { return renderProduct(p, balances[p.SKU]) })
 }
 
 func (s *Server) GetProduct(c *gin.Context, sku SKU) {
 	product, err := s.Catalog.Get(c.Request.Context(), sku)
-	reply(c, http.StatusOK, renderProduct(product), err)
+	s.replyProduct(c, http.StatusOK, product, err)
 }
 
 func (s *Server) CreateProduct(c *gin.Context) {
@@ -30,13 +39,15 @@ func (s *Server) CreateProduct(c *gin.Context) {
 	if token == nil || !decode(c, &body) {
 		return
 	}
-	if err := cmp.Or(required("price", body.Price), required("stock", body.Stock), positive("limit_per_customer", body.LimitPerCustomer)); err != nil {
+	expectedOn, badDate := parseDate("expected_on", body.ExpectedOn)
+	if err := cmp.Or(badDate, required("price", body.Price), required("stock", body.Stock), positive("limit_per_customer", body.LimitPerCustomer)); err != nil {
 		Refuse(c, err)
 		return
 	}
 	product := catalog.Product{SKU: body.SKU, Quantities: stock.Quantities{Stock: *body.Stock}, Details: catalog.Details{
 		Name: body.Name, Variant: body.Variant, Group: body.Group, Position: body.Position, Price: *body.Price,
 		Description: body.Description, Picture: body.Picture, Hidden: body.Hidden, LowStock: catalog.DefaultLowStock,
+		Untracked: body.Tracked != nil && !*body.Tracked, ExpectedOn: expectedOn,
 	}}
 	assign(&product.LowStock, body.LowStock)
 	assign(&product.LimitPerCustomer, body.LimitPerCustomer)
@@ -45,16 +56,19 @@ func (s *Server) CreateProduct(c *gin.Context) {
 	ctx, cancel := bounded(c)
 	defer cancel()
 	product, err := s.Catalog.Create(ctx, product, actor(token))
-	reply(c, http.StatusCreated, renderProduct(product), err)
+	s.replyProduct(c, http.StatusCreated, product, err)
 }
 
 func (s *Server) UpdateProduct(c *gin.Context, sku SKU) {
 	var body ProductEdit
-	if s.admin(c) == nil || !decodeWith(c, &body, noNulls) {
+	token := s.admin(c)
+	if token == nil || !decodeWith(c, &body, noNulls) {
 		return
 	}
 	limit := nullAsZero(body.LimitPerCustomer)
-	err := positive("revision", body.Revision)
+	date, _ := body.ExpectedOn.Get()
+	expectedOn, badDate := parseDate("expected_on", date)
+	err := cmp.Or(badDate, positive("revision", body.Revision))
 	if !body.LimitPerCustomer.IsNull() {
 		err = cmp.Or(err, positive("limit_per_customer", limit))
 	}
@@ -67,7 +81,7 @@ func (s *Server) UpdateProduct(c *gin.Context, sku SKU) {
 
 	ctx, cancel := bounded(c)
 	defer cancel()
-	product, err := s.Catalog.Update(ctx, sku, revision, func(d *catalog.Details) {
+	product, err := s.Catalog.UpdateAs(ctx, actor(token), sku, revision, func(d *catalog.Details) {
 		assign(&d.Name, body.Name)
 		assign(&d.Variant, body.Variant)
 		assign(&d.Group, body.Group)
@@ -79,45 +93,36 @@ func (s *Server) UpdateProduct(c *gin.Context, sku SKU) {
 		assign(&d.LowStock, body.LowStock)
 		assign(&d.LimitPerCustomer, limit)
 		assign(&d.SaleStartsAt, nullAsZero(body.SaleStartsAt))
-	})
-	reply(c, http.StatusOK, renderProduct(product), err)
-}
-
-func (s *Server) AdjustProduct(c *gin.Context, sku SKU, params AdjustProductParams) {
-	var body NewAdjustment
-	token := s.admin(c)
-	if token == nil || !decode(c, &body) {
-		return
-	}
-	ctx, cancel := bounded(c)
-	defer cancel()
-	made, err := s.Inventory.Adjust(ctx, stock.AdjustRequest{
-		SKU: sku, Key: bareKey(params.IdempotencyKey), Delta: body.Delta, Reason: body.Reason, Actor: actor(token),
-	})
-	markReplayed(c, err == nil && made.Replayed)
-	reply(c, http.StatusCreated, Adjustment{SKU: sku, Delta: body.Delta, Reason: body.Reason, StockAfter: made.StockAfter, CreatedAt: made.At}, err)
-}
-
-func (s *Server) ListMovements(c *gin.Context, sku SKU, params ListMovementsParams) {
-	if s.admin(c) == nil {
-		return
-	}
-	ctx, cancel := bounded(c)
-	defer cancel()
-	page, err := s.Inventory.Movements(ctx, sku, params.Cursor, pageSize(params.Limit))
-	replyPage(c, page, err, func(r stock.Record) Movement {
-		return Movement{
-			ID: r.ID(), Kind: MovementKind(r.Kind), Delta: r.Delta, CommittedDelta: r.Committed, StockAfter: r.StockAfter,
-			OrderID: r.Ref, Reason: r.Reason, Actor: r.Actor, CreatedAt: r.At,
+		if body.Tracked != nil {
+			d.Untracked = !*body.Tracked
+		}
+		if body.ExpectedOn.IsSpecified() {
+			d.ExpectedOn = expectedOn
 		}
 	})
+	s.replyProduct(c, http.StatusOK, product, err)
 }
 
-func renderProduct(p catalog.Product) Product {
+func (s *Server) replyProduct(c *gin.Context, status int, p catalog.Product, err error) {
+	var balance stock.Balance
+	if err == nil {
+		balance, err = s.Inventory.Balance(c.Request.Context(), p.SKU)
+	}
+	reply(c, status, renderProduct(p, balance), err)
+}
+
+// renderProduct takes all quantities from the balance, which read them together, so that they add up.
+func renderProduct(p catalog.Product, balance stock.Balance) Product {
+	p.Quantities = balance.Quantities
+	locations := make([]LocationStock, len(balance.Locations))
+	for i, l := range balance.Locations {
+		locations[i] = LocationStock(l)
+	}
 	return Product{
 		SKU: p.SKU, Name: p.Name, Variant: p.Variant, Group: p.Group, Position: p.Position, Price: p.Price,
 		Description: p.Description, Picture: p.Picture, Hidden: p.Hidden, LowStock: p.LowStock,
 		Stock: p.Stock, Committed: p.Committed, OnHand: p.OnHand(), Version: p.Version, Revision: p.Revision,
+		Short: p.Short(), Incoming: p.Incoming, Locations: locations, Tracked: !p.Untracked, ExpectedOn: orNull(formatDate(p.ExpectedOn)),
 		LimitPerCustomer: orNull(p.LimitPerCustomer), SaleStartsAt: orNull(p.SaleStartsAt),
 	}
 }
@@ -151,4 +156,20 @@ func positive(field string, value *int64) error {
 		return fault.Invalid(field, "must be at least 1, not %d", *value)
 	}
 	return nil
+}
+
+// parseDate gives the zero time for "".
+func parseDate(field, text string) (time.Time, error) {
+	date, err := time.Parse(time.DateOnly, text)
+	if err != nil && text != "" {
+		return date, fault.Invalid(field, "must be a date such as 2030-01-31")
+	}
+	return date, nil
+}
+
+func formatDate(date time.Time) string {
+	if date.IsZero() {
+		return ""
+	}
+	return date.Format(time.DateOnly)
 }

@@ -98,6 +98,7 @@ func (a *App) openOrders(context.Context) (err error) {
 	a.jobs = append(a.jobs,
 		job.Job{Name: "expire-holds", Every: 500 * time.Millisecond, Run: a.Orders.ExpireHolds},
 		job.Job{Name: "sweep-buyers", Every: time.Hour, Run: a.Orders.Sweep},
+		job.Job{Name: "sweep-flows", Every: time.Hour, Run: a.Inventory.Sweep},
 		job.Job{Name: "sweep-locks", Every: time.Minute, Run: a.Locker.Sweep},
 	)
 	return err

@@ -100,7 +100,7 @@ func (a *auditor) sumMovements(ctx context.Context) error {
 			Also  []string `json:"also"` // more orders that moved just the same
 			Delta int64    `json:"delta"`
 		}
-		if err := json.Unmarshal([]byte(row.Entries), &entries); err != nil {
+		if err := json.Unmarshal([]byte(row.Items), &entries); err != nil {
 			a.find("product %q: the movements of version %d cannot be read", row.SKU, row.Version)
 		}
 		var sum int64

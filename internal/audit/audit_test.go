@@ -29,7 +29,7 @@ func TestEachPlantedFaultIsFoundAndLeft(t *testing.T) {
 		testdb.Exec(t, node.DB, "INSERT INTO sound_"+table+" SELECT * FROM "+table)
 	}
 
-	const returnAgain = "INSERT INTO movement SELECT sku, 99, delta, 11, created_at, entries FROM sound_movement WHERE delta = 2; UPDATE product SET stock = 11"
+	const returnAgain = "INSERT INTO movement SELECT sku, 99, delta, 11, created_at, items FROM sound_movement WHERE delta = 2; UPDATE product SET stock = 11"
 	const returnAnother = "INSERT INTO product (sku, stock) VALUES ('b', 2); UPDATE product SET stock = 7 WHERE sku = 'a'; UPDATE movement SET sku = 'b' WHERE delta = 2"
 	for plant, want := range map[string]string{
 		"UPDATE product SET stock = -1":                          "is oversold",

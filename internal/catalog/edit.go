@@ -49,10 +49,15 @@ func creating(p Product) Edit {
 
 // Update edits a product's details. Unless revision is 0, it must be the product's own.
 func (c *Catalog) Update(ctx context.Context, sku string, revision int64, edit func(*Details)) (Product, error) {
+	return c.UpdateAs(ctx, "", sku, revision, edit)
+}
+
+// UpdateAs is Update by someone whom a movement can name.
+func (c *Catalog) UpdateAs(ctx context.Context, actor, sku string, revision int64, edit func(*Details)) (Product, error) {
 	if stock.CheckSKU("sku", sku) != nil {
 		return Product{}, stock.NotFound(sku)
 	}
-	saved, err := c.Save(ctx, []string{sku}, Cause{}, func(_ int, p *Product, exists bool) error {
+	saved, err := c.Save(ctx, []string{sku}, Cause{Actor: actor}, func(_ int, p *Product, exists bool) error {
 		if !exists {
 			return stock.NotFound(sku)
 		}
@@ -167,6 +172,7 @@ func saveDetails(ctx context.Context, tx *store.Tx, drafts []draft) error {
 			products = append(products, dbgen.ProductSaveParams{
 				SKU: p.SKU, Price: p.Price, Name: p.Name, Variant: p.Variant, Position: p.Position, Hidden: p.Hidden, LowStock: p.LowStock,
 				GroupName: p.Group, LimitPerCustomer: p.LimitPerCustomer, SaleStartsAt: store.NullTime(p.SaleStartsAt),
+				Untracked: p.Untracked, ExpectedOn: store.NullTime(p.ExpectedOn),
 			})
 		}
 		if p.Description != d.before.Description || p.Picture != d.before.Picture {
@@ -180,22 +186,29 @@ func saveDetails(ctx context.Context, tx *store.Tx, drafts []draft) error {
 }
 
 func (c *Catalog) saveStock(ctx context.Context, tx *store.Tx, drafts []draft, cause Cause) error {
-	movements := map[string]stock.Movement{}
+	movements := map[string][]stock.Movement{}
 	for _, d := range drafts {
+		sku := d.after.SKU
+		if d.exists && d.after.Untracked != d.before.Untracked {
+			reason := map[bool]string{false: "tracked", true: "untracked"}[d.after.Untracked]
+			movements[sku] = []stock.Movement{{Kind: stock.Tracking, Reason: reason, Actor: cause.Actor}}
+		}
 		m := stock.Movement{Kind: cmp.Or(cause.Kind, stock.Adjustment), Delta: d.after.Stock - d.before.Stock, Reason: cause.Reason, Actor: cause.Actor}
 		if !d.exists {
 			m.Kind = stock.Opening
 		}
 		if m.Delta != 0 {
-			movements[d.after.SKU] = m
+			movements[sku] = append(movements[sku], m)
 		}
 	}
 	ledger, err := c.inventory.Open(ctx, tx, slices.Collect(maps.Keys(movements)), false) // makeDrafts has locked the rows
 	if err != nil {
 		return err
 	}
-	for sku, m := range movements {
-		ledger.Account(sku).Move(m)
+	for sku, list := range movements {
+		for _, m := range list {
+			ledger.Account(sku).Move(m)
+		}
 	}
 	return ledger.Save(ctx, stock.CompareAndSet)
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // IsLow reports whether the storefront is about to run out of the product, or has.
-func (p Product) IsLow() bool { return !p.Hidden && p.Stock <= p.LowStock }
+func (p Product) IsLow() bool { return !p.Hidden && !p.Untracked && p.Stock <= p.LowStock }
 
 // A LowWatch finds the products that are lowest in stock, without the index on
 // stock that every sale would pay for. Each call reads the next window of

@@ -38,10 +38,12 @@ type Details struct {
 	Group       string
 	Position    int64 // within the group
 	Price       int64
-	Description string // plain text
-	Picture     string // an https URL, or a path on this site
-	Hidden      bool   // from the storefront
-	LowStock    int64  // stock at or below this is low
+	Description string    // plain text
+	Picture     string    // an https URL, or a path on this site
+	Hidden      bool      // from the storefront
+	LowStock    int64     // stock at or below this is low
+	Untracked   bool      // nobody counts it, so it never runs out
+	ExpectedOn  time.Time // the day on which what is incoming should arrive, in UTC; zero if unknown
 	Rules
 }
 
@@ -50,6 +52,9 @@ type Rules struct {
 	LimitPerCustomer int64     // 0 is no limit
 	SaleStartsAt     time.Time // zero is always on sale
 }
+
+// Short is the committed units that neither exist nor are coming.
+func (p Product) Short() int64 { return p.Quantities.Short(p.Untracked) }
 
 // Check refuses a product that cannot be saved, naming the field.
 func (p *Product) Check() error {
@@ -64,7 +69,8 @@ func (p *Product) Check() error {
 		checkPicture(p.Picture),
 		fault.CheckRange("low_stock", p.LowStock, 0, stock.MaxStock),
 		fault.CheckRange("limit_per_customer", p.LimitPerCustomer, 0, stock.MaxStock),
-		checkStart(p.SaleStartsAt),
+		checkYear("sale_starts_at", p.SaleStartsAt),
+		checkYear("expected_on", p.ExpectedOn),
 	)
 }
 
@@ -80,9 +86,9 @@ func checkPicture(picture string) error {
 	return nil
 }
 
-func checkStart(start time.Time) error {
-	if year := start.UTC().Year(); !start.IsZero() && (year < 1970 || year > 9999) {
-		return fault.Invalid("sale_starts_at", "must be in the years 1970 to 9999")
+func checkYear(field string, t time.Time) error {
+	if year := t.UTC().Year(); !t.IsZero() && (year < 1970 || year > 9999) {
+		return fault.Invalid(field, "must be in the years 1970 to 9999")
 	}
 	return nil
 }
@@ -93,9 +99,10 @@ func productFrom(row dbgen.Product, description, picture sql.NullString) Product
 		Details: Details{
 			Name: row.Name, Variant: row.Variant, Group: row.GroupName, Position: row.Position, Price: row.Price,
 			Description: description.String, Picture: picture.String, Hidden: row.Hidden, LowStock: row.LowStock,
+			Untracked: row.Untracked, ExpectedOn: row.ExpectedOn.Time,
 			Rules: Rules{row.LimitPerCustomer, row.SaleStartsAt.Time},
 		},
-		Quantities: stock.Quantities{Stock: row.Stock, Committed: row.Committed, Version: row.Version},
+		Quantities: stock.Quantities{Stock: row.Stock, Deficit: row.Deficit, Committed: row.Committed, Incoming: row.Incoming, Version: row.Version},
 		Revision:   row.Revision,
 	}
 }

@@ -2,12 +2,9 @@ package catalog
 
 import (
 	"context"
-	"encoding/base64"
-	"unicode/utf8"
 
 	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/stock"
-	"github.com/shop/shop/internal/store"
 )
 
 // Get reads one product as it is now. Concurrent calls share a query.
@@ -34,20 +31,6 @@ func getMany(ctx context.Context, q *dbgen.Queries, skus []string) (map[string]P
 		products[row.Product.SKU] = productFrom(row.Product, row.Description, row.Picture)
 	}
 	return products, err
-}
-
-// List pages through all products, hidden ones too, by SKU.
-func (c *Catalog) List(ctx context.Context, cursor string, limit int) (store.Page[Product], error) {
-	count, err := store.RowsFor(limit)
-	if err != nil {
-		return store.Page[Product]{}, err
-	}
-	after, err := base64.RawURLEncoding.DecodeString(cursor)
-	if err != nil || !utf8.Valid(after) {
-		return store.Page[Product]{}, store.ErrBadCursor
-	}
-	products, err := ProductsAfter(ctx, c.db.Queries, string(after), count)
-	return store.PageOf(products, limit, func(p Product) string { return base64.RawURLEncoding.EncodeToString([]byte(p.SKU)) }), err
 }
 
 // ProductsAfter reads up to limit products that follow a SKU, hidden ones too.

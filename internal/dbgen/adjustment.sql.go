@@ -11,7 +11,7 @@ import (
 )
 
 const adjustmentGet = `-- name: AdjustmentGet :one
-SELECT sku, idempotency_key, delta, reason, stock_after, created_at FROM adjustment WHERE sku = ? AND idempotency_key = ?
+SELECT sku, idempotency_key, delta, reason, stock_after, created_at, location, incoming FROM adjustment WHERE sku = ? AND idempotency_key = ?
 `
 
 type AdjustmentGetParams struct {
@@ -29,18 +29,22 @@ func (q *Queries) AdjustmentGet(ctx context.Context, arg AdjustmentGetParams) (A
 		&i.Reason,
 		&i.StockAfter,
 		&i.CreatedAt,
+		&i.Location,
+		&i.Incoming,
 	)
 	return i, err
 }
 
 const adjustmentInsert = `-- name: AdjustmentInsert :exec
-INSERT INTO adjustment (sku, idempotency_key, delta, reason, stock_after, created_at) VALUES (?, ?, ?, ?, ?, ?)
+INSERT INTO adjustment (sku, idempotency_key, location, delta, incoming, reason, stock_after, created_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
 `
 
 type AdjustmentInsertParams struct {
 	SKU            string
 	IdempotencyKey string
+	Location       string
 	Delta          int64
+	Incoming       int64
 	Reason         string
 	StockAfter     int64
 	CreatedAt      time.Time
@@ -50,7 +54,9 @@ func (q *Queries) AdjustmentInsert(ctx context.Context, arg AdjustmentInsertPara
 	_, err := q.db.ExecContext(ctx, adjustmentInsert,
 		arg.SKU,
 		arg.IdempotencyKey,
+		arg.Location,
 		arg.Delta,
+		arg.Incoming,
 		arg.Reason,
 		arg.StockAfter,
 		arg.CreatedAt,

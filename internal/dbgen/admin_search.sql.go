@@ -141,7 +141,7 @@ func (q *Queries) OrderWindowEnd(ctx context.Context, arg OrderWindowEndParams) 
 
 const productLowestInWindow = `-- name: ProductLowestInWindow :many
 SELECT sku FROM product FORCE INDEX (PRIMARY)
-WHERE sku > ? AND sku <= ? AND hidden = FALSE AND stock <= low_stock
+WHERE sku > ? AND sku <= ? AND hidden = FALSE AND untracked = FALSE AND stock <= low_stock
 ORDER BY stock, sku LIMIT ?
 `
 
@@ -180,7 +180,7 @@ WHERE sku > ? AND sku <= ?
   AND CASE ?
         WHEN 'shown' THEN hidden = FALSE
         WHEN 'hidden' THEN hidden = TRUE
-        WHEN 'low' THEN hidden = FALSE AND stock <= low_stock
+        WHEN 'low' THEN hidden = FALSE AND untracked = FALSE AND stock <= low_stock
         WHEN 'scheduled' THEN sale_starts_at > NOW(6)
         ELSE TRUE END
 ORDER BY sku LIMIT ?

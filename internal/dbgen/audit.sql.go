@@ -48,7 +48,7 @@ func (q *Queries) AuditLimitedProducts(ctx context.Context, arg AuditLimitedProd
 }
 
 const auditMovements = `-- name: AuditMovements :many
-SELECT sku, version, delta, entries FROM movement
+SELECT sku, version, delta, items FROM movement
 WHERE sku > ? OR (sku = ? AND version > ?)
 ORDER BY sku, version LIMIT ?
 `
@@ -63,7 +63,7 @@ type AuditMovementsRow struct {
 	SKU     string
 	Version int64
 	Delta   int64
-	Entries string
+	Items   string
 }
 
 func (q *Queries) AuditMovements(ctx context.Context, arg AuditMovementsParams) ([]AuditMovementsRow, error) {
@@ -84,7 +84,7 @@ func (q *Queries) AuditMovements(ctx context.Context, arg AuditMovementsParams) 
 			&i.SKU,
 			&i.Version,
 			&i.Delta,
-			&i.Entries,
+			&i.Items,
 		); err != nil {
 			return nil, err
 		}

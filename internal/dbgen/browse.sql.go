@@ -146,7 +146,7 @@ func (q *Queries) BrowseNoteEdit(ctx context.Context, arg BrowseNoteEditParams) 
 }
 
 const browseOffers = `-- name: BrowseOffers :many
-SELECT p.sku, p.name, p.variant, p.group_name, p.price, p.stock, p.hidden, p.limit_per_customer, p.sale_starts_at,
+SELECT p.sku, p.name, p.variant, p.group_name, p.price, p.stock, p.incoming, p.expected_on, p.untracked, p.hidden, p.limit_per_customer, p.sale_starts_at,
        product_page.picture, CAST(NOW(6) AS DATETIME(6)) AS now
 FROM product p FORCE INDEX (PRIMARY) LEFT JOIN product_page ON product_page.sku = p.sku
 WHERE p.sku IN (/*SLICE:skus*/?)
@@ -159,6 +159,9 @@ type BrowseOffersRow struct {
 	GroupName        string
 	Price            int64
 	Stock            int64
+	Incoming         int64
+	ExpectedOn       sql.NullTime
+	Untracked        bool
 	Hidden           bool
 	LimitPerCustomer int64
 	SaleStartsAt     sql.NullTime
@@ -192,6 +195,9 @@ func (q *Queries) BrowseOffers(ctx context.Context, skus []string) ([]BrowseOffe
 			&i.GroupName,
 			&i.Price,
 			&i.Stock,
+			&i.Incoming,
+			&i.ExpectedOn,
+			&i.Untracked,
 			&i.Hidden,
 			&i.LimitPerCustomer,
 			&i.SaleStartsAt,
@@ -212,7 +218,7 @@ func (q *Queries) BrowseOffers(ctx context.Context, skus []string) ([]BrowseOffe
 }
 
 const browseOffersInGroups = `-- name: BrowseOffersInGroups :many
-SELECT p.sku, p.name, p.variant, p.group_name, p.price, p.stock, p.hidden, p.limit_per_customer, p.sale_starts_at,
+SELECT p.sku, p.name, p.variant, p.group_name, p.price, p.stock, p.incoming, p.expected_on, p.untracked, p.hidden, p.limit_per_customer, p.sale_starts_at,
        product_page.picture, CAST(NOW(6) AS DATETIME(6)) AS now
 FROM product p FORCE INDEX (product_by_group) LEFT JOIN product_page ON product_page.sku = p.sku
 WHERE p.group_name IN (/*SLICE:group_names*/?) AND p.hidden = FALSE
@@ -226,6 +232,9 @@ type BrowseOffersInGroupsRow struct {
 	GroupName        string
 	Price            int64
 	Stock            int64
+	Incoming         int64
+	ExpectedOn       sql.NullTime
+	Untracked        bool
 	Hidden           bool
 	LimitPerCustomer int64
 	SaleStartsAt     sql.NullTime
@@ -259,6 +268,9 @@ func (q *Queries) BrowseOffersInGroups(ctx context.Context, groupNames []string)
 			&i.GroupName,
 			&i.Price,
 			&i.Stock,
+			&i.Incoming,
+			&i.ExpectedOn,
+			&i.Untracked,
 			&i.Hidden,
 			&i.LimitPerCustomer,
 			&i.SaleStartsAt,

@@ -11,7 +11,7 @@ import (
 )
 
 const exportMovements = `-- name: ExportMovements :many
-SELECT sku, version, delta, stock_after, created_at, entries FROM movement FORCE INDEX (PRIMARY)
+SELECT sku, version, delta, stock_after, created_at, items FROM movement FORCE INDEX (PRIMARY)
 WHERE sku > ? OR (sku = ? AND version > ?)
 ORDER BY sku, version LIMIT ?
 `
@@ -42,7 +42,7 @@ func (q *Queries) ExportMovements(ctx context.Context, arg ExportMovementsParams
 			&i.Delta,
 			&i.StockAfter,
 			&i.CreatedAt,
-			&i.Entries,
+			&i.Items,
 		); err != nil {
 			return nil, err
 		}

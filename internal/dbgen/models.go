@@ -150,6 +150,8 @@ type Adjustment struct {
 	Reason         string
 	StockAfter     int64
 	CreatedAt      time.Time
+	Location       string
+	Incoming       int64
 }
 
 type AdminSession struct {
@@ -160,13 +162,25 @@ type AdminSession struct {
 	ExpiresAt time.Time
 }
 
+type Location struct {
+	Code string
+	Name string
+}
+
+type LocationStock struct {
+	SKU       string
+	Location  string
+	OnHand    int64
+	CountedAt sql.NullTime
+}
+
 type Movement struct {
 	SKU        string
 	Version    int64
 	Delta      int64
 	StockAfter int64
 	CreatedAt  time.Time
-	Entries    string
+	Items      string
 }
 
 type Order struct {
@@ -231,6 +245,10 @@ type Product struct {
 	LimitPerCustomer int64
 	SaleStartsAt     sql.NullTime
 	GroupName        string
+	Deficit          int64
+	Incoming         int64
+	Untracked        bool
+	ExpectedOn       sql.NullTime
 }
 
 type SMSInbox struct {
@@ -268,6 +286,15 @@ type Token struct {
 	RevokedAt sql.NullTime
 	Name      string
 	CreatedBy string
+}
+
+type Transfer struct {
+	SKU            string
+	IdempotencyKey string
+	Quantity       int64
+	FromLocation   string
+	ToLocation     string
+	CreatedAt      time.Time
 }
 
 type Upload struct {

@@ -11,7 +11,7 @@ import (
 )
 
 const movementInsert = `-- name: MovementInsert :exec
-INSERT INTO movement (sku, version, delta, stock_after, created_at, entries) VALUES /*repeat*/ (?, ?, ?, ?, ?, ?) /*end*/
+INSERT INTO movement (sku, version, delta, stock_after, created_at, items) VALUES /*repeat*/ (?, ?, ?, ?, ?, ?) /*end*/
 `
 
 type MovementInsertParams struct {
@@ -20,7 +20,7 @@ type MovementInsertParams struct {
 	Delta      int64
 	StockAfter int64
 	CreatedAt  time.Time
-	Entries    string
+	Items      string
 }
 
 func (q *Queries) MovementInsert(ctx context.Context, arg MovementInsertParams) error {
@@ -30,13 +30,13 @@ func (q *Queries) MovementInsert(ctx context.Context, arg MovementInsertParams) 
 		arg.Delta,
 		arg.StockAfter,
 		arg.CreatedAt,
-		arg.Entries,
+		arg.Items,
 	)
 	return err
 }
 
 const movementList = `-- name: MovementList :many
-SELECT sku, version, delta, stock_after, created_at, entries FROM movement WHERE sku = ? AND version <= ? ORDER BY version DESC LIMIT ?
+SELECT sku, version, delta, stock_after, created_at, items FROM movement WHERE sku = ? AND version <= ? ORDER BY version DESC LIMIT ?
 `
 
 type MovementListParams struct {
@@ -60,7 +60,7 @@ func (q *Queries) MovementList(ctx context.Context, arg MovementListParams) ([]M
 			&i.Delta,
 			&i.StockAfter,
 			&i.CreatedAt,
-			&i.Entries,
+			&i.Items,
 		); err != nil {
 			return nil, err
 		}

@@ -23,17 +23,21 @@ func (q *Queries) CatalogLock(ctx context.Context) error {
 
 const productCompareAndSet = `-- name: ProductCompareAndSet :exec
 
-INSERT INTO product (sku, stock, committed, version) VALUES /*repeat*/ (?, ?, ?, ?) /*end*/
+INSERT INTO product (sku, stock, deficit, committed, incoming, version) VALUES /*repeat*/ (?, ?, ?, ?, ?, ?) /*end*/
 ON DUPLICATE KEY UPDATE
     stock     = IF(version = VALUES(version), VALUES(stock), stock),
+    deficit   = IF(version = VALUES(version), VALUES(deficit), deficit),
     committed = IF(version = VALUES(version), VALUES(committed), committed),
+    incoming  = IF(version = VALUES(version), VALUES(incoming), incoming),
     version   = IF(version = VALUES(version), version + 1, version)
 `
 
 type ProductCompareAndSetParams struct {
 	SKU       string
 	Stock     int64
+	Deficit   int64
 	Committed int64
+	Incoming  int64
 	Version   int64
 }
 
@@ -44,14 +48,16 @@ func (q *Queries) ProductCompareAndSet(ctx context.Context, arg ProductCompareAn
 	_, err := q.db.ExecContext(ctx, productCompareAndSet,
 		arg.SKU,
 		arg.Stock,
+		arg.Deficit,
 		arg.Committed,
+		arg.Incoming,
 		arg.Version,
 	)
 	return err
 }
 
 const productGetMany = `-- name: ProductGetMany :many
-SELECT product.sku, product.stock, product.committed, product.version, product.revision, product.price, product.name, product.variant, product.position, product.hidden, product.low_stock, product.limit_per_customer, product.sale_starts_at, product.group_name, product_page.description, product_page.picture
+SELECT product.sku, product.stock, product.committed, product.version, product.revision, product.price, product.name, product.variant, product.position, product.hidden, product.low_stock, product.limit_per_customer, product.sale_starts_at, product.group_name, product.deficit, product.incoming, product.untracked, product.expected_on, product_page.description, product_page.picture
 FROM product FORCE INDEX (PRIMARY) LEFT JOIN product_page ON product_page.sku = product.sku
 WHERE product.sku IN (/*SLICE:skus*/?)
 `
@@ -96,6 +102,10 @@ func (q *Queries) ProductGetMany(ctx context.Context, skus []string) ([]ProductG
 			&i.Product.LimitPerCustomer,
 			&i.Product.SaleStartsAt,
 			&i.Product.GroupName,
+			&i.Product.Deficit,
+			&i.Product.Incoming,
+			&i.Product.Untracked,
+			&i.Product.ExpectedOn,
 			&i.Description,
 			&i.Picture,
 		); err != nil {
@@ -153,7 +163,7 @@ func (q *Queries) ProductGroupsInAnyCase(ctx context.Context, groupName interfac
 
 const productLevels = `-- name: ProductLevels :many
 
-SELECT sku, stock, committed, version, revision, price, hidden, low_stock, group_name, limit_per_customer, sale_starts_at,
+SELECT sku, stock, deficit, committed, incoming, untracked, expected_on, version, revision, price, hidden, low_stock, group_name, limit_per_customer, sale_starts_at,
        CAST(NOW(6) AS DATETIME(6)) AS now
 FROM product FORCE INDEX (PRIMARY) WHERE sku IN (/*SLICE:skus*/?) ORDER BY sku
 `
@@ -161,7 +171,11 @@ FROM product FORCE INDEX (PRIMARY) WHERE sku IN (/*SLICE:skus*/?) ORDER BY sku
 type ProductLevelsRow struct {
 	SKU              string
 	Stock            int64
+	Deficit          int64
 	Committed        int64
+	Incoming         int64
+	Untracked        bool
+	ExpectedOn       sql.NullTime
 	Version          int64
 	Revision         int64
 	Price            int64
@@ -198,7 +212,11 @@ func (q *Queries) ProductLevels(ctx context.Context, skus []string) ([]ProductLe
 		if err := rows.Scan(
 			&i.SKU,
 			&i.Stock,
+			&i.Deficit,
 			&i.Committed,
+			&i.Incoming,
+			&i.Untracked,
+			&i.ExpectedOn,
 			&i.Version,
 			&i.Revision,
 			&i.Price,
@@ -223,7 +241,7 @@ func (q *Queries) ProductLevels(ctx context.Context, skus []string) ([]ProductLe
 }
 
 const productLevelsForUpdate = `-- name: ProductLevelsForUpdate :many
-SELECT /*+ MAX_EXECUTION_TIME(1000) */ sku, stock, committed, version, revision, price, hidden, low_stock, group_name, limit_per_customer, sale_starts_at,
+SELECT /*+ MAX_EXECUTION_TIME(1000) */ sku, stock, deficit, committed, incoming, untracked, expected_on, version, revision, price, hidden, low_stock, group_name, limit_per_customer, sale_starts_at,
        CAST(NOW(6) AS DATETIME(6)) AS now
 FROM product FORCE INDEX (PRIMARY) WHERE sku IN (/*SLICE:skus*/?) ORDER BY sku FOR UPDATE
 `
@@ -231,7 +249,11 @@ FROM product FORCE INDEX (PRIMARY) WHERE sku IN (/*SLICE:skus*/?) ORDER BY sku F
 type ProductLevelsForUpdateRow struct {
 	SKU              string
 	Stock            int64
+	Deficit          int64
 	Committed        int64
+	Incoming         int64
+	Untracked        bool
+	ExpectedOn       sql.NullTime
 	Version          int64
 	Revision         int64
 	Price            int64
@@ -265,7 +287,11 @@ func (q *Queries) ProductLevelsForUpdate(ctx context.Context, skus []string) ([]
 		if err := rows.Scan(
 			&i.SKU,
 			&i.Stock,
+			&i.Deficit,
 			&i.Committed,
+			&i.Incoming,
+			&i.Untracked,
+			&i.ExpectedOn,
 			&i.Version,
 			&i.Revision,
 			&i.Price,
@@ -290,7 +316,7 @@ func (q *Queries) ProductLevelsForUpdate(ctx context.Context, skus []string) ([]
 }
 
 const productList = `-- name: ProductList :many
-SELECT product.sku, product.stock, product.committed, product.version, product.revision, product.price, product.name, product.variant, product.position, product.hidden, product.low_stock, product.limit_per_customer, product.sale_starts_at, product.group_name, product_page.description, product_page.picture
+SELECT product.sku, product.stock, product.committed, product.version, product.revision, product.price, product.name, product.variant, product.position, product.hidden, product.low_stock, product.limit_per_customer, product.sale_starts_at, product.group_name, product.deficit, product.incoming, product.untracked, product.expected_on, product_page.description, product_page.picture
 FROM product LEFT JOIN product_page ON product_page.sku = product.sku
 WHERE product.sku > ? ORDER BY product.sku LIMIT ?
 `
@@ -330,6 +356,10 @@ func (q *Queries) ProductList(ctx context.Context, arg ProductListParams) ([]Pro
 			&i.Product.LimitPerCustomer,
 			&i.Product.SaleStartsAt,
 			&i.Product.GroupName,
+			&i.Product.Deficit,
+			&i.Product.Incoming,
+			&i.Product.Untracked,
+			&i.Product.ExpectedOn,
 			&i.Description,
 			&i.Picture,
 		); err != nil {
@@ -362,12 +392,40 @@ func (q *Queries) ProductPageSave(ctx context.Context, arg ProductPageSaveParams
 	return err
 }
 
+const productSKUsInGroup = `-- name: ProductSKUsInGroup :many
+SELECT sku FROM product FORCE INDEX (product_by_group) WHERE group_name = ?
+`
+
+func (q *Queries) ProductSKUsInGroup(ctx context.Context, groupName string) ([]string, error) {
+	rows, err := q.db.QueryContext(ctx, productSKUsInGroup, groupName)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var sku string
+		if err := rows.Scan(&sku); err != nil {
+			return nil, err
+		}
+		items = append(items, sku)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const productSave = `-- name: ProductSave :exec
-INSERT INTO product (sku, price, name, variant, position, hidden, low_stock, group_name, limit_per_customer, sale_starts_at)
-VALUES /*repeat*/ (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) /*end*/
+INSERT INTO product (sku, price, name, variant, position, hidden, low_stock, group_name, limit_per_customer, sale_starts_at, untracked, expected_on)
+VALUES /*repeat*/ (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) /*end*/
 ON DUPLICATE KEY UPDATE
     price = VALUES(price), name = VALUES(name), variant = VALUES(variant), position = VALUES(position),
     hidden = VALUES(hidden), low_stock = VALUES(low_stock), group_name = VALUES(group_name),
+    untracked = VALUES(untracked), expected_on = VALUES(expected_on),
     limit_per_customer = VALUES(limit_per_customer), sale_starts_at = VALUES(sale_starts_at),
     version = version + 1, revision = revision + 1
 `
@@ -383,6 +441,8 @@ type ProductSaveParams struct {
 	GroupName        string
 	LimitPerCustomer int64
 	SaleStartsAt     sql.NullTime
+	Untracked        bool
+	ExpectedOn       sql.NullTime
 }
 
 func (q *Queries) ProductSave(ctx context.Context, arg ProductSaveParams) error {
@@ -397,6 +457,8 @@ func (q *Queries) ProductSave(ctx context.Context, arg ProductSaveParams) error 
 		arg.GroupName,
 		arg.LimitPerCustomer,
 		arg.SaleStartsAt,
+		arg.Untracked,
+		arg.ExpectedOn,
 	)
 	return err
 }

@@ -115,3 +115,13 @@ func CodeOf(err error) Code {
 	}
 	return Internal
 }
+
+// Within puts a refusal's field under a parent, such as lines[2]. Any other error stays as it is.
+func Within(parent string, err error) error {
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		nested := *refusal
+		nested.Field, nested.Detail = parent+"."+refusal.Field, parent+"."+refusal.Detail
+		return &nested
+	}
+	return err
+}

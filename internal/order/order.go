@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/stock"
 )
 
 // An Order is the units that a customer has reserved or bought.
@@ -50,4 +51,12 @@ func appendSKUs(skus []string, lines []Line) []string {
 		skus = append(skus, line.SKU)
 	}
 	return skus
+}
+
+// moveLines applies m to each of an order's lines.
+func moveLines(ledger *stock.Ledger, o *Order, m stock.Movement) {
+	m.Ref = o.ID
+	for _, line := range o.Lines {
+		ledger.Account(line.SKU).MoveForOrder(m, line.Quantity)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/stock"
 )
 
 const needsRefundAdvice = "; the payment is recorded: return it, then call refund"
@@ -20,7 +21,7 @@ func (b *statusBatch) pay(o *orderState, c Change) error {
 		b.flagRefund(o, c)
 		return o.errInvalid(Pay)
 	}
-	if transitions[o.Status][Pay].effect == take {
+	if transitions[o.Status][Pay].effect == stock.Sale {
 		// The order has its prices, and was on sale when it was placed.
 		if _, refusal := checkSale(b.ledger, o.Lines, Buyer{tallies: b.buyers.talliesOf(o.Customer)}, OverLimit|NotEnoughStock); refusal != nil {
 			b.flagRefund(o, c)

@@ -88,7 +88,7 @@ func (b *placeBatch) grant(one *placeTask) error {
 	if one.Storefront && total == 0 {
 		one.payAtOnce()
 	}
-	take.apply(b.ledger, &one.result.Order, "")
+	moveLines(b.ledger, &one.result.Order, stock.Movement{Kind: stock.Sale})
 	b.buyers.move(b.ledger, &one.result.Order, "")
 	b.buyers.addHold(one.id, one.HoldCaps)
 	return nil

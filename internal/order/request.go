@@ -2,7 +2,6 @@ package order
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net/mail"
 	"time"
@@ -83,11 +82,8 @@ func checkLines(lines []Line) error {
 		return fault.Invalid("lines", "must hold from 1 to %d lines, not %d", MaxLines, len(lines))
 	}
 	for i, line := range lines {
-		err := cmp.Or(stock.CheckSKU("sku", line.SKU), fault.CheckRange("quantity", line.Quantity, 1, MaxQuantity))
-		if refusal, ok := errors.AsType[*fault.Error](err); ok {
-			at := fmt.Sprintf("lines[%d].", i)
-			refusal.Field, refusal.Detail = at+refusal.Field, at+refusal.Detail
-			return refusal
+		if err := cmp.Or(stock.CheckSKU("sku", line.SKU), fault.CheckRange("quantity", line.Quantity, 1, MaxQuantity)); err != nil {
+			return fault.Within(fmt.Sprintf("lines[%d]", i), err)
 		}
 	}
 	return nil

@@ -79,7 +79,7 @@ func CheckLines(lines []Line, terms func(sku string) (stock.Terms, bool), buyer 
 
 // checkLine is given the units that would count towards the line's limit, its own included.
 func checkLine(line Line, t stock.Terms, guest bool, towardsLimit, total int64) LineCheck {
-	check := LineCheck{Terms: t, Most: t.Stock, Total: total}
+	check := LineCheck{Terms: t, Most: t.Available(), Total: total}
 	if t.Limit > 0 {
 		check.Most = min(check.Most, max(0, t.Limit-towardsLimit+line.Quantity))
 		if towardsLimit > t.Limit {
@@ -92,7 +92,7 @@ func checkLine(line Line, t stock.Terms, guest bool, towardsLimit, total int64) 
 	if t.Upcoming() {
 		check.Obstacles |= NotYetOnSale
 	}
-	if line.Quantity > t.Stock {
+	if line.Quantity > t.Available() {
 		check.Obstacles |= NotEnoughStock
 	}
 	if t.Price > (stock.MaxMoney-total)/line.Quantity {

@@ -17,6 +17,7 @@ type Change struct {
 	Reference string // of the payment, with Pay
 	Amount    *int64 // with Pay; if set, it must be the order's total
 	Restock   bool   // with Refund: shipped goods came back
+	Location  string // with Ship and Refund; "" is main
 	Version   int64  // if set, the version of the order that the caller saw; any other is refused as Stale
 }
 
@@ -75,7 +76,7 @@ func (c *Changer) Apply(ctx context.Context, change Change) (_ Applied, err erro
 	if report := c.service.config.Changed; report != nil {
 		defer func() { report(change.Step, err) }()
 	}
-	if err := change.check(); err != nil {
+	if err := cmp.Or(change.check(), c.service.inventory.CheckLocation(ctx, "location", change.Location)); err != nil {
 		return Applied{}, err
 	}
 	one := &changeTask{Change: change}

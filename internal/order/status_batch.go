@@ -100,6 +100,15 @@ func (b *statusBatch) readStock(ctx context.Context, tx *store.Tx, s *Service, l
 			return fmt.Errorf("product %q was deleted from the database, but an order names it", sku)
 		}
 	}
+	var shipped []string
+	for _, one := range tasks {
+		if one.Step == Ship {
+			shipped = appendSKUs(shipped, one.moves)
+		}
+	}
+	if err := b.ledger.ReadLocations(ctx, shipped); err != nil {
+		return err
+	}
 	for _, one := range tasks {
 		if one.moves != nil && one.Step != Ship { // shipped units count as paid ones do
 			one.buyerRows = b.buyers.want(b.ledger, b.byID[one.ID].Customer, one.moves, nil, one.Step == Pay)
@@ -134,6 +143,11 @@ func (b *statusBatch) take(o *orderState, c Change) error {
 		}
 		return nil
 	case o.Allows(c.Step):
+		if c.Step == Ship {
+			if err := b.checkOnHand(o.Lines, c.Location); err != nil {
+				return err
+			}
+		}
 		b.advance(o, c)
 		return nil
 	case o.hasTaken(c.Step):
@@ -146,8 +160,8 @@ func (b *statusBatch) take(o *orderState, c Change) error {
 func (b *statusBatch) advance(o *orderState, c Change) {
 	from, t := o.Status, transitions[o.Status][c.Step]
 	event := c.event(EventKind(t.to))
-	if event.Restocked = t.ifRestock && c.Restock; event.Restocked || !t.ifRestock {
-		t.effect.apply(b.ledger, &o.Order, string(t.to))
+	if event.Restocked = t.ifRestock && c.Restock; t.effect != "" && (event.Restocked || !t.ifRestock) {
+		moveLines(b.ledger, &o.Order, stock.Movement{Kind: t.effect, Location: c.Location, Reason: string(t.to), Actor: c.Actor})
 	}
 	o.Status, o.ExpiresAt, o.NeedsRefund = t.to, time.Time{}, false
 	b.buyers.move(b.ledger, &o.Order, from)
@@ -207,4 +221,17 @@ func (b *statusBatch) updates() []Update {
 		}
 	}
 	return updates
+}
+
+func (b *statusBatch) checkOnHand(lines []Line, location string) error {
+	var short []fault.Shortage
+	for _, line := range lines {
+		if a := b.ledger.Account(line.SKU); !a.Untracked() && a.OnHandAt(location) < line.Quantity {
+			short = append(short, fault.Shortage{SKU: line.SKU, Requested: line.Quantity, Available: a.OnHandAt(location)})
+		}
+	}
+	if short != nil {
+		return stock.OutOfStockAt(location, short)
+	}
+	return nil
 }

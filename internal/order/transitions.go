@@ -39,7 +39,7 @@ const (
 // A transition is what a step does to an order in some status.
 type transition struct {
 	to     Status
-	effect effect
+	effect stock.MovementKind
 	// ifRestock applies the effect only when the caller asks for it.
 	ifRestock bool
 	// ifNeedsRefund allows the step only after a payment that came too late.
@@ -50,18 +50,18 @@ type transition struct {
 var transitions = map[Status]map[Step]transition{
 	Pending: {
 		Pay:    {to: Paid},
-		Cancel: {to: Cancelled, effect: release},
-		expire: {to: Expired, effect: release},
+		Cancel: {to: Cancelled, effect: stock.Release},
+		expire: {to: Expired, effect: stock.Release},
 	},
 	Paid: {
-		Ship:   {to: Shipped, effect: send},
-		Refund: {to: Refunded, effect: release},
+		Ship:   {to: Shipped, effect: stock.Shipment},
+		Refund: {to: Refunded, effect: stock.Release},
 	},
 	Shipped: {
-		Refund: {to: Refunded, effect: takeBack, ifRestock: true},
+		Refund: {to: Refunded, effect: stock.Return, ifRestock: true},
 	},
 	Expired: {
-		Pay:    {to: Paid, effect: take},
+		Pay:    {to: Paid, effect: stock.Sale},
 		Refund: {to: Refunded, ifNeedsRefund: true},
 	},
 	Cancelled: {
@@ -76,30 +76,6 @@ func (o *Order) Allows(step Step) bool {
 	}
 	t, ok := transitions[o.Status][step]
 	return ok && t.ifNeedsRefund == o.NeedsRefund // a payment that must go back never revives an order
-}
-
-// An effect is what each unit of an order does to its product.
-type effect struct {
-	kind             stock.MovementKind
-	stock, committed int64
-}
-
-var (
-	take     = effect{stock.Sale, -1, +1}
-	release  = effect{stock.Release, +1, -1}
-	send     = effect{stock.Shipment, 0, -1}
-	takeBack = effect{stock.Return, +1, 0}
-)
-
-func (e effect) apply(ledger *stock.Ledger, o *Order, reason string) {
-	if e == (effect{}) {
-		return
-	}
-	for _, line := range o.Lines {
-		ledger.Account(line.SKU).Move(stock.Movement{
-			Kind: e.kind, Ref: o.ID, Delta: e.stock * line.Quantity, Committed: e.committed * line.Quantity, Reason: reason,
-		})
-	}
 }
 
 // An EventKind is what happened to an order: one of those below, or the status that it moved to.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/shop/shop/internal/dbgen"
@@ -15,13 +16,15 @@ import (
 // MaxKey is the length of an idempotency key, in bytes.
 const MaxKey = 255
 
-// An AdjustRequest adds to a product's stock or takes from it, once for each Key.
+// An AdjustRequest changes what a location has of a product, or what is incoming, once for each Key.
 type AdjustRequest struct {
-	SKU    string
-	Key    string
-	Delta  int64
-	Reason string
-	Actor  string
+	SKU      string
+	Key      string
+	Location string
+	Delta    int64  // to what is on hand
+	Incoming int64  // to what is incoming
+	Reason   string // required, unless Incoming is set
+	Actor    string
 }
 
 // Adjusted is the result of an adjustment, as it was when first made.
@@ -32,67 +35,100 @@ type Adjusted struct {
 }
 
 func (r AdjustRequest) check() error {
-	if r.Delta == 0 {
-		return fault.Invalid("delta", "is required, and must not be 0")
+	if r.Delta == 0 && r.Incoming == 0 {
+		return fault.Invalid("delta", "or incoming is required, and must not be 0")
 	}
 	if CheckSKU("sku", r.SKU) != nil {
 		return NotFound(r.SKU)
 	}
+	checkReason := fault.CheckName
+	if r.Incoming != 0 {
+		checkReason = fault.CheckLine
+	}
 	return cmp.Or(
 		fault.CheckID("Idempotency-Key", r.Key, MaxKey),
 		fault.CheckRange("delta", r.Delta, -MaxStock, MaxStock),
-		fault.CheckName("reason", r.Reason, MaxReason),
+		fault.CheckRange("incoming", r.Incoming, -MaxStock, MaxStock),
+		checkReason("reason", r.Reason, MaxReason),
 	)
 }
 
-// Adjust changes a product's stock by a delta, so that it never undoes a sale.
-func (inv *Inventory) Adjust(ctx context.Context, r AdjustRequest) (Adjusted, error) {
-	if err := r.check(); err != nil {
+// Adjust changes a product's quantities by deltas, so that it never undoes a sale. A write-off
+// cannot take committed units. Less incoming can, and then makes the product short.
+func (inv *Inventory) Adjust(ctx context.Context, r AdjustRequest) (result Adjusted, err error) {
+	if err := cmp.Or(r.check(), inv.CheckLocation(ctx, "location", r.Location)); err != nil {
 		return Adjusted{}, err
 	}
-	var result Adjusted
-	err := inv.edits.Transact(ctx, func(tx *store.Tx) (err error) {
-		result, err = inv.adjust(ctx, tx, r)
-		return err
+	r.Location = cmp.Or(r.Location, MainLocation)
+	err = inv.changeOne(ctx, r.SKU, func(tx *store.Tx, a *Account, now time.Time) error {
+		switch earlier, err := tx.AdjustmentGet(ctx, dbgen.AdjustmentGetParams{SKU: r.SKU, IdempotencyKey: r.Key}); {
+		case errors.Is(err, sql.ErrNoRows):
+		case err != nil:
+			return err
+		case earlier.Delta != r.Delta || earlier.Incoming != r.Incoming || earlier.Location != r.Location || earlier.Reason != r.Reason:
+			return fault.New(fault.IdempotencyMismatch, "this key made a different adjustment; use a new key")
+		default:
+			result = Adjusted{earlier.StockAfter, earlier.CreatedAt, true}
+			return nil
+		}
+		if err := a.checkAdjustment(r); err != nil {
+			return err
+		}
+		a.Move(Movement{Kind: Adjustment, Delta: r.Delta + r.Incoming, Incoming: r.Incoming, Location: r.Location, Reason: r.Reason, Actor: r.Actor})
+		result = Adjusted{StockAfter: a.Stock, At: now}
+		return tx.Buffered.AdjustmentInsert(ctx, dbgen.AdjustmentInsertParams{
+			SKU: r.SKU, IdempotencyKey: r.Key, Location: r.Location, Delta: r.Delta, Incoming: r.Incoming, Reason: r.Reason, StockAfter: a.Stock, CreatedAt: now,
+		})
 	})
 	return result, err
 }
 
-func (inv *Inventory) adjust(ctx context.Context, tx *store.Tx, r AdjustRequest) (Adjusted, error) {
-	ledger, err := inv.Open(ctx, tx, []string{r.SKU}, true)
-	if err != nil {
-		return Adjusted{}, err
+func (a *Account) checkAdjustment(r AdjustRequest) error {
+	removable := a.OnHandAt(r.Location)
+	if !a.row.Untracked {
+		removable = min(removable, a.Stock+max(r.Incoming, 0))
 	}
-	account := ledger.Account(r.SKU)
-	if account == nil {
-		return Adjusted{}, NotFound(r.SKU)
+	switch {
+	case -r.Delta > removable:
+		return OutOfStock([]fault.Shortage{{SKU: r.SKU, Requested: -r.Delta, Available: removable}})
+	case -r.Incoming > a.Incoming:
+		return fault.Invalid("incoming", "cannot fall by %d, since only %d are incoming", -r.Incoming, a.Incoming)
+	case r.Delta+r.Incoming > 0 && a.Stock+r.Delta+r.Incoming > MaxStock:
+		return fault.Invalid("delta", "would take the stock past %d", int64(MaxStock))
 	}
-	switch earlier, err := tx.AdjustmentGet(ctx, dbgen.AdjustmentGetParams{SKU: r.SKU, IdempotencyKey: r.Key}); {
-	case errors.Is(err, sql.ErrNoRows):
-	case err != nil:
-		return Adjusted{}, err
-	case earlier.Delta != r.Delta || earlier.Reason != r.Reason:
-		return Adjusted{}, fault.New(fault.IdempotencyMismatch, "this key made a different adjustment; use a new key")
-	default:
-		return Adjusted{earlier.StockAfter, earlier.CreatedAt, true}, nil
-	}
+	return nil
+}
 
-	if !account.Has(-r.Delta) {
-		return Adjusted{}, OutOfStock([]fault.Shortage{{SKU: r.SKU, Requested: -r.Delta, Available: account.Stock}})
-	}
-	if r.Delta > 0 && account.Stock+r.Delta > MaxStock {
-		return Adjusted{}, fault.Invalid("delta", "would take the stock past %d", int64(MaxStock))
-	}
-	account.Move(Movement{Kind: Adjustment, Delta: r.Delta, Reason: r.Reason, Actor: r.Actor})
-	if err := ledger.Save(ctx, CompareAndSet); err != nil {
-		return Adjusted{}, err
-	}
-	return Adjusted{StockAfter: account.Stock, At: ledger.Now}, tx.Buffered.AdjustmentInsert(ctx, dbgen.AdjustmentInsertParams{
-		SKU: r.SKU, IdempotencyKey: r.Key, Delta: r.Delta, Reason: r.Reason, StockAfter: account.Stock, CreatedAt: ledger.Now,
+// changeOne runs change in a transaction, with the product locked and its locations read.
+func (inv *Inventory) changeOne(ctx context.Context, sku string, change func(tx *store.Tx, a *Account, now time.Time) error) error {
+	return inv.edits.Transact(ctx, func(tx *store.Tx) error {
+		ledger, err := inv.Open(ctx, tx, []string{sku}, true)
+		if err != nil {
+			return err
+		}
+		if ledger.Account(sku) == nil {
+			return NotFound(sku)
+		}
+		if err := ledger.ReadLocations(ctx, []string{sku}); err != nil {
+			return err
+		}
+		if err := change(tx, ledger.Account(sku), ledger.Now); err != nil {
+			return err
+		}
+		return ledger.Save(ctx, CompareAndSet)
 	})
 }
 
 // OutOfStock refuses a request, listing all that it is short of.
 func OutOfStock(short []fault.Shortage) *fault.Error {
 	return &fault.Error{Code: fault.OutOfStock, Detail: "there is not enough stock; ask for no more than is available", Short: short}
+}
+
+// OutOfStockAt refuses to take from a location more than it has.
+func OutOfStockAt(location string, short []fault.Shortage) *fault.Error {
+	detail := "there are not enough units on hand; receive them first, or ask for fewer"
+	if location != "" {
+		detail = fmt.Sprintf("the location %q does not have enough units; choose another, or transfer them first", location)
+	}
+	return &fault.Error{Code: fault.OutOfStock, Detail: detail, Short: short}
 }

@@ -41,7 +41,7 @@ func (l *Ledger) raiseAlerts(ctx context.Context, changes []Change) error {
 	var alerts []Alert
 	for _, c := range changes {
 		a := l.bySKU[c.SKU]
-		if kind, ok := alertFor(c.Before.Stock, c.After.Stock, a.row.LowStock); ok && a.movements[0].Kind != Opening {
+		if kind, ok := alertFor(c.Before.Stock, c.After.Stock, a.row.LowStock); ok && !c.Untracked && a.movements[0].Kind != Opening {
 			alerts = append(alerts, Alert{kind, c.SKU, c.After, l.Now})
 		}
 	}

@@ -2,6 +2,7 @@ package stock
 
 import (
 	"context"
+	"slices"
 
 	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/store"
@@ -11,6 +12,10 @@ import (
 // from whatever the stock is by now, provided that it suffices and that no edit
 // has changed the price or the rules. Other sales are no conflict.
 func TakeIfEnough(ctx context.Context, tx *store.Tx, changes []Change) error {
+	// An untracked product sells without stock, and whether a sale is a pre-order depends on the exact stock.
+	if slices.ContainsFunc(changes, func(c Change) bool { return c.Untracked || c.Before.Incoming > 0 }) {
+		return CompareAndSet(ctx, tx, changes)
+	}
 	rows := make([]dbgen.ProductTakeIfEnoughParams, len(changes))
 	for i, c := range changes {
 		rows[i] = dbgen.ProductTakeIfEnoughParams{SKU: c.SKU, Units: c.Before.Stock - c.After.Stock, Revision: c.Revision}
@@ -36,8 +41,14 @@ func ReadBack(ctx context.Context, tx *store.Tx, changes []Change) error {
 		if c.RefusedSale && row.Stock > c.After.Stock {
 			return store.ErrConflict // stock arrived meanwhile, so the refusal would be false
 		}
-		c.Before = Quantities{row.Stock + c.Before.Stock - c.After.Stock, row.Committed + c.Before.Committed - c.After.Committed, row.Version - 1}
-		c.After = Quantities{row.Stock, row.Committed, row.Version}
+		if row.Incoming != c.Before.Incoming {
+			return store.ErrConflict // the sale may have become a pre-order
+		}
+		before, after := quantitiesOf(&row), quantitiesOf(&row)
+		before.Stock += c.Before.Stock - c.After.Stock
+		before.Committed += c.Before.Committed - c.After.Committed
+		before.Version--
+		c.Before, c.After = before, after
 	}
 	return nil
 }

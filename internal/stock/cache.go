@@ -77,7 +77,7 @@ func (c *RowCache) update(committed *Ledger) {
 	for i := range committed.accounts {
 		if a := &committed.accounts[i]; len(a.movements) > 0 {
 			row := *a.row
-			row.Stock, row.Committed, row.Version = a.Stock, a.Committed, row.Version+1
+			row.Stock, row.Deficit, row.Committed, row.Incoming, row.Version = a.Stock, a.Deficit, a.Committed, a.Incoming, row.Version+1
 			c.rows[row.SKU] = row
 		}
 	}

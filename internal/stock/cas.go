@@ -13,7 +13,9 @@ import (
 func CompareAndSet(ctx context.Context, tx *store.Tx, changes []Change) error {
 	rows := make([]dbgen.ProductCompareAndSetParams, len(changes))
 	for i, c := range changes {
-		rows[i] = dbgen.ProductCompareAndSetParams{SKU: c.SKU, Stock: c.After.Stock, Committed: c.After.Committed, Version: c.Before.Version}
+		rows[i] = dbgen.ProductCompareAndSetParams{
+			SKU: c.SKU, Stock: c.After.Stock, Deficit: c.After.Deficit, Committed: c.After.Committed, Incoming: c.After.Incoming, Version: c.Before.Version,
+		}
 	}
 	return store.CompareAndSetRows(ctx, tx, (*dbgen.Queries).ProductCompareAndSet, rows, updated)
 }

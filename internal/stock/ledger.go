@@ -10,7 +10,7 @@ import (
 
 // A Ledger is one transaction's working copy of some products. It reads them in
 // one statement, takes any number of movements in memory, and writes the result
-// in two.
+// of sales in two.
 type Ledger struct {
 	Now time.Time // by the database's clock; zero if no product was found
 
@@ -18,15 +18,6 @@ type Ledger struct {
 	announce Announce
 	accounts []Account // sorted by SKU, the order in which rows are locked
 	bySKU    map[string]*Account
-}
-
-// An Account is one product in a Ledger. Its Quantities follow the movements made so far.
-type Account struct {
-	Quantities
-
-	row         *dbgen.ProductLevelsRow // as it was read
-	movements   []run
-	refusedSale bool // see Change.RefusedSale
 }
 
 // Open reads products into a ledger. SKUs may repeat, and unknown ones are left out.
@@ -46,10 +37,6 @@ func (inv *Inventory) ledgerOf(tx *store.Tx, rows []dbgen.ProductLevelsRow) *Led
 		l.bySKU[row.SKU], l.Now = &l.accounts[i], row.Now
 	}
 	return l
-}
-
-func quantitiesOf(row *dbgen.ProductLevelsRow) Quantities {
-	return Quantities{row.Stock, row.Committed, row.Version}
 }
 
 func readLevels(ctx context.Context, tx *store.Tx, skus []string, forUpdate bool) ([]dbgen.ProductLevelsRow, error) {
@@ -78,32 +65,21 @@ func (l *Ledger) Terms(sku string) (Terms, bool) {
 	}
 	return Terms{
 		Group: a.row.GroupName, Price: a.row.Price, Stock: a.Stock, Limit: a.row.LimitPerCustomer, Hidden: a.row.Hidden,
+		Untracked: a.row.Untracked, Incoming: a.Incoming, ExpectedOn: a.row.ExpectedOn.Time,
 		Revision: a.row.Revision, SaleStart: SaleStartAt(a.row.SaleStartsAt, l.Now),
 	}, true
 }
 
-// Has reports whether units can be taken from stock.
-func (a *Account) Has(units int64) bool { return units <= a.Stock }
-
-// RecordRefusal notes that a buyer was refused units for lack of stock.
-func (a *Account) RecordRefusal(units int64) { a.refusedSale = a.refusedSale || units <= a.row.Stock }
-
-// Move applies a movement. The caller must have checked that the stock suffices.
-func (a *Account) Move(m Movement) {
-	a.Stock += m.Delta
-	a.Committed += m.Committed
-	a.movements = appendMovement(a.movements, m)
-}
-
-// Save writes the products that moved, with write, and then their movements.
+// Save writes the products that moved, with write, and then their movements and locations.
 func (l *Ledger) Save(ctx context.Context, write Write) error {
 	changes := make([]Change, 0, len(l.accounts))
 	for i := range l.accounts {
 		if a := &l.accounts[i]; len(a.movements) > 0 {
 			changes = append(changes, Change{
-				SKU: a.row.SKU, Revision: a.row.Revision, RefusedSale: a.refusedSale,
-				Before: quantitiesOf(a.row), After: Quantities{a.Stock, a.Committed, a.row.Version + 1},
+				SKU: a.row.SKU, Revision: a.row.Revision, Untracked: a.row.Untracked, RefusedSale: a.refusedSale,
+				Before: quantitiesOf(a.row), After: a.Quantities,
 			})
+			changes[len(changes)-1].After.Version++
 		}
 	}
 	if len(changes) == 0 {
@@ -112,8 +88,10 @@ func (l *Ledger) Save(ctx context.Context, write Write) error {
 	if err := write(ctx, l.tx, changes); err != nil {
 		return err
 	}
-	if err := l.saveMovements(ctx, changes); err != nil {
-		return err
+	for _, save := range []func(context.Context, []Change) error{l.saveMovements, l.saveLocations, l.saveShortages, l.raiseAlerts} {
+		if err := save(ctx, changes); err != nil {
+			return err
+		}
 	}
-	return l.raiseAlerts(ctx, changes)
+	return nil
 }

@@ -26,6 +26,8 @@ const (
 	Release    MovementKind = "release"    // from committed back to stock
 	Shipment   MovementKind = "shipment"   // from committed off the shelf
 	Return     MovementKind = "return"     // shipped units came back to stock
+	Transfer   MovementKind = "transfer"   // from one location to another
+	Tracking   MovementKind = "tracking"   // the product became tracked or untracked
 )
 
 // A Movement is one change to a product's quantities. Its JSON is the stored form.
@@ -33,10 +35,19 @@ type Movement struct {
 	Kind      MovementKind `json:"kind"`
 	Ref       string       `json:"ref,omitzero"` // the order that caused it
 	Delta     int64        `json:"delta"`        // to stock
+	Deficit   int64        `json:"deficit,omitzero"`
 	Committed int64        `json:"committed,omitzero"`
-	Reason    string       `json:"reason,omitzero"`
-	Actor     string       `json:"actor,omitzero"`
+	Incoming  int64        `json:"incoming,omitzero"`
+	// Location is where what is on hand changed. Movements from before there were locations have none, and mean main.
+	Location    string `json:"location,omitzero"`
+	Transferred int64  `json:"transferred,omitzero"` // from Location to To
+	To          string `json:"to,omitzero"`
+	Reason      string `json:"reason,omitzero"`
+	Actor       string `json:"actor,omitzero"`
 }
+
+// OnHand is the change to what is on the shelves.
+func (m Movement) OnHand() int64 { return m.Delta - m.Deficit + m.Committed - m.Incoming }
 
 // A run is a movement and those after it that differ only in their Ref. In a
 // sale most do, and stored this way they take a third of the bytes.
@@ -59,11 +70,14 @@ func appendMovement(runs []run, m Movement) []run {
 // MovementsOf gives the movements that a row holds, oldest first.
 func MovementsOf(row dbgen.Movement) ([]Movement, error) {
 	var runs []run
-	if err := json.Unmarshal([]byte(row.Entries), &runs); err != nil {
+	if err := json.Unmarshal([]byte(row.Items), &runs); err != nil {
 		return nil, fmt.Errorf("movements of %q at version %d: %w", row.SKU, row.Version, err)
 	}
 	var movements []Movement
 	for _, r := range runs {
+		if r.OnHand() != 0 {
+			r.Location = cmp.Or(r.Location, MainLocation)
+		}
 		movements = append(movements, r.Movement)
 		for _, r.Ref = range r.Also {
 			movements = append(movements, r.Movement)
@@ -94,7 +108,7 @@ func (l *Ledger) saveMovements(ctx context.Context, changes []Change) error {
 		}
 		rows[i] = dbgen.MovementInsertParams{
 			SKU: c.SKU, Version: c.After.Version, Delta: c.After.Stock - c.Before.Stock,
-			StockAfter: c.After.Stock, CreatedAt: l.Now, Entries: string(entries),
+			StockAfter: c.After.Stock, CreatedAt: l.Now, Items: string(entries),
 		}
 	}
 	return store.BufferRows(ctx, l.tx, (*dbgen.Queries).MovementInsert, rows)

@@ -16,15 +16,25 @@ const (
 	MaxMoney = 1<<53 - 1
 )
 
-// Quantities is a product's count at one version.
+// Quantities is a product's count at one version, over all locations.
 type Quantities struct {
-	Stock     int64
-	Committed int64
-	Version   int64
+	// Stock is on hand plus incoming less committed, if that is positive, and Deficit is how far it is below zero.
+	Stock, Deficit int64
+	Committed      int64
+	Incoming       int64 // may be sold before it arrives
+	Version        int64
 }
 
-// OnHand is what is on the shelf.
-func (q Quantities) OnHand() int64 { return q.Stock + q.Committed }
+// OnHand is what is on the shelves.
+func (q Quantities) OnHand() int64 { return q.Stock - q.Deficit + q.Committed - q.Incoming }
+
+// Short is the committed units that neither exist nor are coming. An untracked product is never short.
+func (q Quantities) Short(untracked bool) int64 {
+	if untracked {
+		return 0
+	}
+	return q.Deficit
+}
 
 // CheckSKU refuses what cannot be a SKU.
 func CheckSKU(field, sku string) error { return fault.CheckID(field, sku, MaxSKU) }
@@ -41,7 +51,24 @@ type Terms struct {
 	Limit        int64 // per customer, over the whole group; 0 is none
 	Hidden       bool
 	Revision     int64
+	Untracked    bool
+	// Incoming is how much of Stock and of earlier sales has yet to arrive, and ExpectedOn when, or zero.
+	Incoming   int64
+	ExpectedOn time.Time
 	SaleStart
+}
+
+// Available is how many units can be bought. An untracked product never runs out.
+func (t Terms) Available() int64 {
+	if t.Untracked {
+		return MaxStock
+	}
+	return t.Stock
+}
+
+// IsPreorder reports whether a buyer of so many units would wait for a delivery. Units on hand go to the earliest buyers.
+func (t Terms) IsPreorder(units int64) bool {
+	return !t.Untracked && t.Incoming > 0 && units > t.Stock-t.Incoming
 }
 
 // A SaleStart is the start of a sale that lies ahead. It is zero once the product is on sale.

@@ -1,8 +1,9 @@
 // Package stock keeps the quantities of products.
 //
-// Stock is what can still be sold. Committed is what pending and paid orders
-// hold. On hand is their sum. All three change only through a Ledger, which
-// records a movement for each change.
+// On hand is what is on the shelves of all locations, incoming is what may be sold
+// before it arrives, and committed is what pending and paid orders hold. The first
+// two less the third is the stock, which is one pool: a sale names no location.
+// All change only through a Ledger, which records a movement for each change.
 //
 // Every write of a product checks and raises its version (atomic checks the
 // stock instead, and still raises it). A Strategy only decides how conflicts
@@ -13,6 +14,7 @@ package stock
 import (
 	"context"
 
+	"github.com/shop/shop/internal/batch"
 	"github.com/shop/shop/internal/store"
 )
 
@@ -21,6 +23,7 @@ type Inventory struct {
 	db       *store.DB
 	edits    *store.DB
 	announce Announce
+	balances *batch.Loader[string, Balance]
 }
 
 // Announce is told of alerts inside the transaction that causes them.
@@ -28,7 +31,9 @@ type Announce func(context.Context, *store.Tx, []Alert) error
 
 // New makes an inventory. announce may be nil.
 func New(db *store.DB, announce Announce) *Inventory {
-	return &Inventory{db: db, edits: EditPool(db), announce: announce}
+	inv := &Inventory{db: db, edits: EditPool(db), announce: announce}
+	inv.balances = batch.NewLoader(inv.Balances)
+	return inv
 }
 
 // EditPool gives the connections for changes by the merchant, so that reads go on while those wait for a locked row.

@@ -25,7 +25,8 @@ type Change struct {
 	SKU           string
 	Before, After Quantities
 	Revision      int64 // of the price and rules that were read
-	RefusedSale   bool  // a buyer was refused units that Before had, so the refusal rests on After
+	Untracked     bool
+	RefusedSale   bool // a buyer was refused units that Before had, so the refusal rests on After
 }
 
 // Strategies lists the safe strategies for selling, the default first.

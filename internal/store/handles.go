@@ -14,6 +14,8 @@ type BufferedWrites interface {
 	OrderCompareAndSet(context.Context, dbgen.OrderCompareAndSetParams) error
 	RefundDueDelete(ctx context.Context, ids []string) error
 	RefundDueInsert(ctx context.Context, id string) error
+	ShortageDelete(ctx context.Context, skus []string) error
+	TransferInsert(context.Context, dbgen.TransferInsertParams) error
 }
 
 // PlainReads are the queries of Tx.NoTx. None may lock: outside a transaction, the lock would end with the statement.
