@@ -182,7 +182,7 @@ func (a *Admin) decodeDetails(r *request, d *decoder, was catalog.Details) catal
 		Name: d.edited("name", was.Name), Variant: d.edited("variant", was.Variant), Group: d.edited("group", was.Group),
 		Description: d.edited("description", was.Description), Picture: d.edited("picture", was.Picture),
 		Price: d.number("price", r.Shop.Currency.Parse), Position: d.wholeOrZero("position"),
-		Hidden: d.ticked("hidden"), LowStock: d.wholeOrZero("low_stock"),
+		Hidden: d.ticked("hidden"), LowStock: d.wholeOrZero("low_stock"), Untracked: was.Untracked, ExpectedOn: was.ExpectedOn,
 		Rules: catalog.Rules{LimitPerCustomer: d.wholeOrZero("limit_per_customer"), SaleStartsAt: d.moment("sale_starts_at", was.SaleStartsAt)},
 	}
 	if sent.Price < 0 || sent.Price > stock.MaxMoney { // the catalog would say it in minor units

@@ -19,4 +19,6 @@ var Fields = merge.Fields[Details]{
 	merge.NewField("low_stock", "Low stock", func(d *Details) *int64 { return &d.LowStock }),
 	merge.NewField("limit_per_customer", "Limit per customer", func(d *Details) *int64 { return &d.LimitPerCustomer }),
 	merge.NewField("sale_starts_at", "Sale starts", func(d *Details) *time.Time { return &d.SaleStartsAt }),
+	merge.NewField("tracked", "Tracked", func(d *Details) *bool { return &d.Untracked }),
+	merge.NewField("expected_on", "Expected on", func(d *Details) *time.Time { return &d.ExpectedOn }),
 }
