@@ -12,6 +12,7 @@ WHERE sku > sqlc.arg(after) AND sku <= sqlc.arg(last)
         WHEN 'hidden' THEN hidden = TRUE
         WHEN 'low' THEN hidden = FALSE AND untracked = FALSE AND stock <= low_stock
         WHEN 'scheduled' THEN sale_starts_at > NOW(6)
+        WHEN 'short' THEN untracked = FALSE AND deficit > 0
         ELSE TRUE END
 ORDER BY sku LIMIT ?;
 

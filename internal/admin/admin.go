@@ -58,7 +58,7 @@ var pages = sync.OnceValue(func() *page.Set {
 	return page.Parse("admin", template.FuncMap{
 		"productPath": productPath, "upcoming": upcoming, "shortID": shortID, "grouped": grouped, "counted": counted,
 		"statusName": statusName, "eventName": eventName, "movementName": movementName,
-		"hint": withHint, "as": withType, "required": withRequired, "sized": catalog.SizedPicture,
+		"hint": withHint, "as": withType, "required": withRequired, "choices": withChoices, "day": dayWords, "sized": catalog.SizedPicture,
 	})
 })
 
@@ -101,6 +101,9 @@ func (a *Admin) Mount(router gin.IRouter) {
 	post("/product/size", a.addSize)
 	post("/product/receive", a.receiveStock)
 	post("/product/count", a.countStock)
+	post("/product/incoming", a.expectStock)
+	post("/product/transfer", a.transferStock)
+	get("/product/shortage", a.showShortage)
 
 	get("/files", a.showFiles)
 	long(http.MethodPost, "/files", maxFileForm, a.uploadFile)
@@ -113,6 +116,8 @@ func (a *Admin) Mount(router gin.IRouter) {
 	get("/settings", a.showSettings)
 	post("/settings", a.saveSettings)
 	post("/settings/zone", a.saveZone)
+	get("/settings/locations", a.showLocations)
+	post("/settings/locations", a.addLocation)
 	get("/access", a.showAccess)
 	post("/access/link", a.makeLink)
 	post("/access/dismiss", a.signOutOthers)

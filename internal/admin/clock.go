@@ -33,6 +33,27 @@ func formatWallClock(t time.Time, zone *time.Location) string {
 	return t.In(zone).Format(wallClock)
 }
 
+const dayInWords = "2 Jan 2006"
+
+// formatDay writes a day, which has no time zone, or "" for none.
+func formatDay(day time.Time, layout string) string {
+	if day.IsZero() {
+		return ""
+	}
+	return day.UTC().Format(layout)
+}
+
+func dayWords(day time.Time) string { return formatDay(day, dayInWords) }
+
+// day reads an <input type="date">. Empty is zero.
+func (d *decoder) day(name string) time.Time {
+	day, err := time.Parse(time.DateOnly, d.line(name))
+	if err != nil && d.line(name) != "" {
+		d.fail(fault.Invalid(name, "must be a date, such as 2030-12-24"))
+	}
+	return day
+}
+
 // moment reads a time in the zone that the form was shown in. If the input
 // still shows was, it gives was, with the seconds that the input leaves out.
 func (d *decoder) moment(name string, was time.Time) time.Time {

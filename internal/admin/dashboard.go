@@ -21,6 +21,7 @@ type dashboard struct {
 	Latest      []orderRow
 	RefundDue   []order.Order
 	Selling     []catalog.Product
+	Short       []catalog.Product
 	Low         []catalog.Product
 	LowComplete bool
 	Failed      []outbox.Entry
@@ -97,6 +98,11 @@ func (a *Admin) readProblems(r *request, d *dashboard) error {
 	if err != nil {
 		return err
 	}
+	short, err := a.Catalog.Select(r.ctx(), catalog.Selection{Short: true}, "", panelRows)
+	if err != nil {
+		return err
+	}
+	d.Short = short.Items
 	d.RefundDue, d.Failed = due.Items, failed.Items
 	d.Usage, err = a.SMS.Usage(r.ctx())
 	return err

@@ -31,6 +31,8 @@ func (r *request) refused(err error) form {
 var labels = map[string]string{
 	"sku": "the SKU", "stock": "the number of units", "on_hand": "the number of units", "units": "the number of units", "delta": "the number of units",
 	"reason": "the note", "low_stock": "the stock to warn at", "sale_starts_at": "the start of the sale",
+	"quantity": "the number of units", "incoming": "the number of incoming units", "expected_on": "the expected day",
+	"from": "the location to take from", "to": "the location to move to",
 	"picture_file": "the picture", "hold": "the time to pay",
 }
 
@@ -52,7 +54,10 @@ type field struct {
 	ID, Name, Label, Value string
 	Type, Hint, Error      string
 	Required               bool
+	Choices                []choice // makes it a list to choose from
 }
+
+type choice struct{ Value, Label string }
 
 // Field describes an input, for a template to refine and draw.
 func (f form) Field(name, label string) field {
@@ -69,6 +74,8 @@ func (f form) Field(name, label string) field {
 func withHint(hint string, f field) field { f.Hint = hint; return f }
 func withType(kind string, f field) field { f.Type = kind; return f }
 func withRequired(f field) field          { f.Required = true; return f }
+
+func withChoices(choices []choice, f field) field { f.Choices = choices; return f }
 
 // A decoder reads typed values from a form, and keeps the first refusal.
 type decoder struct {

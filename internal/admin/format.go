@@ -53,12 +53,19 @@ func eventName(kind order.EventKind) string {
 
 var movementNames = map[stock.MovementKind]string{
 	stock.Opening: "Opening stock", stock.Adjustment: "Adjusted", stock.Count: "Counted", stock.Sale: "Sold",
-	stock.Release: "Back on sale", stock.Shipment: "Shipped", stock.Return: "Returned",
+	stock.Release: "Back on sale", stock.Shipment: "Shipped", stock.Return: "Returned", stock.Transfer: "Transferred",
 }
 
 func movementName(m stock.Movement) string {
-	if m.Kind == stock.Adjustment && m.Delta > 0 {
+	switch {
+	case m.Kind == stock.Adjustment && m.OnHand() > 0:
 		return "Received"
+	case m.Kind == stock.Adjustment && m.OnHand() == 0:
+		return "Incoming changed"
+	case m.Kind == stock.Release && m.Delta == 0:
+		return "Released"
+	case m.Kind == stock.Tracking:
+		return "Made " + m.Reason
 	}
 	return cmp.Or(movementNames[m.Kind], string(m.Kind))
 }

@@ -1,12 +1,10 @@
 package admin
 
 import (
-	"crypto/rand"
 	"errors"
 	"net/http"
 	"net/url"
 	"strconv"
-	"time"
 
 	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/fault"
@@ -16,13 +14,12 @@ import (
 const mostSiblings = 30
 
 type productPage struct {
-	catalog.Product            // zero while it is new
-	Form, Receive, Count, Size form
-	Key                        string    // makes sending the form that receives stock twice harmless
-	Now                        time.Time // by the database's clock
-	Siblings                   []catalog.Product
-	Movements                  []stock.Record
-	Pager                      pager
+	catalog.Product // zero while it is new
+	stockCard
+	Form, Size form
+	Siblings   []catalog.Product
+	Movements  []stock.Record
+	Pager      pager
 }
 
 // EmptyStart says what an empty start means.
@@ -80,11 +77,8 @@ func (a *Admin) renderProduct(r *request, p productPage) (err error) {
 		p.Form.Values = detailValues(r, p.Details)
 		p.Form.Set(shownInput, snapshot(p.Details))
 	}
-	p.Receive.id, p.Count.id, p.Size.id, p.Key = "receive-", "count-", "size-", rand.Text()
-	if r.Problem.Status >= http.StatusInternalServerError && p.Receive.Has("key") { // the stock may have been added
-		p.Key = p.Receive.Get("key")
-	}
-	if p.Now, err = a.rate.Now(r.ctx()); err != nil {
+	p.Size.id = "size-"
+	if err := a.fillStockCard(r, &p.stockCard, &p.Product); err != nil {
 		return err
 	}
 	if p.Siblings, err = a.Catalog.Siblings(r.ctx(), p.Product, mostSiblings); err != nil {
@@ -115,6 +109,8 @@ var productEditor = editor[catalog.Details]{catalog.Fields, func(r *request, p c
 	values.Set("price", r.Money(p.Price))
 	values.Set("hidden", map[bool]string{true: "Hidden", false: "Shown"}[p.Hidden])
 	values.Set("sale_starts_at", r.startWords(p.SaleStartsAt))
+	values.Set("tracked", map[bool]string{true: "Not tracked", false: "Tracked"}[p.Untracked])
+	values.Set("expected_on", dayWords(p.ExpectedOn))
 	values.Set("limit_per_customer", limitWords(p.LimitPerCustomer))
 	return values
 }}
@@ -131,7 +127,8 @@ func (a *Admin) saveProduct(r *request) error {
 		d.err = a.reviseProduct(r, sku, shown, sent)
 	}
 	if d.err == nil {
-		r.redirect(productPath(sku), "The product is saved.")
+		advice := map[bool]string{true: " Its stock is tracked from now on, so count the shelf."}[shown.Untracked && !sent.Untracked]
+		r.redirect(productPath(sku), "The product is saved.%s", advice)
 	} else if !r.ask(d.err, productPath(sku)) {
 		return a.renderProduct(r, productPage{Form: r.refused(d.err)})
 	}
@@ -143,7 +140,7 @@ func (a *Admin) reviseProduct(r *request, sku string, shown, sent catalog.Detail
 	if err != nil {
 		return err
 	}
-	_, err = a.Catalog.Revise(r.ctx(), []string{sku}, r.confirmed(), func(stored *catalog.Details) error {
+	_, err = a.Catalog.Revise(r.ctx(), []string{sku}, r.Merchant.Name, r.confirmed(), func(stored *catalog.Details) error {
 		was := *stored
 		_, err := productEditor.apply(r, shown, sent, stored)
 		if stored.Group != was.Group && stored.Position == was.Position { // it joins its new group at the end
@@ -167,6 +164,9 @@ func detailValues(r *request, p catalog.Details) url.Values {
 	if p.Hidden {
 		values.Set("hidden", "on")
 	}
+	if p.Untracked {
+		values.Set("untracked", "on")
+	}
 	return values
 }
 
@@ -182,7 +182,7 @@ func (a *Admin) decodeDetails(r *request, d *decoder, was catalog.Details) catal
 		Name: d.edited("name", was.Name), Variant: d.edited("variant", was.Variant), Group: d.edited("group", was.Group),
 		Description: d.edited("description", was.Description), Picture: d.edited("picture", was.Picture),
 		Price: d.number("price", r.Shop.Currency.Parse), Position: d.wholeOrZero("position"),
-		Hidden: d.ticked("hidden"), LowStock: d.wholeOrZero("low_stock"), Untracked: was.Untracked, ExpectedOn: was.ExpectedOn,
+		Hidden: d.ticked("hidden"), LowStock: d.wholeOrZero("low_stock"), Untracked: d.ticked("untracked"), ExpectedOn: was.ExpectedOn,
 		Rules: catalog.Rules{LimitPerCustomer: d.wholeOrZero("limit_per_customer"), SaleStartsAt: d.moment("sale_starts_at", was.SaleStartsAt)},
 	}
 	if sent.Price < 0 || sent.Price > stock.MaxMoney { // the catalog would say it in minor units

@@ -32,7 +32,7 @@ func (a *Admin) showProducts(r *request) error {
 	tabFor := func(label string, filter catalog.Filter) tab { return r.tab(label, "filter", string(filter)) }
 	p := productsPage{Rows: found.Items, Pager: r.pager(len(found.Items), found.Next), Tabs: []tab{
 		tabFor("All", catalog.AllProducts), tabFor("Shown", catalog.ShownProducts), tabFor("Hidden", catalog.HiddenProducts),
-		tabFor("Scheduled", catalog.ScheduledProducts), tabFor("Low stock", catalog.LowProducts),
+		tabFor("Scheduled", catalog.ScheduledProducts), tabFor("Low stock", catalog.LowProducts), tabFor("Short", catalog.ShortProducts),
 	}}
 	if found.Next != "" && r.Query("cursor") == "" {
 		if exact, err := a.Catalog.Get(r.ctx(), search.Words); err == nil {
@@ -80,7 +80,7 @@ func (a *Admin) chosenSKUs(r *request) ([]string, error) {
 }
 
 func (a *Admin) reviseMany(r *request, skus []string, confirmed bool, edit func(*catalog.Details)) error {
-	done, err := a.Catalog.Revise(r.ctx(), skus, confirmed, func(p *catalog.Details) error {
+	done, err := a.Catalog.Revise(r.ctx(), skus, r.Merchant.Name, confirmed, func(p *catalog.Details) error {
 		edit(p)
 		return nil
 	})

@@ -114,7 +114,7 @@ func (l Listing) sharePicture() {
 func offerFrom(row dbgen.BrowseOffersRow) Offer {
 	return Offer{SKU: row.SKU, Name: row.Name, Variant: row.Variant, Picture: row.Picture.String, Terms: stock.Terms{
 		Group: row.GroupName, Price: row.Price, Stock: row.Stock, Limit: row.LimitPerCustomer, Hidden: row.Hidden,
-		Untracked: row.Untracked, Incoming: row.Incoming, ExpectedOn: row.ExpectedOn.Time,
+		Untracked: row.Untracked, Incoming: row.Incoming, ExpectedOn: stock.StillExpected(row.ExpectedOn, row.Now),
 		SaleStart: stock.SaleStartAt(row.SaleStartsAt, row.Now),
 	}}
 }

@@ -25,19 +25,31 @@ func (c *Catalog) Add(ctx context.Context, p Product, actor string, confirmed bo
 
 // Revise edits the details of distinct products, in many short transactions,
 // and gives how many it has edited, even with an error.
-func (c *Catalog) Revise(ctx context.Context, skus []string, confirmed bool, edit func(*Details) error) (done int, err error) {
+func (c *Catalog) Revise(ctx context.Context, skus []string, actor string, confirmed bool, edit func(*Details) error) (done int, err error) {
 	if !confirmed && len(skus) > editChunk {
 		if err := c.findOpenings(ctx, skus, edit); err != nil {
 			return 0, err
 		}
 	}
 	for chunk := range slices.Chunk(skus, editChunk) {
-		if err := c.reviseChunk(ctx, chunk, edit, refuseOpenings(confirmed)); err != nil {
+		if err := c.reviseChunk(ctx, chunk, actor, edit, refuseOpenings(confirmed)); err != nil {
 			return done, err
 		}
 		done += len(chunk)
 	}
 	return done, nil
+}
+
+// Expect changes what is incoming of a product, unless r.Incoming is 0, and edits its details in the same transaction.
+func (c *Catalog) Expect(ctx context.Context, r stock.AdjustRequest, edit func(*Details) error) error {
+	return c.edits.Transact(ctx, func(tx *store.Tx) error {
+		skus := []string{r.SKU}
+		err := c.SaveIn(ctx, tx, skus, Cause{Actor: r.Actor}, revising(skus, edit))
+		if err == nil && r.Incoming != 0 {
+			_, err = c.inventory.AdjustIn(ctx, tx, r)
+		}
+		return err
+	})
 }
 
 var errTrial = errors.New("the edit was only tried")
@@ -46,7 +58,7 @@ var errTrial = errors.New("the edit was only tried")
 func (c *Catalog) findOpenings(ctx context.Context, skus []string, edit func(*Details) error) error {
 	openings := Unconfirmed{}
 	for chunk := range slices.Chunk(skus, editChunk) {
-		err := c.reviseChunk(ctx, chunk, edit, func(drafts []draft) error {
+		err := c.reviseChunk(ctx, chunk, "", edit, func(drafts []draft) error {
 			openings.add(drafts)
 			return errTrial
 		})
@@ -60,15 +72,19 @@ func (c *Catalog) findOpenings(ctx context.Context, skus []string, edit func(*De
 	return nil
 }
 
-func (c *Catalog) reviseChunk(ctx context.Context, skus []string, edit func(*Details) error, review func([]draft) error) error {
+func (c *Catalog) reviseChunk(ctx context.Context, skus []string, actor string, edit func(*Details) error, review func([]draft) error) error {
 	return c.edits.Transact(ctx, func(tx *store.Tx) error {
-		return c.saveIn(ctx, tx, skus, Cause{}, func(i int, p *Product, exists bool) error {
-			if !exists {
-				return stock.NotFound(skus[i])
-			}
-			return edit(&p.Details)
-		}, review)
+		return c.saveIn(ctx, tx, skus, Cause{Actor: actor}, revising(skus, edit), review)
 	})
+}
+
+func revising(skus []string, edit func(*Details) error) Edit {
+	return func(i int, p *Product, exists bool) error {
+		if !exists {
+			return stock.NotFound(skus[i])
+		}
+		return edit(&p.Details)
+	}
 }
 
 // FindAll gives the SKU of every product that a search finds.

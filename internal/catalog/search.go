@@ -30,6 +30,7 @@ const (
 	HiddenProducts    Filter = "hidden"
 	LowProducts       Filter = "low" // shown, with stock at or below LowStock
 	ScheduledProducts Filter = "scheduled"
+	ShortProducts     Filter = "short"
 )
 
 // A Search finds the products that pass a filter and have all its words in their name, variant, SKU or group.
@@ -39,8 +40,8 @@ type Search struct {
 }
 
 func (s Search) check() error {
-	if !slices.Contains([]Filter{AllProducts, ShownProducts, HiddenProducts, LowProducts, ScheduledProducts}, s.Filter) {
-		return fault.Invalid("filter", "must be shown, hidden, low or scheduled")
+	if !slices.Contains([]Filter{AllProducts, ShownProducts, HiddenProducts, LowProducts, ScheduledProducts, ShortProducts}, s.Filter) {
+		return fault.Invalid("filter", "must be shown, hidden, low, scheduled or short")
 	}
 	return fault.CheckLine("search", s.Words, maxSearch)
 }

@@ -182,6 +182,7 @@ WHERE sku > ? AND sku <= ?
         WHEN 'hidden' THEN hidden = TRUE
         WHEN 'low' THEN hidden = FALSE AND untracked = FALSE AND stock <= low_stock
         WHEN 'scheduled' THEN sale_starts_at > NOW(6)
+        WHEN 'short' THEN untracked = FALSE AND deficit > 0
         ELSE TRUE END
 ORDER BY sku LIMIT ?
 `

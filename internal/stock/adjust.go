@@ -25,6 +25,8 @@ type AdjustRequest struct {
 	Incoming int64  // to what is incoming
 	Reason   string // required, unless Incoming is set
 	Actor    string
+	// SeenIncoming, unless nil, is what the caller took to be incoming. If that has changed, the adjustment is stale.
+	SeenIncoming *int64
 }
 
 // Adjusted is the result of an adjustment, as it was when first made.
@@ -56,11 +58,20 @@ func (r AdjustRequest) check() error {
 // Adjust changes a product's quantities by deltas, so that it never undoes a sale. A write-off
 // cannot take committed units. Less incoming can, and then makes the product short.
 func (inv *Inventory) Adjust(ctx context.Context, r AdjustRequest) (result Adjusted, err error) {
-	if err := cmp.Or(r.check(), inv.CheckLocation(ctx, "location", r.Location)); err != nil {
+	err = inv.edits.Transact(ctx, func(tx *store.Tx) (err error) {
+		result, err = inv.AdjustIn(ctx, tx, r)
+		return err
+	})
+	return result, err
+}
+
+// AdjustIn is Adjust within the caller's transaction.
+func (inv *Inventory) AdjustIn(ctx context.Context, tx *store.Tx, r AdjustRequest) (result Adjusted, err error) {
+	if err := cmp.Or(r.check(), checkLocation(ctx, tx.Queries, "location", r.Location)); err != nil {
 		return Adjusted{}, err
 	}
 	r.Location = cmp.Or(r.Location, MainLocation)
-	err = inv.changeOne(ctx, r.SKU, func(tx *store.Tx, a *Account, now time.Time) error {
+	err = inv.changeOne(ctx, tx, r.SKU, func(a *Account, now time.Time) error {
 		switch earlier, err := tx.AdjustmentGet(ctx, dbgen.AdjustmentGetParams{SKU: r.SKU, IdempotencyKey: r.Key}); {
 		case errors.Is(err, sql.ErrNoRows):
 		case err != nil:
@@ -89,6 +100,8 @@ func (a *Account) checkAdjustment(r AdjustRequest) error {
 		removable = min(removable, a.Stock+max(r.Incoming, 0))
 	}
 	switch {
+	case r.SeenIncoming != nil && *r.SeenIncoming != a.Incoming:
+		return fault.New(fault.Stale, "the incoming units have changed from %d to %d meanwhile, so nothing was saved; check the numbers, and send them again", *r.SeenIncoming, a.Incoming)
 	case -r.Delta > removable:
 		return OutOfStock([]fault.Shortage{{SKU: r.SKU, Requested: -r.Delta, Available: removable}})
 	case -r.Incoming > a.Incoming:
@@ -99,24 +112,22 @@ func (a *Account) checkAdjustment(r AdjustRequest) error {
 	return nil
 }
 
-// changeOne runs change in a transaction, with the product locked and its locations read.
-func (inv *Inventory) changeOne(ctx context.Context, sku string, change func(tx *store.Tx, a *Account, now time.Time) error) error {
-	return inv.edits.Transact(ctx, func(tx *store.Tx) error {
-		ledger, err := inv.Open(ctx, tx, []string{sku}, true)
-		if err != nil {
-			return err
-		}
-		if ledger.Account(sku) == nil {
-			return NotFound(sku)
-		}
-		if err := ledger.ReadLocations(ctx, []string{sku}); err != nil {
-			return err
-		}
-		if err := change(tx, ledger.Account(sku), ledger.Now); err != nil {
-			return err
-		}
-		return ledger.Save(ctx, CompareAndSet)
-	})
+// changeOne runs change with the product locked and its locations read, and saves the result.
+func (inv *Inventory) changeOne(ctx context.Context, tx *store.Tx, sku string, change func(a *Account, now time.Time) error) error {
+	ledger, err := inv.Open(ctx, tx, []string{sku}, true)
+	if err != nil {
+		return err
+	}
+	if ledger.Account(sku) == nil {
+		return NotFound(sku)
+	}
+	if err := ledger.ReadLocations(ctx, []string{sku}); err != nil {
+		return err
+	}
+	if err := change(ledger.Account(sku), ledger.Now); err != nil {
+		return err
+	}
+	return ledger.Save(ctx, CompareAndSet)
 }
 
 // OutOfStock refuses a request, listing all that it is short of.

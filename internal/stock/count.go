@@ -55,6 +55,7 @@ type Counted struct {
 	Quantities
 	Untracked bool
 	Delta     int64 // to what is on hand
+	Moved     int64 // what has entered the location since AsOf, less what has left
 }
 
 // Count sets what a location has. A sale leaves that number alone, and whatever has entered
@@ -160,6 +161,7 @@ func (inv *Inventory) decideCount(ctx context.Context, tx *store.Tx, r CountRequ
 			// More may have left than was counted, and then the shelf is empty.
 			counted[i].Result, counted[i].Delta = a.count(r, max(c.OnHand+since[c.SKU], 0), ledger.Now)
 			counted[i].Quantities, counted[i].Untracked = a.Quantities, a.row.Untracked
+			counted[i].Moved = since[c.SKU]
 		}
 	}
 	return ledger, counted, err

@@ -40,7 +40,7 @@ func listLocations(ctx context.Context, q *dbgen.Queries) ([]Location, error) {
 
 // AddLocation adds a location whose code differs from all others by more than letter case.
 func (inv *Inventory) AddLocation(ctx context.Context, added Location) error {
-	if err := cmp.Or(fault.CheckName("code", added.Code, MaxLocationCode), fault.CheckName("name", added.Name, maxLocationName)); err != nil {
+	if err := cmp.Or(fault.CheckName("name", added.Name, maxLocationName), fault.CheckName("code", added.Code, MaxLocationCode)); err != nil {
 		return err
 	}
 	return inv.edits.Transact(ctx, func(tx *store.Tx) error {
@@ -61,10 +61,14 @@ func (inv *Inventory) AddLocation(ctx context.Context, added Location) error {
 
 // CheckLocation refuses a code that is no location's, naming field. "" is main.
 func (inv *Inventory) CheckLocation(ctx context.Context, field, code string) error {
+	return checkLocation(ctx, inv.db.Queries, field, code)
+}
+
+func checkLocation(ctx context.Context, q *dbgen.Queries, field, code string) error {
 	if code == "" || code == MainLocation {
 		return nil
 	}
-	locations, err := inv.Locations(ctx)
+	locations, err := listLocations(ctx, q)
 	codes := make([]string, len(locations))
 	for i, l := range locations {
 		codes[i] = l.Code

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 	"time"
@@ -134,37 +135,53 @@ func (inv *Inventory) Movements(ctx context.Context, sku, cursor string, limit i
 		return none, cmp.Or(err, NotFound(sku))
 	}
 	var records []Record
-	// A row holds one movement or hundreds, so start with few rows and ask for more.
-	for count := int32(4); len(records) < int(wanted); count = min(4*count, wanted) {
-		rows, err := inv.db.MovementList(ctx, dbgen.MovementListParams{SKU: sku, Version: from.version, Limit: count})
+	for record, err := range inv.recordsBefore(ctx, sku, from, wanted) {
 		if err != nil {
 			return none, err
 		}
-		for i := 0; i < len(rows) && len(records) < int(wanted); i++ {
-			if records, err = appendRecords(records, rows[i], from); err != nil {
-				return none, err
-			}
-		}
-		if len(rows) < int(count) {
+		if records = append(records, record); len(records) == int(wanted) {
 			break
 		}
-		from = Record{version: rows[len(rows)-1].Version - 1, index: math.MaxInt}
 	}
 	return store.PageOf(records, limit, Record.ID), nil
 }
 
-// appendRecords adds the movements of row that came before from, newest first.
-func appendRecords(records []Record, row dbgen.Movement, from Record) ([]Record, error) {
+// recordsBefore walks a product's movements that came before from, newest first, reading at most mostRows at a time.
+func (inv *Inventory) recordsBefore(ctx context.Context, sku string, from Record, mostRows int32) iter.Seq2[Record, error] {
+	return func(yield func(Record, error) bool) {
+		// A row holds one movement or hundreds, so start with few rows and ask for more.
+		for count := int32(4); ; count = min(4*count, mostRows) {
+			rows, err := inv.db.MovementList(ctx, dbgen.MovementListParams{SKU: sku, Version: from.version, Limit: count})
+			if err != nil {
+				yield(Record{}, err)
+				return
+			}
+			for _, row := range rows {
+				if !yieldRecords(row, from, yield) {
+					return
+				}
+			}
+			if len(rows) < int(count) {
+				return
+			}
+			from = Record{version: rows[len(rows)-1].Version - 1, index: math.MaxInt}
+		}
+	}
+}
+
+// yieldRecords yields the movements of row that came before from, newest first, and reports whether to go on.
+func yieldRecords(row dbgen.Movement, from Record, yield func(Record, error) bool) bool {
 	movements, err := MovementsOf(row)
 	if err != nil {
-		return nil, err
+		yield(Record{}, err)
+		return false
 	}
 	stockAfter := row.StockAfter
 	for i, movement := range slices.Backward(movements) {
-		if row.Version < from.version || i < from.index {
-			records = append(records, Record{movement, stockAfter, row.CreatedAt, row.Version, i})
+		if (row.Version < from.version || i < from.index) && !yield(Record{movement, stockAfter, row.CreatedAt, row.Version, i}, nil) {
+			return false
 		}
 		stockAfter -= movement.Delta
 	}
-	return records, nil
+	return true
 }

@@ -28,6 +28,9 @@ type Quantities struct {
 // OnHand is what is on the shelves.
 func (q Quantities) OnHand() int64 { return q.Stock - q.Deficit + q.Committed - q.Incoming }
 
+// Supply is what is on hand or incoming.
+func (q Quantities) Supply() int64 { return q.OnHand() + q.Incoming }
+
 // Short is the committed units that neither exist nor are coming. An untracked product is never short.
 func (q Quantities) Short(untracked bool) int64 {
 	if untracked {
@@ -69,6 +72,14 @@ func (t Terms) Available() int64 {
 // IsPreorder reports whether a buyer of so many units would wait for a delivery. Units on hand go to the earliest buyers.
 func (t Terms) IsPreorder(units int64) bool {
 	return !t.Untracked && t.Incoming > 0 && units > t.Stock-t.Incoming
+}
+
+// StillExpected gives the day on which a delivery is expected, or zero once that day is over in every time zone.
+func StillExpected(day sql.NullTime, now time.Time) time.Time {
+	if now.Sub(day.Time) >= 36*time.Hour {
+		return time.Time{}
+	}
+	return day.Time
 }
 
 // A SaleStart is the start of a sale that lies ahead. It is zero once the product is on sale.

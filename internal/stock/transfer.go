@@ -40,7 +40,15 @@ func (inv *Inventory) Transfer(ctx context.Context, r TransferRequest) (result T
 	if err != nil {
 		return Transferred{}, err
 	}
-	err = inv.changeOne(ctx, r.SKU, func(tx *store.Tx, a *Account, now time.Time) error {
+	err = inv.edits.Transact(ctx, func(tx *store.Tx) (err error) {
+		result, err = inv.transferIn(ctx, tx, r)
+		return err
+	})
+	return result, err
+}
+
+func (inv *Inventory) transferIn(ctx context.Context, tx *store.Tx, r TransferRequest) (result Transferred, err error) {
+	err = inv.changeOne(ctx, tx, r.SKU, func(a *Account, now time.Time) error {
 		switch earlier, err := tx.TransferGet(ctx, dbgen.TransferGetParams{SKU: r.SKU, IdempotencyKey: r.Key}); {
 		case errors.Is(err, sql.ErrNoRows):
 		case err != nil:
