@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -35,7 +34,13 @@ func supervise(held context.Context, command []string, notice time.Duration, sig
 	if err != nil {
 		return 0, fmt.Errorf("start the watchdog: %w", err)
 	}
-	defer dog.killGroup()
+	defer func() {
+		left := groupMembers(dog.group())
+		dog.killGroup()
+		if len(left) > 0 {
+			fmt.Fprintf(out.Err, "shop: killed what the command left running, since nothing may outlive the lock: processes %v\n", left)
+		}
+	}()
 	feed := func() { dog.allow(mysqllock.TimeLeft(held) - notice/4) }
 	feed()
 	if held.Err() != nil {
@@ -49,7 +54,7 @@ func supervise(held context.Context, command []string, notice time.Duration, sig
 	if cmd.SysProcAttr.Foreground {
 		defer takeTerminalBack()
 	}
-	done, err := startFamily(cmd, notice)
+	done, err := startInGroup(cmd, notice)
 	if err != nil {
 		return 0, err
 	}
@@ -74,27 +79,19 @@ func supervise(held context.Context, command []string, notice time.Duration, sig
 	}
 }
 
-// startFamily starts cmd, and reports its exit code once its own children have
-// ended too, or have had the time to. A shell dies of a signal at once, while
+// startInGroup starts cmd, and reports its exit code once the rest of its group has
+// ended too, or has had the time to. A shell dies of a signal at once, while
 // the program that it started may still be cleaning up.
-func startFamily(cmd *exec.Cmd, patience time.Duration) (<-chan exitCode, error) {
-	// Descendants inherit this pipe, so its end is theirs.
-	family, inherited, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	defer inherited.Close()
-	cmd.ExtraFiles = []*os.File{inherited}
+func startInGroup(cmd *exec.Cmd, patience time.Duration) (<-chan exitCode, error) {
 	if err := cmd.Start(); err != nil {
-		_ = family.Close()
 		return nil, err
 	}
 	done := make(chan exitCode, 1)
 	go func() {
-		defer family.Close()
 		_ = cmd.Wait() // the status says it all
-		_ = family.SetReadDeadline(time.Now().Add(patience))
-		_, _ = io.Copy(io.Discard, family)
+		for end := time.Now().Add(patience); len(groupMembers(cmd.SysProcAttr.Pgid)) > 0 && time.Now().Before(end); {
+			time.Sleep(50 * time.Millisecond)
+		}
 		if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
 			done <- exitBySignal + exitCode(status.Signal())
 		} else {

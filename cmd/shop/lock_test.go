@@ -185,6 +185,46 @@ func TestLockRunLeavesNothingRunning(t *testing.T) {
 	})
 }
 
+func TestLockRunSaysWhatItKills(t *testing.T) {
+	t.Parallel()
+	dsn := testdb.Blank(t)
+	for script, killed := range map[string]bool{
+		"sleep 300 & echo $!":      true,
+		"sleep 300 3>&- & echo $!": true, // as programs that close inherited files start it
+		"true & echo $!":           false,
+	} {
+		got := shoptest.Run(t, "lock", "run", "n", "--dsn", dsn, "--ttl=6s", "--", "sh", "-c", script)
+		said := strings.Contains(got.Stderr, "killed what the command left running") && strings.Contains(got.Stderr, strings.TrimSpace(got.Stdout))
+		if got.Code != 0 || said != killed || !killed && got.Stderr != "" {
+			t.Errorf("%s: %+v", script, got)
+		}
+	}
+}
+
+func TestLockCommandsWorkOnAnyDatabase(t *testing.T) {
+	t.Parallel()
+	dsn := testdb.Blank(t)
+	db := testdb.Open(t, dsn)
+	succeeds := func(wantTables string, args ...string) {
+		t.Helper()
+		got := shoptest.Run(t, args...)
+		tables := testdb.Value[string](t, db, "SELECT GROUP_CONCAT(table_name ORDER BY table_name) FROM information_schema.tables WHERE table_schema = DATABASE()")
+		if got.Code != 0 || wantTables != "" && tables != wantTables {
+			t.Errorf("%s: %+v, and the tables are %s", args, got, tables)
+		}
+	}
+	testdb.Exec(t, db, "CREATE TABLE schema_migrations (version BIGINT PRIMARY KEY, dirty BOOLEAN) SELECT 3 AS version, FALSE AS dirty")
+	succeeds("schema_migrations", "lock", "list", "--dsn", dsn)
+	succeeds("mysqllock_floor,mysqllock_lease,mysqllock_row,schema_migrations", "lock", "run", "n", "--dsn", dsn, "--at-least=1h", "--", "true")
+
+	// A shop can move in later, and the lock stays held.
+	testdb.Exec(t, db, "DROP TABLE schema_migrations")
+	succeeds("", "migrate", "--dsn", dsn)
+	if got := shoptest.Run(t, "lock", "run", "n", "--dsn", dsn, "--", "true"); got.Code != 75 {
+		t.Errorf("after the migration: %+v", got)
+	}
+}
+
 func TestLockRunStopsTheCommandBeforeAnotherHostEnters(t *testing.T) {
 	t.Parallel()
 	for _, kind := range lock.Kinds() {
