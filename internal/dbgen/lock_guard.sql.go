@@ -40,7 +40,7 @@ func (q *Queries) GuardDelete(ctx context.Context, arg GuardDeleteParams) error 
 
 const guardDeleteEnded = `-- name: GuardDeleteEnded :exec
 DELETE lock_guard FROM lock_guard FORCE INDEX (PRIMARY)
-WHERE place = 0 AND expires_at <= NOW(6) AND name IN (/*SLICE:names*/?)
+WHERE place = 0 AND (expires_at <= NOW(6) OR expires_at > NOW(6) + INTERVAL 10 SECOND) AND name IN (/*SLICE:names*/?)
 `
 
 func (q *Queries) GuardDeleteEnded(ctx context.Context, names []string) error {
@@ -70,6 +70,7 @@ type GuardInsertParams struct {
 	LifeMicros int64
 }
 
+// No row lives longer than 3 s. The queries below take one that ends over 10 s from now for ended: the clock has been set back.
 func (q *Queries) GuardInsert(ctx context.Context, arg GuardInsertParams) error {
 	_, err := q.db.ExecContext(ctx, guardInsert,
 		arg.Place,
@@ -81,7 +82,7 @@ func (q *Queries) GuardInsert(ctx context.Context, arg GuardInsertParams) error 
 }
 
 const guardListAhead = `-- name: GuardListAhead :many
-SELECT name, place, CAST(expires_at <= NOW(6) AS SIGNED) AS ended
+SELECT name, place, CAST((expires_at <= NOW(6) OR expires_at > NOW(6) + INTERVAL 10 SECOND) AS SIGNED) AS ended
 FROM lock_guard FORCE INDEX (PRIMARY)
 WHERE (place = 0 OR (place > ? AND place < ?)) AND name IN (/*SLICE:names*/?)
 `
@@ -165,7 +166,8 @@ func (q *Queries) GuardRenew(ctx context.Context, arg GuardRenewParams) error {
 const guardSurvey = `-- name: GuardSurvey :one
 SELECT CAST(UNIX_TIMESTAMP(NOW(6)) * 1000000 AS SIGNED) AS place,
        EXISTS (SELECT 1 FROM lock_guard
-               WHERE lock_guard.place > CAST(UNIX_TIMESTAMP(NOW(6)) * 1000000 AS SIGNED) - CAST(? AS SIGNED)) AS crowded
+               WHERE lock_guard.place > CAST(UNIX_TIMESTAMP(NOW(6)) * 1000000 AS SIGNED) - CAST(? AS SIGNED)
+                 AND lock_guard.expires_at <= NOW(6) + INTERVAL 10 SECOND) AS crowded
 `
 
 type GuardSurveyRow struct {
@@ -182,7 +184,7 @@ func (q *Queries) GuardSurvey(ctx context.Context, withinMicros int64) (GuardSur
 }
 
 const guardSweep = `-- name: GuardSweep :execrows
-DELETE FROM lock_guard WHERE expires_at <= NOW(6) ORDER BY place, name LIMIT ?
+DELETE FROM lock_guard WHERE expires_at <= NOW(6) OR expires_at > NOW(6) + INTERVAL 10 SECOND ORDER BY place, name LIMIT ?
 `
 
 func (q *Queries) GuardSweep(ctx context.Context, limit int32) (int64, error) {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/shop/shop/internal/lock"
 	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/test/locktest"
 	"github.com/shop/shop/internal/test/testdb"
 	"github.com/shop/shop/mysqllock"
 )
@@ -119,6 +120,35 @@ func TestJobThatFailsOrPanicsGoesOnAndStopsCleanly(t *testing.T) {
 		t.Fatal(err)
 	}
 	testdb.Eventually(t, "its goroutines have ended", func() bool { return goleak.Find(before) == nil })
+}
+
+func TestJobsGoOnAfterTheClockStepsForwardAndBack(t *testing.T) {
+	dsn, link := testdb.DSN(t), locktest.NewLink()
+	var runs atomic.Int64
+	start := func() (stop func()) {
+		locker := lock.New(testdb.Open(t, dsn, link.Wrap)).Named
+		ctx, cancel := context.WithCancel(t.Context())
+		var running sync.WaitGroup
+		running.Go(func() {
+			Run(ctx, locker, Job{Name: "j", Every: 50 * time.Millisecond, Run: func(context.Context) error { runs.Add(1); return nil }})
+		})
+		stop = func() { cancel(); running.Wait() }
+		t.Cleanup(stop)
+		return stop
+	}
+	goesOn := func(skew time.Duration) {
+		link.Skew.Store(int64(skew))
+		goal := runs.Load() + 3
+		testdb.Eventually(t, "the job goes on with the clock at "+skew.String(), func() bool { return runs.Load() >= goal })
+	}
+	stop := start()
+	goesOn(time.Hour)
+	goesOn(time.Nanosecond)
+	goesOn(time.Hour)
+	stop()
+	link.Skew.Store(1)
+	start()
+	goesOn(time.Nanosecond)
 }
 
 func TestFailuresDoNotFloodTheLog(t *testing.T) {

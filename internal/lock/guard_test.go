@@ -298,3 +298,14 @@ func TestSweepLeavesWhatIsHeld(t *testing.T) {
 	locktest.Equal(t, "guards' names", n.count(t, "SELECT COUNT(*) FROM lock_guard"), 1)
 	must(t, finish())
 }
+
+func TestGuardIgnoresRowsFromBeforeTheClockWasSetBack(t *testing.T) {
+	t.Parallel()
+	n := cluster(t, 1)[0]
+	testdb.Exec(t, n.db, `INSERT INTO lock_guard VALUES (0, 'a', 1, NOW(6) + INTERVAL 1 HOUR),
+		((UNIX_TIMESTAMP() + 3600) * 1000000, 'a', 2, NOW(6) + INTERVAL 1 HOUR)`)
+	must(t, n.guard().Do(t.Context(), []string{"a"}, noWork))
+	must(t, n.guard().Do(t.Context(), []string{"b"}, noWork))
+	must(t, n.Sweep(t.Context()))
+	locktest.Equal(t, "rows left", n.count(t, "SELECT COUNT(*) FROM lock_guard"), 0)
+}
