@@ -12,7 +12,10 @@ GOVULNCHECK   ?= bin/tools/v1.10.0/govulncheck
 install-tool = CGO_ENABLED=0 GOBIN="$(CURDIR)/$(@D)" go install $(1)@$*
 with-db      = go run ./internal/test/withdb
 
-.PHONY: help run build test lint generate verify dist bench chaos vuln
+# The nested module that keeps gocron and the Redis locks out of go.mod.
+peers        = mysqllock/peers
+
+.PHONY: lockbench peers help run build test lint generate verify dist bench chaos vuln
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
@@ -45,6 +48,17 @@ dist: ## Build release archives in dist/ (PLATFORMS, VERSION)
 bench: ## Run the benchmarks (BENCHFLAGS)
 	@scripts/install.sh server
 	$(with-db) go test -run '^$$' -bench . -benchtime 1x -timeout 60m ./internal/test/bench $(BENCHFLAGS)
+
+lockbench: ## Compare named locks with Redis locks and GET_LOCK (BENCHFLAGS)
+	@scripts/install.sh lockbench
+	go -C $(peers) run ./bench $(BENCHFLAGS)
+
+peers: $(GOLANGCI_LINT) ## Vet and lint the lock benchmark and the gocron example, and run the example
+	@scripts/install.sh server
+	go -C $(peers) mod tidy -diff
+	go -C $(peers) vet ./...
+	cd $(peers) && $(abspath $(GOLANGCI_LINT)) run ./...
+	$(with-db) go -C $(peers) test $(TESTFLAGS) ./...
 
 chaos: ## Run the fault tests at full length
 	@scripts/install.sh server

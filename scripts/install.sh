@@ -3,6 +3,7 @@
 #
 #   server    a database server, unless shop finds one
 #   test      that, its client tools, Chromium, axe-core, wrk, curl and Caddy
+#   lockbench a database server and Redis
 #   mysql     MySQL 8.4 through micromamba; prints the path of its mysqld
 #   mariadb   MariaDB through apt; prints the path of its mariadbd
 set -euo pipefail
@@ -114,6 +115,10 @@ test)
 	has curl || package curl curl curl
 	has caddy || package Caddy caddy caddy
 	;;
+lockbench)
+	server
+	has redis-server || package Redis redis-server redis
+	;;
 mysql)
 	install_mysql
 	echo "$mysql_prefix/bin/mysqld"
@@ -122,5 +127,5 @@ mariadb)
 	install_mariadb
 	echo /usr/sbin/mariadbd
 	;;
-*) fail "usage: $0 server|test|mysql|mariadb" ;;
+*) fail "usage: $0 server|test|lockbench|mysql|mariadb" ;;
 esac
