@@ -45,7 +45,7 @@ func (r request) acquire(ctx context.Context) (*Lock, error) {
 		}
 		held = <-w.turn
 	}
-	if held != nil && !held.safe() { // this process was paused after the handover
+	if held != nil && (ctx.Err() != nil || !held.safe()) { // the handover came too late, or this process was paused after it
 		_ = held.end(0)
 		held = nil
 	}

@@ -99,13 +99,14 @@ func lastPossibleToken(written int64, released bool) int64 {
 	return written + tokenReserve - 1
 }
 
-// insertClaims makes a batch of claims in one statement, and reads in a second which succeeded.
+// insertClaims makes a batch of claims in one statement, and reads which succeeded unless its result says so.
 func (l *Locker) insertClaims(claims []*claim) {
 	// Statements that lock rows in the same order do not deadlock.
 	slices.SortFunc(claims, func(a, b *claim) int { return cmp.Compare(a.Name, b.Name) })
 	var sent time.Time
+	var asGiven bool
 	var rows map[string]leaseRow
-	err := l.takers.run(context.Background(), func(ctx context.Context, conn *sql.Conn) (err error) {
+	err := l.takers.run(context.Background(), func(ctx context.Context, conn *sql.Conn) error {
 		ctx, cancel := context.WithTimeout(ctx, statementTimeout)
 		defer cancel()
 		insert, keys := &multiRowInsert{}, make([]string, len(claims))
@@ -116,13 +117,28 @@ func (l *Locker) insertClaims(claims []*claim) {
 			}
 		}
 		sent = time.Now()
-		if _, err := conn.ExecContext(ctx, insert.String()); err != nil {
+		result, err := conn.ExecContext(ctx, insert.String())
+		if err != nil {
 			return err
+		}
+		if asGiven = replacedAsGiven(result, len(claims)); asGiven {
+			return nil
 		}
 		rows, err = readRows(ctx, queries(conn), keys...)
 		return err
 	})
 	for _, c := range claims {
 		c.sent, c.row, c.err = sent, rows[c.Name], err
+		if asGiven {
+			c.row = leaseRow{Owner: c.Owner, Token: c.Token}
+		}
 	}
+}
+
+// replacedAsGiven reports whether LeaseClaim replaced every row, and with the token that it was given.
+// A row that is replaced counts as two, and any other as at most one.
+func replacedAsGiven(result sql.Result, rows int) bool {
+	affected, countErr := result.RowsAffected()
+	raisedToken, idErr := result.LastInsertId()
+	return countErr == nil && idErr == nil && affected == 2*int64(rows) && raisedToken == 0
 }

@@ -24,7 +24,10 @@ INSERT INTO mysqllock_lease (name, kind, owner, token, holder, released, acquire
 VALUES /*repeat*/ (?, ?, ?, ?, ?, FALSE, UTC_TIMESTAMP(6), UTC_TIMESTAMP(6),
         UTC_TIMESTAMP(6) + INTERVAL CAST(? AS SIGNED) MICROSECOND) /*end*/
 ON DUPLICATE KEY UPDATE
-    token       = IF(expires_at <= UTC_TIMESTAMP(6), GREATEST(VALUES(token), token + IF(released, 1, 1000)), token),
+    token       = IF(expires_at <= UTC_TIMESTAMP(6),
+                     IF(VALUES(token) >= token + IF(released, 1, 1000) AND VALUES(token) > COALESCE((SELECT f.token FROM mysqllock_floor f WHERE f.id = 1), 0),
+                        VALUES(token), LAST_INSERT_ID(GREATEST(VALUES(token), token + IF(released, 1, 1000)))),
+                     token),
     kind        = IF(expires_at <= UTC_TIMESTAMP(6), VALUES(kind), kind),
     owner       = IF(expires_at <= UTC_TIMESTAMP(6), VALUES(owner), owner),
     holder      = IF(expires_at <= UTC_TIMESTAMP(6), VALUES(holder), holder),
@@ -45,6 +48,7 @@ type LeaseClaimParams struct {
 
 // Inserts each row, or replaces one that has expired. Assignments see those before them, so the order matters.
 // A holder that never released may have used its whole reserve of tokens: 1000 is tokenReserve.
+// The result has an insert id if the token that was given is too low for a row that it replaces.
 func (q *Queries) LeaseClaim(ctx context.Context, arg LeaseClaimParams) error {
 	_, err := q.db.ExecContext(ctx, leaseClaim,
 		arg.Name,
