@@ -32,6 +32,11 @@ func (c Caps) network(n Network) quota {
 	return quota{n.Name, c.CodesPerAddress * int64(n.Visitors), "too many codes were asked for from your network today; try again tomorrow"}
 }
 
+// share is the third of a phone's codes that one network may ask for, so that a stranger leaves its owner some.
+func (c Caps) share(phone string, n Network) quota {
+	return quota{n.Name + " " + phone, (c.CodesPerPhone + 2) / 3, "too many codes were asked for this phone from your network today; try from another network, or tomorrow"}
+}
+
 func (c Caps) shop() quota {
 	return quota{"codes", c.CodesPerShop, "the shop has sent all its codes for today; try again tomorrow"}
 }
@@ -55,7 +60,7 @@ func Networks(address string) []Network {
 	case address == "":
 		return nil
 	case err != nil:
-		return []Network{{prefix + address[:min(len(address), 64)], 1}}
+		return []Network{{prefix + address[:min(len(address), 48)], 1}}
 	case ip.Is4():
 		return []Network{{prefix + ip.String(), 1}}
 	default:

@@ -86,3 +86,18 @@ func TestTheShopsCapIsLoggedOnceAndSparesNotices(t *testing.T) {
 		t.Fatalf("%v, %+v, %v", got, usage, err)
 	}
 }
+
+func TestOneNetworkCannotUseUpAPhonesCodes(t *testing.T) {
+	t.Parallel()
+	sameDay()
+	n := newNode(t, testdb.DSN(t), Config{Caps: Caps{CodesPerPhone: 10, CodesPerAddress: 50}})
+	for i := range 10 {
+		var want fault.Code
+		if i >= 4 {
+			want = fault.TooSoon
+		}
+		wantCode(t, n.send("cas", testPhone, fmt.Sprintf("2001:db8:0:%x00::1", i)), want)
+		n.age(CoolDown)
+	}
+	must(t, n.send("cas", testPhone, "192.0.2.1"))
+}

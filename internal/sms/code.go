@@ -137,8 +137,10 @@ func (s *Service) issue(ctx context.Context, tx *store.Tx, forUpdate bool, strat
 		return err
 	}
 	for _, network := range Networks(asker.Address) {
-		if err := s.config.Caps.network(network).take(ctx, tx.Queries, now); err != nil {
-			return err
+		for _, q := range []quota{s.config.Caps.share(receipt.Phone, network), s.config.Caps.network(network)} {
+			if err := q.take(ctx, tx.Queries, now); err != nil {
+				return err
+			}
 		}
 	}
 	return s.config.Caps.shop().take(ctx, tx.Queries, now)
