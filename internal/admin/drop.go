@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"net/url"
 	"slices"
 	"strconv"
@@ -99,20 +100,33 @@ func (a *Admin) saveDrop(r *request, skus []string, shown catalog.Schedule, sche
 	if d.err != nil {
 		return d.err
 	}
+	read := *schedule
 	changed, err := dropEditor.apply(r, shown, sent, schedule)
 	if err != nil {
 		return err
 	}
 	names := changed.Names()
-	return a.reviseMany(r, skus, r.confirmed(), func(p *catalog.Details) {
+	return a.reviseMany(r, skus, r.confirmed(), func(p *catalog.Details) error {
 		p.Hidden = p.Hidden && !d.ticked("show")
+		var start, limit error
 		if slices.Contains(names, "sale_starts_at") {
-			p.SaleStartsAt = common(schedule.Starts)
+			start = replace(&p.SaleStartsAt, read.Starts, common(schedule.Starts), time.Time.Equal)
 		}
 		if slices.Contains(names, "limit_per_customer") {
-			p.LimitPerCustomer = common(schedule.Limits)
+			limit = replace(&p.LimitPerCustomer, read.Limits, common(schedule.Limits), func(a, b int64) bool { return a == b })
 		}
+		return cmp.Or(start, limit)
 	})
+}
+
+// replace sets a field of a locked product, unless it has changed since the values were read, which took no lock.
+// It may have the new value already, from its group.
+func replace[V any](field *V, read []V, value V, equal func(a, b V) bool) error {
+	if !equal(*field, value) && !slices.ContainsFunc(read, func(v V) bool { return equal(v, *field) }) {
+		return fault.New(fault.Stale, "someone else has just changed this sale; save again to see their values beside yours")
+	}
+	*field = value
+	return nil
 }
 
 // decodeSchedule leaves as shown what the merchant left alone. Where the products differ, that is an empty input.

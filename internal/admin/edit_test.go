@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -243,4 +244,32 @@ func TestAnOpenPageOnAPhone(t *testing.T) {
 		t.Fatal(err)
 	}
 	b.See("Sign in to the admin")
+}
+
+func TestTheDropFormNoticesAChangeMadeWhileItWaitedForItsRows(t *testing.T) {
+	t.Parallel()
+	node, c := startDrop(t)
+	node.AddProduct("sock", 1)
+	form := c.plan("sock").form(listPage, "limit_per_customer", "4")
+	colleague, err := node.DB.Begin(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer colleague.Rollback()
+	if _, err := colleague.Conn().ExecContext(t.Context(), "UPDATE product SET limit_per_customer = 1, version = version + 1 WHERE sku = 'sock'"); err != nil {
+		t.Fatal(err)
+	}
+	var saving sync.WaitGroup
+	saving.Go(func() { c.post(listPage, form) })
+	testdb.Eventually(t, "the form waits for the row", func() bool {
+		return testdb.Value[int](t, node.DB, "SELECT COUNT(*) FROM information_schema.processlist WHERE db = DATABASE() AND id <> CONNECTION_ID() AND info LIKE '%FROM product%FOR UPDATE%'") > 0
+	})
+	if err := colleague.Commit(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	saving.Wait()
+	if limit := product(t, node, "sock").LimitPerCustomer; limit != 1 {
+		t.Errorf("the colleague's limit of 1 became %d", limit)
+	}
+	c.post(listPage, form).want(http.StatusConflict, "1 per customer", "4 per customer")
 }

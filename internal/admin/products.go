@@ -56,7 +56,10 @@ func (a *Admin) changeProducts(r *request) error {
 	switch action := d.Get("action"); action {
 	case "show", "hide":
 		hide := action == "hide"
-		err := a.reviseMany(r, skus, hide || r.confirmed(), func(p *catalog.Details) { p.Hidden = hide })
+		err := a.reviseMany(r, skus, hide || r.confirmed(), func(p *catalog.Details) error {
+			p.Hidden = hide
+			return nil
+		})
 		if err == nil {
 			r.redirect(r.back(productsPath), "%s now %s the storefront.", counted(len(skus), "product"), map[string]string{"show": "shown in", "hide": "hidden from"}[action])
 		} else if r.ask(err, r.back(productsPath)) {
@@ -79,11 +82,8 @@ func (a *Admin) chosenSKUs(r *request) ([]string, error) {
 	return slices.Compact(slices.Sorted(slices.Values(r.posted()["sku"]))), nil
 }
 
-func (a *Admin) reviseMany(r *request, skus []string, confirmed bool, edit func(*catalog.Details)) error {
-	done, err := a.Catalog.Revise(r.ctx(), skus, r.Merchant.Name, confirmed, func(p *catalog.Details) error {
-		edit(p)
-		return nil
-	})
+func (a *Admin) reviseMany(r *request, skus []string, confirmed bool, edit func(*catalog.Details) error) error {
+	done, err := a.Catalog.Revise(r.ctx(), skus, r.Merchant.Name, confirmed, edit)
 	if err != nil && done > 0 {
 		return fault.New(fault.Stale, "the change stopped after %s (%s); make it again to finish it", counted(done, "product"), page.Refusal(r.c, err, "page failed").Detail)
 	}
