@@ -60,14 +60,25 @@ func TestTheDemoInARealShopsEnvironment(t *testing.T) {
 	cmd.Env = append(cmd.Env, "SHOP_WEBHOOK_URL=nowhere", "SHOP_SMS_PROVIDER=twilio")
 	demo := shoptest.ServeCommand(t, cmd)
 
-	demo.Token = "wrong"
-	list := shoptest.Call{Method: http.MethodGet, Path: "/products"}
-	advice := strings.Split(demo.Do(list).Problem().Detail, "`")[1]
-	create := shoptest.Command(t, strings.Fields(advice)[1:]...)
-	create.Dir = cmd.Dir
-	token, err := create.Output()
-	demo.Token = strings.TrimSpace(string(token))
-	if reply := demo.Do(list); err != nil || reply.Status != http.StatusOK {
-		t.Errorf("after %s: %v, %v", advice, err, reply)
+	useToken := func(command string) {
+		create := shoptest.Command(t, strings.Fields(command)[1:]...)
+		create.Dir = cmd.Dir
+		token, err := create.Output()
+		if err != nil {
+			t.Fatalf("%s: %v", command, err)
+		}
+		demo.Token = strings.TrimSpace(string(token))
 	}
+	edit := shoptest.Call{Method: http.MethodPatch, Path: "/products/MUG", Body: map[string]string{"name": "Mug"}}
+	followAdvice := func(name string) {
+		advice := strings.Split(demo.Do(edit).Problem().Detail, "`")[1]
+		useToken(strings.Replace(advice, "NAME", name, 1))
+		if reply := demo.Do(edit); reply.Status != http.StatusOK {
+			t.Errorf("after %s: %v", advice, reply)
+		}
+	}
+	demo.Token = "wrong"
+	followAdvice("first")
+	useToken("shop token create till --demo --scope orders")
+	followAdvice("second")
 }

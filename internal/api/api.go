@@ -60,8 +60,12 @@ func NoRoute(c *gin.Context) {
 	Refuse(c, fault.New(code, "there is no such call; %s lists them, and a SKU in a path must be percent-encoded", docsPath))
 }
 
-var errDemoToken = fault.New(fault.Unauthorized, "send a valid token as Authorization: Bearer TOKEN; "+
-	"`shop token create NAME --demo --scope admin` makes one, if run in the demo's working directory and with its --data or --dsn, if any")
+const (
+	tokenAdvice     = "`shop token create NAME --scope admin` makes one"
+	demoTokenAdvice = "`shop token create NAME --demo --scope admin` makes one, if run in the demo's working directory and with its --data or --dsn, if any"
+)
+
+var errDemoToken = fault.New(fault.Unauthorized, "send a valid token as Authorization: Bearer TOKEN; %s", demoTokenAdvice)
 
 func (s *Server) authenticate(c *gin.Context) { s.caller(c) }
 
@@ -91,7 +95,11 @@ func Secret(r *http.Request) string {
 func (s *Server) admin(c *gin.Context) *auth.Token {
 	token := s.caller(c)
 	if token != nil && token.Scope != auth.Admin {
-		Refuse(c, fault.New(fault.Forbidden, "this call needs an admin token; `shop token create --scope admin` makes one"))
+		advice := tokenAdvice
+		if s.Demo {
+			advice = demoTokenAdvice
+		}
+		Refuse(c, fault.New(fault.Forbidden, "this call needs an admin token; %s", advice))
 		return nil
 	}
 	return token

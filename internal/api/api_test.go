@@ -239,3 +239,42 @@ func TestTheViewerShowsTheFileWithoutTheInternet(t *testing.T) {
 	browser.Open("/api/docs")
 	browser.See("Place an order")
 }
+
+func TestTheViewersPrefilledBodiesPayAndRefundWithoutRestocking(t *testing.T) {
+	node := start(t)
+	node.AddProduct("a", 5)
+	id := shoptest.Must[api.Order](t, node.Place("", shoptest.Cart("c", "a")), http.StatusCreated).ID
+	spec, err := openapi3.NewLoader().LoadFromData(api.Spec)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// Without an example, the viewer makes one up: an amount of 0, and true for restock.
+	prefilled := func(step string) any {
+		example := spec.Paths.Find("/orders/{id}/" + step).Post.RequestBody.Value.Content["application/json"].Schema.Value.Example
+		if example == nil {
+			t.Fatalf("%s has no example", step)
+		}
+		return example
+	}
+	shoptest.Must[api.Order](t, node.Step("", id, "pay", prefilled("pay")), http.StatusOK)
+	shoptest.Must[api.Order](t, node.Step("", id, "ship", nil), http.StatusOK)
+	shoptest.Must[api.Order](t, node.Step("", id, "refund", prefilled("refund")), http.StatusOK)
+	if stock := node.Product("a").Stock; stock != 4 {
+		t.Errorf("the stock is %d", stock)
+	}
+}
+
+func TestAGroupInAnotherCaseIsRefused(t *testing.T) {
+	node := start(t)
+	for _, sku := range []string{"a", "b"} {
+		node.AddProduct(sku, 1, func(p *api.NewProduct) { p.Group = "Été" })
+	}
+	for _, c := range []shoptest.Call{
+		{Method: http.MethodPost, Path: "/products", Body: api.NewProduct{SKU: "c", Name: "C", Price: new(int64(1)), Stock: new(int64(1)), Group: "été"}},
+		{Method: http.MethodPatch, Path: "/products/b", Body: map[string]string{"group": "ÉTÉ"}},
+	} {
+		if reply := node.Do(c); reply.Status != http.StatusBadRequest || !strings.Contains(reply.Problem().Detail, "Été") {
+			t.Errorf("%s gave %v", c.Method, reply)
+		}
+	}
+}

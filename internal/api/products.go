@@ -55,6 +55,10 @@ func (s *Server) CreateProduct(c *gin.Context) {
 
 	ctx, cancel := bounded(c)
 	defer cancel()
+	if err := s.Catalog.CheckGroupSpelling(ctx, body.Group); err != nil {
+		Refuse(c, err)
+		return
+	}
 	product, err := s.Catalog.Create(ctx, product, actor(token))
 	s.replyProduct(c, http.StatusCreated, product, err)
 }
@@ -81,6 +85,12 @@ func (s *Server) UpdateProduct(c *gin.Context, sku SKU) {
 
 	ctx, cancel := bounded(c)
 	defer cancel()
+	if body.Group != nil {
+		if err := s.Catalog.CheckGroupSpelling(ctx, *body.Group); err != nil {
+			Refuse(c, err)
+			return
+		}
+	}
 	product, err := s.Catalog.UpdateAs(ctx, actor(token), sku, revision, func(d *catalog.Details) {
 		assign(&d.Name, body.Name)
 		assign(&d.Variant, body.Variant)

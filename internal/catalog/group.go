@@ -107,11 +107,15 @@ func (c *Catalog) CheckGroupSpelling(ctx context.Context, group string) error {
 	if err := fault.CheckLine("group", group, MaxName); err != nil || group == "" {
 		return err
 	}
+	// Joining a group takes one lookup; only a new one is compared with all.
+	if end, err := c.db.ProductGroupEnd(ctx, group); err != nil || end > 0 {
+		return err
+	}
 	alike, err := c.db.ProductGroupsInAnyCase(ctx, group)
 	if err != nil || len(alike) == 0 || slices.Contains(alike, group) {
 		return err
 	}
-	return fault.Invalid("group", "differs only in letter case from the group “%s”; type that to join it, or choose another name", alike[0])
+	return fault.Invalid("group", "differs only in letter case from the group “%s”; use that spelling to join it, or choose another name", alike[0])
 }
 
 // A Size is a further product for the group of another, whose other details it takes.
