@@ -77,7 +77,7 @@ func TestTheShippedCaddyfile(t *testing.T) {
 		}
 		defer reply.Body.Close()
 		body, _ := io.ReadAll(reply.Body)
-		if reply.StatusCode != status || reply.Header.Get("Retry-After") != retryAfter || !strings.Contains(string(body), text) {
+		if reply.StatusCode != status || strings.Join(reply.Header.Values("Retry-After"), ",") != retryAfter || !strings.Contains(string(body), text) {
 			t.Errorf("%s: got %d %v %s", when, reply.StatusCode, reply.Header, body)
 		}
 	}
@@ -89,7 +89,7 @@ func TestTheShippedCaddyfile(t *testing.T) {
 	testdb.Eventually(t, "Caddy has noticed", func() bool { return failedProbes.Load() > 1 })
 	expect("not ready", http.StatusServiceUnavailable, "7", "the shop's answer to an order")
 	node.Close()
-	expect("down", http.StatusServiceUnavailable, "", "")
+	expect("down", http.StatusServiceUnavailable, "1", "")
 	if log, _ := os.ReadFile(logFile); strings.Contains(string(log), buyer) || !strings.Contains(string(log), "http.log.error") || calls.Load() != 3 {
 		t.Errorf("the node got %d of 3 calls, and the log is:\n%s", calls.Load(), log)
 	}
