@@ -17,6 +17,8 @@ func TestAFullDiskFailsReadinessAndShowsOnTheDashboard(t *testing.T) {
 	node := shoptest.Start(t, server.DSN())
 	node.AddProduct("a", 1_000_000)
 	c := signedIn(t, node)
+	b := signedInBrowser(t, node, "Phone")
+	b.Phone()
 	c.get("/readyz").want(http.StatusOK)
 	// Rows that fit into a page: MariaDB 10.11 crashes when a longer one finds no room.
 	server.Exec("CREATE TABLE shop.filler (id INT PRIMARY KEY AUTO_INCREMENT, bytes VARBINARY(7000))")
@@ -35,4 +37,6 @@ func TestAFullDiskFailsReadinessAndShowsOnTheDashboard(t *testing.T) {
 	})
 	testdb.Eventually(t, "the node is not ready", func() bool { return c.get("/readyz").status == http.StatusServiceUnavailable })
 	c.get("/admin").want(http.StatusOK, "Orders are failing: the database's disk is full")
+	b.Open("/admin")
+	b.Check("admin-dashboard-disk-full")
 }

@@ -17,6 +17,14 @@ import (
 	"github.com/shop/shop/internal/test/testdb"
 )
 
+// serveInLittleMemory runs a node that dies if it takes more than 512 MiB.
+func serveInLittleMemory(t *testing.T, dsn string) *shoptest.Process {
+	t.Helper()
+	capped := shoptest.Command(t, "serve", "--addr=127.0.0.1:0", "--dsn", dsn)
+	capped.Path, capped.Args = "/bin/sh", append([]string{"sh", "-c", `ulimit -d 524288 && exec "$@"`, "sh"}, capped.Args...)
+	return shoptest.ServeCommand(t, capped)
+}
+
 func TestOrdersGoOnBesideSlowDownloadsAndAbandonedSearches(t *testing.T) {
 	dsn := testdb.DSN(t)
 	db := testdb.Open(t, dsn)
@@ -36,9 +44,7 @@ func TestOrdersGoOnBesideSlowDownloadsAndAbandonedSearches(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	capped := shoptest.Command(t, "serve", "--addr=127.0.0.1:0", "--dsn", dsn)
-	capped.Path, capped.Args = "/bin/sh", append([]string{"sh", "-c", `ulimit -d 524288 && exec "$@"`, "sh"}, capped.Args...)
-	node := shoptest.ServeCommand(t, capped)
+	node := serveInLittleMemory(t, dsn)
 	node.AddProduct("mug", 1000)
 	get := func(path string) *net.TCPConn {
 		conn, err := net.Dial("tcp", strings.TrimPrefix(node.URL, "http://"))
