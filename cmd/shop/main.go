@@ -19,6 +19,7 @@ import (
 type commands struct {
 	Serve   serveCommand   `cmd:"" help:"Migrate the database and serve the storefront, the admin pages and the API."`
 	Race    raceCommand    `cmd:"" help:"Race locking strategies in a scratch database, and see which oversell."`
+	Check   checkCommand   `cmd:"" help:"Run your own SQL through every interleaving, and see whether it is safe."`
 	Audit   auditCommand   `cmd:"" help:"Check stock against movements and orders. Exits 1 if they disagree."`
 	Import  importCommand  `cmd:"" help:"Load products from a CSV or xlsx file: this shop's, Shopify's or WooCommerce's."`
 	Export  exportCommand  `cmd:"" help:"Write products, orders or movements as CSV to standard output."`

@@ -16,6 +16,7 @@ import (
 	"github.com/shop/shop/internal/lab"
 	screens "github.com/shop/shop/internal/lab/console"
 	"github.com/shop/shop/internal/lab/labpage"
+	"github.com/shop/shop/internal/lab/scratch"
 )
 
 const raceInterrupted exitCode = 130
@@ -97,9 +98,9 @@ func (r *raceCommand) plan() (plan lab.Plan, err error) {
 
 // raceReport is the JSON of a race.
 type raceReport struct {
-	Server  lab.Server   `json:"server"`
-	Knobs   lab.Knobs    `json:"knobs"`
-	Results []lab.Result `json:"results"`
+	Server  scratch.Server `json:"server"`
+	Knobs   lab.Knobs      `json:"knobs"`
+	Results []lab.Result   `json:"results"`
 }
 
 func (r *raceCommand) race(ctx context.Context, l *lab.Lab, plan lab.Plan, out console) error {
@@ -140,7 +141,7 @@ func (r *raceCommand) explain(ctx context.Context, l *lab.Lab, plan lab.Plan, ou
 		return nil
 	}
 	return lab.WriteJSON(out.Out, struct {
-		Server    lab.Server     `json:"server"`
+		Server    scratch.Server `json:"server"`
 		Timelines []lab.Timeline `json:"timelines"`
 	}{l.Server, timelines})
 }

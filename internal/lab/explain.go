@@ -64,3 +64,12 @@ func (t Timeline) Outcome() string {
 	w := t.Words
 	return fmt.Sprintf("%s %d, %s %d, %s %d, %s %d", w.Stock, t.Stock, w.Sold, t.Sold, w.Remaining, t.Remaining, w.Oversold, t.Oversold)
 }
+
+// Headings names the columns.
+func (t Timeline) Headings() []string {
+	headings := make([]string, len(t.Callers))
+	for i, name := range t.Callers {
+		headings[i] = fmt.Sprintf("%s %s, on node %d", t.Words.Caller, name, i+1)
+	}
+	return headings
+}

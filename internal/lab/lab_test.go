@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
+	"github.com/shop/shop/internal/lab/scratch"
 	"github.com/shop/shop/internal/test/testdb"
 )
 
@@ -18,7 +19,7 @@ func TestTheShopsDatabaseIsLeftAloneAndTheScratchOneDropped(t *testing.T) {
 	var name string
 	must(t, With(t.Context(), dsn, func(l *Lab) error {
 		race(t, l, smallPlan(&oversell, named("none")))
-		if name = l.Database(); !databaseExists(t, name) || !strings.HasPrefix(name, ScratchPrefix) {
+		if name = l.Database(); !databaseExists(t, name) || !strings.HasPrefix(name, scratch.Prefix) {
 			t.Errorf("the race ran in %q", name)
 		}
 		return nil

@@ -9,34 +9,21 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/lab/interleave"
 	"github.com/shop/shop/internal/lab/tap"
 	"github.com/shop/shop/internal/store"
 )
 
-// A StepKind is what a caller did.
-type StepKind string
+// A Step is one line of a timeline.
+type Step = interleave.Step
 
 // The kinds of step.
 const (
-	CallStep  StepKind = "call"
-	SQLStep   StepKind = "sql"
-	StallStep StepKind = "stall"
-	ReplyStep StepKind = "reply"
+	CallStep  = interleave.CallStep
+	SQLStep   = interleave.SQLStep
+	StallStep = interleave.StallStep
+	ReplyStep = interleave.ReplyStep
 )
-
-// A Step is one line of a timeline.
-type Step struct {
-	Caller   string   `json:"caller"`
-	Kind     StepKind `json:"kind"`
-	Text     string   `json:"text"`               // for SQL, shortened to what matters here
-	Query    string   `json:"query,omitzero"`     // the statement's name
-	SQL      string   `json:"sql,omitzero"`       // all of it, with its values
-	Result   string   `json:"result,omitzero"`    // the values read, or the rows changed
-	Decisive bool     `json:"decisive,omitzero"`  // the caller decides by this read
-	WaitsFor string   `json:"waits_for,omitzero"` // the caller whose lock was in the way
-	Status   int      `json:"status,omitzero"`    // of a reply
-	Wrong    string   `json:"wrong,omitzero"`     // what goes wrong here
-}
 
 func statementStep(s *tap.Statement) Step {
 	sql := interpolate(strings.Join(strings.Fields(s.SQL), " "), s.Args)

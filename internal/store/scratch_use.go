@@ -27,7 +27,7 @@ func CheckScratch(ctx context.Context, dsn, prefix string) error {
 
 // Pool gives connections that run whole scripts and wait as long as they take. Close it before Drop.
 func (s *Scratch) Pool() *sql.DB {
-	return sql.OpenDB(s.server.withDatabase(s.Name).connector(migrating))
+	return sql.OpenDB(s.server.withDatabase(s.Name).connector(longTimeouts))
 }
 
 // AllowLongIdle is a wrap for Open, for callers that pause a transaction on

@@ -4,57 +4,70 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/shop/shop/internal/lab"
+	"github.com/shop/shop/internal/lab/interleave"
 )
 
 const (
-	gutter           = len("99")
-	divider          = " │ "
-	minLane, maxLane = 20, 68
+	gutter               = len("99")
+	divider              = " │ "
+	minColumn, maxColumn = 20, 68
 )
 
-// A piece is text in one style, which begins a new line of a lane.
+// A piece is text in one style, which begins a new line of a column.
 type piece struct {
 	style style
 	text  string
 }
 
-// Timeline prints the callers' steps side by side.
+// Timeline prints what the search found of one strategy.
 func Timeline(s Screen, t lab.Timeline) {
 	s.paragraph(bold, t.Strategy+": "+t.How)
 	s.paragraph(plain, t.Premise)
 	s.line("")
-
-	l := lanes{s, len(t.Callers), min(max((s.Width-gutter)/len(t.Callers)-3, minLane), maxLane)}
-	head, rule := padding("", gutter), strings.Repeat("─", gutter)
-	for i, name := range t.Callers {
-		title := fmt.Sprintf("%s %s, on node %d", t.Words.Caller, name, i+1)
-		head += s.paint(dim, divider) + s.paint(bold, title) + padding(title, l.width)
-		rule += "─┼─" + strings.Repeat("─", l.width)
-	}
-	s.line(head)
-	s.line(s.paint(dim, rule))
-	for i, step := range t.Steps {
-		l.print(fmt.Sprintf("%*d", gutter, i+1), slices.Index(t.Callers, step.Caller), pieces(step))
-	}
-
+	sideBySide(s, t.Headings(), t.Steps)
 	s.line("")
 	s.line(s.paint(styleOf(t.Verdict), string(t.Verdict)) + ": " + t.Outcome())
 	s.paragraph(plain, t.Why)
 }
 
-func pieces(step lab.Step) []piece {
+// sideBySide prints steps in a column for each caller.
+func sideBySide(s Screen, headings []string, steps []interleave.Step) {
+	needed := minColumn
+	for _, step := range steps {
+		for _, p := range pieces(step) {
+			needed = max(needed, utf8.RuneCountInString(p.text))
+		}
+	}
+	c := columns{s, len(headings), min(max((s.Width-gutter)/len(headings)-3, minColumn), maxColumn, needed)}
+	head, rule := padding("", gutter), strings.Repeat("─", gutter)
+	for _, title := range headings {
+		head += s.paint(dim, divider) + s.paint(bold, title) + padding(title, c.width)
+		rule += "─┼─" + strings.Repeat("─", c.width)
+	}
+	s.line(head)
+	s.line(s.paint(dim, rule))
+	for i, step := range steps {
+		c.print(fmt.Sprintf("%*d", gutter, i+1), step.Column(), pieces(step))
+	}
+}
+
+func pieces(step interleave.Step) []piece {
 	all := []piece{{plain, step.Text}}
+	if note := step.Note(); note != "" {
+		all[0].text = "(" + note + ") " + step.Text
+	}
 	switch {
-	case step.Kind == lab.CallStep:
-		all[0] = piece{bold, step.Text}
-	case step.Kind == lab.ReplyStep:
+	case step.Kind == interleave.CallStep:
+		all[0].style = bold
+	case step.Kind == interleave.ReplyStep:
 		all[0] = piece{bold, "← " + step.Text}
-	case step.Kind == lab.StallStep:
+	case step.Kind == interleave.StallStep:
 		all[0] = piece{yellow, "(" + step.Text + ")"}
-	case step.WaitsFor != "":
-		all = append(all, piece{yellow, "→ " + step.Result + ": waits for " + step.WaitsFor})
+	case step.WaitsFor != "" || step.Deadlock:
+		all = append(all, piece{yellow, "→ " + step.Outcome()})
 	case step.Result != "":
 		all = append(all, piece{cyan, "→ " + step.Result})
 	default:
@@ -66,18 +79,17 @@ func pieces(step lab.Step) []piece {
 	return all
 }
 
-// lanes is a column for each caller.
-type lanes struct {
+type columns struct {
 	Screen
 	count, width int
 }
 
-func (l lanes) print(number string, lane int, pieces []piece) {
+func (c columns) print(number string, column int, pieces []piece) {
 	for _, p := range pieces {
-		for _, text := range wrap(p.text, l.width, "  ") {
-			cells := slices.Repeat([]string{padding("", l.width)}, 1+l.count)
-			cells[0], cells[1+lane] = l.paint(dim, number), l.paint(p.style, text)+padding(text, l.width)
-			l.line(strings.Join(cells, l.paint(dim, divider)))
+		for _, text := range wrap(p.text, c.width, "  ") {
+			cells := slices.Repeat([]string{padding("", c.width)}, 1+c.count)
+			cells[0], cells[1+column] = c.paint(dim, number), c.paint(p.style, text)+padding(text, c.width)
+			c.line(strings.Join(cells, c.paint(dim, divider)))
 			number = padding("", gutter)
 		}
 	}

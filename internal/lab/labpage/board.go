@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/shop/shop/internal/lab"
+	"github.com/shop/shop/internal/lab/scratch"
 )
 
 // A board is a race as three bar charts that share their rows, and as a table.
@@ -14,7 +15,7 @@ type board struct {
 	Begun    bool
 	Running  bool
 	Status   string
-	Server   lab.Server
+	Server   scratch.Server
 	Groups   []group
 	Results  []lab.Result
 	Short    bool // a heat was cut off before all its calls

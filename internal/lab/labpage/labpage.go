@@ -7,12 +7,14 @@ import (
 	"errors"
 	"html/template"
 	"net/http"
-	"slices"
 	"sync"
 
 	"github.com/gin-gonic/gin"
 
 	"github.com/shop/shop/internal/lab"
+	"github.com/shop/shop/internal/lab/interleave"
+	"github.com/shop/shop/internal/lab/recipe"
+	"github.com/shop/shop/internal/lab/scratch"
 	"github.com/shop/shop/internal/page"
 )
 
@@ -20,10 +22,19 @@ var pages = sync.OnceValue(func() *page.Set {
 	return page.Parse("lab", template.FuncMap{
 		"number": lab.Number[int64],
 		"tone":   tone,
-		"lane":   slices.Index[[]string],
+		"checkTone": func(v recipe.Verdict) string {
+			return map[recipe.Verdict]string{recipe.Safe: "good", recipe.Broken: "bad", recipe.Incomplete: "warn"}[v]
+		},
+		"caller": interleave.Name,
+		"steps":  func(headings []string, steps []interleave.Step) stepsView { return stepsView{headings, steps} },
 		"next":   func(i int) int { return i + 1 },
 	})
 })
+
+type stepsView struct {
+	Headings []string
+	Steps    []interleave.Step
+}
 
 type handlers struct{ *track }
 
@@ -110,7 +121,7 @@ func (h handlers) stop(c *gin.Context, s *lab.Scenario) {
 
 type timelineView struct {
 	lab.Timeline
-	Server lab.Server
+	Server scratch.Server
 	Of     *lab.Scenario
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/shop/shop/internal/lab"
+	"github.com/shop/shop/internal/lab/scratch"
 )
 
 // timelinePatience is how long a timeline waits for the lab, which another timeline soon frees.
@@ -30,7 +31,7 @@ type track struct {
 // A race is a plan and what has come of it so far.
 type race struct {
 	plan    lab.Plan
-	server  lab.Server
+	server  scratch.Server
 	at      lab.Progress
 	results []lab.Result
 	ending  ending
