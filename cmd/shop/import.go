@@ -11,7 +11,6 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
-	"github.com/shop/shop/internal/app"
 	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/settings"
 	"github.com/shop/shop/internal/sheet"
@@ -48,11 +47,7 @@ func (c *importCommand) Run(ctx context.Context, out console) error {
 		} else if err != nil {
 			return err
 		}
-		announce, err := app.CommandAnnouncer(ctx, db)
-		if err != nil {
-			return err
-		}
-		summary, err := c.take(ctx, sheet.Importer{DB: db, Catalog: catalog.New(db, stock.New(db, announce))}, plan, out.Err)
+		summary, err := c.take(ctx, sheet.Importer{DB: db, Catalog: catalog.New(db, stock.New(db))}, plan, out.Err)
 		if err == nil || summary.Done > 0 {
 			err = errors.Join(err, c.printSummary(out.Out, summary))
 		}

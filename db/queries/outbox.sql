@@ -73,3 +73,18 @@ WHERE state = ? AND channel = ? AND due_at < NOW(6) - INTERVAL CAST(sqlc.arg(day
 ORDER BY due_at
 LIMIT ?
 FOR UPDATE SKIP LOCKED;
+
+-- name: OutboxInsertFailed :exec
+INSERT INTO outbox (id, channel, kind, recipient, life, body, attempts, problem, created_at, due_at)
+VALUES /*repeat*/ (?, ?, ?, ?, 0, ?, 1, ?, NOW(6), NOW(6) + INTERVAL CAST(sqlc.arg(delay_micros) AS SIGNED) MICROSECOND) /*end*/;
+
+-- name: OutboxListWaiting :many
+SELECT id FROM outbox FORCE INDEX (outbox_by_due)
+WHERE state = 'queued' AND channel = ? AND claimed_by = 0 AND due_at > NOW(6) + INTERVAL CAST(sqlc.arg(seconds) AS SIGNED) SECOND
+LIMIT ?;
+
+-- name: OutboxHasten :exec
+UPDATE outbox FORCE INDEX (PRIMARY) SET due_at = NOW(6) WHERE state = 'queued' AND claimed_by = 0 AND id IN (sqlc.slice(ids));
+
+-- name: OutboxGetMessage :one
+SELECT id, kind, recipient, body FROM outbox WHERE id = ?;

@@ -13,8 +13,10 @@ import (
 
 	"github.com/shop/shop/internal/auth"
 	"github.com/shop/shop/internal/catalog"
+	"github.com/shop/shop/internal/event"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/outbox"
 	"github.com/shop/shop/internal/stock"
 )
 
@@ -40,6 +42,8 @@ type Server struct {
 	Inventory *stock.Inventory
 	Orders    *order.Service
 	SMS       SMS
+	Feed      *event.Feed
+	Outbox    *outbox.Outbox
 }
 
 // Mount adds the API, its OpenAPI file and the file's viewer to router.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gin-gonic/gin"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/oapi-codegen/nullable"
 	"github.com/oapi-codegen/runtime"
 	"github.com/shop/shop/internal/fault"
@@ -266,6 +267,9 @@ type CountResults struct {
 	Items []CountResult `json:"items"`
 }
 
+// ErrorCode Example: out_of_stock
+type ErrorCode = string
+
 // Event defines model for Event.
 type Event struct {
 	// Actor Who asked for it.
@@ -292,6 +296,55 @@ type EventList struct {
 
 	// Next The cursor of the next page, or null on the last.
 	Next *Next `json:"next"`
+}
+
+// EventType defines model for EventType.
+type EventType = string
+
+// FailedDelivery defines model for FailedDelivery.
+type FailedDelivery struct {
+	Attempts  int64     `json:"attempts"`
+	Channel   string    `json:"channel"`
+	CreatedAt time.Time `json:"created_at"`
+	EndedAt   time.Time `json:"ended_at"`
+
+	// ID For a webhook, its event's.
+	ID string `json:"id"`
+
+	// Kind For a webhook, its event's type.
+	Kind string `json:"kind"`
+
+	// Problem Why the last attempt failed.
+	Problem   string `json:"problem"`
+	Recipient string `json:"recipient,omitempty,omitzero"`
+
+	// Retryable False for a sign-in code, and for a text that is out of date.
+	Retryable bool `json:"retryable"`
+
+	// State An `unknown` one may have arrived.
+	State string `json:"state"`
+}
+
+// FailedDeliveryList defines model for FailedDeliveryList.
+type FailedDeliveryList struct {
+	Items []FailedDelivery `json:"items"`
+
+	// Next The cursor of the next page, or null on the last.
+	Next *Next `json:"next"`
+}
+
+// FeedItem defines model for FeedItem.
+type FeedItem = jsontext.Value
+
+// FeedPage defines model for FeedPage.
+type FeedPage struct {
+	Items []FeedItem `json:"items"`
+
+	// More The feed goes on, so ask again at once. A page can be short, or with `type` empty, and still have more.
+	More bool `json:"more"`
+
+	// Next Never null: poll with it.
+	Next string `json:"next"`
 }
 
 // Line defines model for Line.
@@ -527,6 +580,20 @@ type Order struct {
 	WrongPayment bool `json:"wrong_payment,omitempty,omitzero"`
 }
 
+// OrderEvent defines model for OrderEvent.
+type OrderEvent struct {
+	Data Order `json:"data"`
+
+	// PaymentReference On the events of a payment that has one.
+	PaymentReference string         `json:"payment_reference,omitempty,omitzero"`
+	Timestamp        time.Time      `json:"timestamp"`
+	Type             OrderEventType `json:"type"`
+	Version          int64          `json:"version"`
+}
+
+// OrderEventType defines model for OrderEventType.
+type OrderEventType = string
+
 // OrderList defines model for OrderList.
 type OrderList struct {
 	Items []Order `json:"items"`
@@ -547,7 +614,7 @@ type Payment struct {
 // Problem defines model for Problem.
 type Problem struct {
 	// Code Example: out_of_stock
-	Code string `json:"code"`
+	Code ErrorCode `json:"code"`
 
 	// Detail What to do.
 	Detail string `json:"detail"`
@@ -657,6 +724,20 @@ type ProductList struct {
 	Next *Next `json:"next"`
 }
 
+// Quantities defines model for Quantities.
+type Quantities struct {
+	Committed int64 `json:"committed"`
+	Incoming  int64 `json:"incoming"`
+
+	// Locations All of them, if any changed. A sale changes none.
+	Locations []LocationStock `json:"locations,omitempty,omitzero"`
+	OnHand    int64           `json:"on_hand"`
+	Short     int64           `json:"short"`
+	SKU       string          `json:"sku"`
+	Stock     int64           `json:"stock"`
+	Tracked   bool            `json:"tracked"`
+}
+
 // Refund Example: {"restock":false}
 type Refund struct {
 	// Restock The shipped goods came back.
@@ -676,6 +757,36 @@ type Shortage = fault.Shortage
 // Status defines model for Status.
 type Status string
 
+// StockAlert Example: {"data":{"committed":6,"on_hand":7,"sku":"MUG-1","stock":1},"timestamp":"2030-01-31T09:00:00.123456Z","type":"product.back_in_stock","version":9}
+type StockAlert struct {
+	Data      StockLevel     `json:"data"`
+	Timestamp time.Time      `json:"timestamp"`
+	Type      StockAlertType `json:"type"`
+	Version   int64          `json:"version"`
+}
+
+// StockAlertType defines model for StockAlertType.
+type StockAlertType = string
+
+// StockChange Example: {"data":{"committed":6,"incoming":0,"locations":[{"location":"main","on_hand":7}],"on_hand":7,"short":0,"sku":"MUG-1","stock":1,"tracked":true},"timestamp":"2030-01-31T09:00:00.123456Z","type":"product.stock_changed","version":9}
+type StockChange struct {
+	Data      Quantities      `json:"data"`
+	Timestamp time.Time       `json:"timestamp"`
+	Type      StockChangeType `json:"type"`
+	Version   int64           `json:"version"`
+}
+
+// StockChangeType defines model for StockChangeType.
+type StockChangeType = string
+
+// StockLevel defines model for StockLevel.
+type StockLevel struct {
+	Committed int64  `json:"committed"`
+	OnHand    int64  `json:"on_hand"`
+	SKU       string `json:"sku"`
+	Stock     int64  `json:"stock"`
+}
+
 // Transfer defines model for Transfer.
 type Transfer struct {
 	CreatedAt time.Time `json:"created_at"`
@@ -684,6 +795,9 @@ type Transfer struct {
 	SKU       string    `json:"sku"`
 	To        string    `json:"to"`
 }
+
+// WebhookBody What a webhook posts. Its `type` says which of these it is.
+type WebhookBody = jsontext.Value
 
 // Cursor defines model for Cursor.
 type Cursor = string
@@ -706,6 +820,9 @@ type StatusStrategy = string
 // Problem409 defines model for Problem409.
 type Problem409 = Problem
 
+// Problem410 defines model for Problem410.
+type Problem410 = Problem
+
 // Problem422 defines model for Problem422.
 type Problem422 = Problem
 
@@ -714,6 +831,24 @@ type Problem429 = Problem
 
 // Stepped defines model for Stepped.
 type Stepped = Order
+
+// ListFailedDeliveriesParams defines parameters for ListFailedDeliveries.
+type ListFailedDeliveriesParams struct {
+	Limit *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Cursor The `next` of the page before.
+	Cursor Cursor `form:"cursor,omitempty" json:"cursor,omitempty,omitzero"`
+}
+
+// ListEventsParams defines parameters for ListEvents.
+type ListEventsParams struct {
+	// Cursor The `next` of the page before, or `latest` to start from now. Without one, the feed starts at its oldest event.
+	Cursor string `form:"cursor,omitempty" json:"cursor,omitempty,omitzero"`
+	Limit  *Limit `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Type Only these. Repeat it for each.
+	Type []EventType `form:"type,omitempty" json:"type,omitempty,omitzero"`
+}
 
 // ListOrdersParams defines parameters for ListOrders.
 type ListOrdersParams struct {
@@ -854,6 +989,15 @@ type ServerInterface interface {
 	// CountStock Say what lay on a location's shelves
 	// (POST /counts)
 	CountStock(c *gin.Context)
+	// ListFailedDeliveries List the webhooks and messages that the shop gave up on, latest first
+	// (GET /deliveries/failed)
+	ListFailedDeliveries(c *gin.Context, params ListFailedDeliveriesParams)
+	// RetryDelivery Send a failed webhook or message again, under the same id
+	// (POST /deliveries/{id}/retry)
+	RetryDelivery(c *gin.Context, id string)
+	// ListEvents Read the feed of all changes to orders and to products' quantities, oldest first
+	// (GET /events)
+	ListEvents(c *gin.Context, params ListEventsParams)
 	// ListLocations List the locations, `main` first
 	// (GET /locations)
 	ListLocations(c *gin.Context)
@@ -939,6 +1083,109 @@ func (siw *ServerInterfaceWrapper) CountStock(c *gin.Context) {
 	}
 
 	siw.Handler.CountStock(c)
+}
+
+// ListFailedDeliveries operation middleware
+func (siw *ServerInterfaceWrapper) ListFailedDeliveries(c *gin.Context) {
+
+	var err error
+	_ = err
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListFailedDeliveriesParams
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", c.Request.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		siw.ErrorHandler(c, fmt.Errorf("Invalid format for parameter limit: %w", err), http.StatusBadRequest)
+		return
+	}
+
+	// ------------- Optional query parameter "cursor" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", c.Request.URL.Query(), &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		siw.ErrorHandler(c, fmt.Errorf("Invalid format for parameter cursor: %w", err), http.StatusBadRequest)
+		return
+	}
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		middleware(c)
+		if c.IsAborted() {
+			return
+		}
+	}
+
+	siw.Handler.ListFailedDeliveries(c, params)
+}
+
+// RetryDelivery operation middleware
+func (siw *ServerInterfaceWrapper) RetryDelivery(c *gin.Context) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: true})
+	if err != nil {
+		siw.ErrorHandler(c, fmt.Errorf("Invalid format for parameter id: %w", err), http.StatusBadRequest)
+		return
+	}
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		middleware(c)
+		if c.IsAborted() {
+			return
+		}
+	}
+
+	siw.Handler.RetryDelivery(c, id)
+}
+
+// ListEvents operation middleware
+func (siw *ServerInterfaceWrapper) ListEvents(c *gin.Context) {
+
+	var err error
+	_ = err
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListEventsParams
+
+	// ------------- Optional query parameter "cursor" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", c.Request.URL.Query(), &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		siw.ErrorHandler(c, fmt.Errorf("Invalid format for parameter cursor: %w", err), http.StatusBadRequest)
+		return
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", c.Request.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		siw.ErrorHandler(c, fmt.Errorf("Invalid format for parameter limit: %w", err), http.StatusBadRequest)
+		return
+	}
+
+	// ------------- Optional query parameter "type" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "type", c.Request.URL.Query(), &params.Type, runtime.BindQueryParameterOptions{Type: "array", Format: ""})
+	if err != nil {
+		siw.ErrorHandler(c, fmt.Errorf("Invalid format for parameter type: %w", err), http.StatusBadRequest)
+		return
+	}
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		middleware(c)
+		if c.IsAborted() {
+			return
+		}
+	}
+
+	siw.Handler.ListEvents(c, params)
 }
 
 // ListLocations operation middleware
@@ -1697,6 +1944,9 @@ func RegisterHandlersWithOptions(router gin.IRouter, si ServerInterface, options
 	router.POST(options.BaseURL+"/orders/:id/ship", wrapper.ShipOrder)
 	router.POST(options.BaseURL+"/orders/:id/refund", wrapper.RefundOrder)
 	router.POST(options.BaseURL+"/orders/:id/settle", wrapper.SettleOrder)
+	router.GET(options.BaseURL+"/events", wrapper.ListEvents)
+	router.GET(options.BaseURL+"/deliveries/failed", wrapper.ListFailedDeliveries)
+	router.POST(options.BaseURL+"/deliveries/:id/retry", wrapper.RetryDelivery)
 	router.POST(options.BaseURL+"/sms/codes", wrapper.SendCode)
 	router.POST(options.BaseURL+"/sms/codes/verify", wrapper.VerifyCode)
 	router.GET(options.BaseURL+"/sms/messages", wrapper.ListMessages)

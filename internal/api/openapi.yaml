@@ -10,7 +10,7 @@ info:
     A body holds at most 1 MiB, and unknown fields are refused. Errors are RFC 9457 problems with a stable `code`.
     After a 503 or a lost connection the outcome is unknown: send the same request again, with the same key.
 
-    An `orders` token may do everything but change products and read their movements, which take an `admin` token.
+    An `orders` token may do everything but change products, read their movements and handle failed deliveries, which take an `admin` token.
 servers:
   - url: /api/v1
 security:
@@ -18,6 +18,7 @@ security:
 tags:
   - name: Products
   - name: Orders
+  - name: Events
   - name: SMS
 paths:
   /products:
@@ -364,6 +365,56 @@ paths:
         "200": { $ref: "#/components/responses/Stepped" }
         "409": { $ref: "#/components/responses/Problem409" }
         default: { $ref: "#/components/responses/Problem" }
+  /events:
+    get:
+      operationId: listEvents
+      tags: [Events]
+      summary: Read the feed of all changes to orders and to products' quantities, oldest first
+      description: |
+        An event can be read as soon as its change has committed, and for 30 days. None appears behind a cursor
+        that was handed out, and those of one order or product come in order of `version`.
+      parameters:
+        - name: cursor
+          in: query
+          description: The `next` of the page before, or `latest` to start from now. Without one, the feed starts at its oldest event.
+          schema: { type: string }
+        - $ref: "#/components/parameters/Limit"
+        - { name: type, in: query, description: Only these. Repeat it for each., schema: { type: array, items: { $ref: "#/components/schemas/EventType" } } }
+      responses:
+        "200":
+          description: A page of events.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/FeedPage" }
+        "410": { $ref: "#/components/responses/Problem410" }
+        default: { $ref: "#/components/responses/Problem" }
+  /deliveries/failed:
+    get:
+      operationId: listFailedDeliveries
+      tags: [Events]
+      summary: List the webhooks and messages that the shop gave up on, latest first
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of deliveries.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/FailedDeliveryList" }
+        default: { $ref: "#/components/responses/Problem" }
+  /deliveries/{id}/retry:
+    post:
+      operationId: retryDelivery
+      tags: [Events]
+      summary: Send a failed webhook or message again, under the same id
+      description: One that is on its way stays as it is. A webhook that has arrived is 404. An `unknown` text may arrive twice.
+      parameters:
+        - { name: id, in: path, required: true, schema: { type: string } }
+      responses:
+        "202": { description: It is queued. }
+        "409": { $ref: "#/components/responses/Problem409" }
+        default: { $ref: "#/components/responses/Problem" }
   /sms/codes:
     post:
       operationId: sendCode
@@ -473,6 +524,11 @@ components:
       content:
         application/problem+json:
           schema: { $ref: "#/components/schemas/Problem" }
+    Problem410:
+      description: "`cursor_expired`: the events after it were pruned, or a backup was restored."
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
     Problem422:
       description: "`unknown_sku`, `idempotency_mismatch` or `wrong_code`."
       content:
@@ -502,7 +558,7 @@ components:
       properties:
         title: { type: string }
         status: { type: integer }
-        code: { type: string, example: out_of_stock }
+        code: { $ref: "#/components/schemas/ErrorCode" }
         detail: { type: string, description: What to do. }
         field: { type: string, description: The input at fault., example: "lines[2].quantity" }
         lines:
@@ -511,6 +567,34 @@ components:
           items: { $ref: "#/components/schemas/Shortage" }
         needs_refund: { type: boolean, description: The payment was refused and must be returned. }
         total: { type: integer, format: int64, description: "With `total_changed`, the total at today's prices.", x-go-type-skip-optional-pointer: false }
+    ErrorCode:
+      type: string
+      example: out_of_stock
+      x-go-type: string
+      enum:
+        - invalid_request
+        - unauthorized
+        - forbidden
+        - not_found
+        - method_not_allowed
+        - out_of_stock
+        - limit_exceeded
+        - not_on_sale
+        - invalid_transition
+        - wrong_amount
+        - total_changed
+        - already_exists
+        - stale
+        - cursor_expired
+        - too_large
+        - unknown_sku
+        - idempotency_mismatch
+        - wrong_code
+        - too_soon
+        - internal
+        - not_configured
+        - busy
+        - unavailable
     Shortage:
       type: object
       required: [sku, requested, available]
@@ -803,6 +887,122 @@ components:
       required: [items, next]
       properties:
         items: { type: array, items: { $ref: "#/components/schemas/Event" } }
+        next: { $ref: "#/components/schemas/Next" }
+    OrderEventType:
+      type: string
+      x-go-type: string
+      enum:
+        - order.placed
+        - order.paid
+        - order.shipped
+        - order.refunded
+        - order.cancelled
+        - order.expired
+        - order.needs_refund
+        - order.double_payment
+        - order.wrong_payment
+        - order.payment_named
+        - order.payment_settled
+    StockChangeType: { type: string, x-go-type: string, enum: [product.stock_changed] }
+    StockAlertType: { type: string, x-go-type: string, enum: [product.low_stock, product.out_of_stock, product.back_in_stock] }
+    EventType:
+      type: string
+      x-go-type: string
+      oneOf:
+        - $ref: "#/components/schemas/OrderEventType"
+        - $ref: "#/components/schemas/StockChangeType"
+        - $ref: "#/components/schemas/StockAlertType"
+    OrderEvent:
+      type: object
+      required: [type, timestamp, version, data]
+      properties:
+        type: { $ref: "#/components/schemas/OrderEventType" }
+        timestamp: { type: string, format: date-time }
+        version: { type: integer, format: int64 }
+        payment_reference: { type: string, description: On the events of a payment that has one. }
+        data: { $ref: "#/components/schemas/Order" }
+    StockChange:
+      type: object
+      required: [type, timestamp, version, data]
+      example:
+        type: product.stock_changed
+        timestamp: "2030-01-31T09:00:00.123456Z"
+        version: 9
+        data: { sku: MUG-1, stock: 1, committed: 6, on_hand: 7, short: 0, incoming: 0, tracked: true, locations: [{ location: main, on_hand: 7 }] }
+      properties:
+        type: { $ref: "#/components/schemas/StockChangeType" }
+        timestamp: { type: string, format: date-time }
+        version: { type: integer, format: int64 }
+        data: { $ref: "#/components/schemas/Quantities" }
+    StockAlert:
+      type: object
+      required: [type, timestamp, version, data]
+      example: { type: product.back_in_stock, timestamp: "2030-01-31T09:00:00.123456Z", version: 9, data: { sku: MUG-1, stock: 1, committed: 6, on_hand: 7 } }
+      properties:
+        type: { $ref: "#/components/schemas/StockAlertType" }
+        timestamp: { type: string, format: date-time }
+        version: { type: integer, format: int64 }
+        data: { $ref: "#/components/schemas/StockLevel" }
+    StockLevel:
+      type: object
+      required: [sku, stock, committed, on_hand]
+      properties:
+        sku: { type: string }
+        stock: { type: integer, format: int64 }
+        committed: { type: integer, format: int64 }
+        on_hand: { type: integer, format: int64 }
+    Quantities:
+      allOf:
+        - $ref: "#/components/schemas/StockLevel"
+        - type: object
+          required: [short, incoming, tracked]
+          properties:
+            short: { type: integer, format: int64 }
+            incoming: { type: integer, format: int64 }
+            tracked: { type: boolean }
+            locations: { type: array, items: { $ref: "#/components/schemas/LocationStock" }, description: "All of them, if any changed. A sale changes none." }
+    WebhookBody:
+      description: What a webhook posts. Its `type` says which of these it is.
+      x-go-type: jsontext.Value
+      x-go-type-import: { path: github.com/go-json-experiment/json/jsontext }
+      oneOf:
+        - $ref: "#/components/schemas/OrderEvent"
+        - $ref: "#/components/schemas/StockChange"
+        - $ref: "#/components/schemas/StockAlert"
+    FeedItem:
+      x-go-type: jsontext.Value
+      allOf:
+        - type: object
+          required: [id]
+          properties:
+            id: { type: string, description: The `webhook-id` of its webhook. }
+        - $ref: "#/components/schemas/WebhookBody"
+    FeedPage:
+      type: object
+      required: [items, next, more]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/FeedItem" } }
+        next: { type: string, description: "Never null: poll with it." }
+        more: { type: boolean, description: "The feed goes on, so ask again at once. A page can be short, or with `type` empty, and still have more." }
+    FailedDelivery:
+      type: object
+      required: [id, channel, kind, state, attempts, problem, retryable, created_at, ended_at]
+      properties:
+        id: { type: string, description: "For a webhook, its event's." }
+        channel: { type: string, x-go-type: string, enum: [webhook, code, notice] }
+        kind: { type: string, description: "For a webhook, its event's type." }
+        recipient: { type: string }
+        state: { type: string, x-go-type: string, enum: [failed, unknown], description: An `unknown` one may have arrived. }
+        attempts: { type: integer, format: int64 }
+        problem: { type: string, description: Why the last attempt failed. }
+        retryable: { type: boolean, description: "False for a sign-in code, and for a text that is out of date." }
+        created_at: { type: string, format: date-time }
+        ended_at: { type: string, format: date-time }
+    FailedDeliveryList:
+      type: object
+      required: [items, next]
+      properties:
+        items: { type: array, items: { $ref: "#/components/schemas/FailedDelivery" } }
         next: { $ref: "#/components/schemas/Next" }
     CodeRequest:
       type: object

@@ -2,63 +2,86 @@ package app
 
 import (
 	"context"
+	"fmt"
+	"time"
 
+	"github.com/shop/shop/internal/event"
+	"github.com/shop/shop/internal/job"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/outbox"
 	"github.com/shop/shop/internal/sms"
-	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/store"
 	"github.com/shop/shop/internal/webhook"
 )
 
-// orderAnnouncer is nil when nobody listens, and orders then pay nothing for messages.
-func (a *App) orderAnnouncer() func(context.Context, *store.Tx, []order.Announcement) error {
-	m := &a.Messaging
-	if !m.webhooks && !m.SMS.Enabled() {
-		return nil
+// openFeed sets up the feed's upkeep, and the readers that this node's flags ask for.
+func (a *App) openFeed(ctx context.Context) error {
+	a.Feed = event.New(a.DB)
+	a.jobs = append(a.jobs,
+		job.Job{Name: "publish-events", Every: 2 * time.Second, Run: a.Feed.Publish}, // for a shop in which nothing reads them
+		job.Job{Name: "prune-events", Every: time.Minute, Run: a.Feed.Prune},
+	)
+	if err := a.openWebhooks(ctx); err != nil || !a.Messaging.SMS.Enabled() {
+		return err
 	}
-	return func(ctx context.Context, tx *store.Tx, changes []order.Announcement) error {
-		var notices []sms.Notice
-		for i := range changes {
-			if o := &changes[i].Order; o.Phone != "" {
-				notices = append(notices, sms.Notice{OrderID: o.ID, Event: string(changes[i].Event.Kind), Phone: o.Phone})
+	return a.followOrders(ctx, outbox.Notices, sms.NoticeEvents(), a.textBuyers)
+}
+
+// addReader has one of the nodes that add it run a reader at a time. A reader is named after the channel that it feeds.
+func (a *App) addReader(ctx context.Context, channel outbox.Channel, types []event.Type, run func(context.Context, *event.Reader) error) error {
+	reader, err := a.Feed.Reader(ctx, string(channel), types...)
+	a.jobs = append(a.jobs,
+		job.Job{Name: "attend-" + string(channel), Every: time.Minute, Run: reader.Attend},
+		job.Job{Name: "read-for-" + string(channel), Every: 250 * time.Millisecond, Run: func(ctx context.Context) error { return run(ctx, reader) }},
+	)
+	return err
+}
+
+// followOrders has handle called for those kinds of an order's events. What it writes in its transaction is written once for each.
+func (a *App) followOrders(ctx context.Context, channel outbox.Channel, kinds []string, handle func(context.Context, *store.Tx, []*order.Announcement) error) error {
+	types := make([]event.Type, len(kinds))
+	for i, kind := range kinds {
+		types[i] = event.OfOrder(kind)
+	}
+	return a.addReader(ctx, channel, types, func(ctx context.Context, reader *event.Reader) error {
+		return reader.Follow(ctx, func(ctx context.Context, tx *store.Tx, events []event.Event) error {
+			byEvent, err := a.Orders.OfEvents(ctx, events)
+			if err != nil {
+				return err
 			}
-		}
-		if err := m.SMS.Notify(ctx, tx, notices); err != nil || !m.webhooks {
-			return err
-		}
-		return queueWebhooks(ctx, tx, m.Outbox, changes, webhook.OrderEvent)
-	}
+			var announcements []*order.Announcement
+			for _, e := range events {
+				if announcement := byEvent[e.ID]; announcement != nil {
+					announcements = append(announcements, announcement)
+				}
+			}
+			return handle(ctx, tx, announcements)
+		})
+	})
 }
 
-func (a *App) stockAnnouncer() stock.Announce {
-	if !a.Messaging.webhooks {
-		return nil
+func (a *App) textBuyers(ctx context.Context, tx *store.Tx, announcements []*order.Announcement) error {
+	notices := make([]sms.Notice, len(announcements))
+	for i, one := range announcements {
+		notices[i] = sms.Notice{OrderID: one.Order.ID, Event: string(one.Event.Kind), Phone: one.Order.Phone}
 	}
-	return alertsTo(a.Messaging.Outbox)
+	return a.Messaging.SMS.Notify(ctx, tx, notices)
 }
 
-// CommandAnnouncer is for a command that changes stock beside the running shop, and lacks its
-// flags. If a node has had a webhook receiver within a day, it queues alerts for that node to send.
-func CommandAnnouncer(ctx context.Context, db *store.DB) (stock.Announce, error) {
-	if wanted, err := db.OutboxReceiverIsRecent(ctx); err != nil || !wanted {
-		return nil, err
+func (a *App) openWebhooks(ctx context.Context) error {
+	flags := a.Config.Messaging
+	types := flags.WebhookEvents
+	if err := event.CheckTypes("--webhook-events", types); err != nil || flags.WebhookURL == "" {
+		return err
 	}
-	return alertsTo(outbox.New(db)), nil
-}
-
-func alertsTo(box *outbox.Outbox) stock.Announce {
-	return func(ctx context.Context, tx *store.Tx, alerts []stock.Alert) error {
-		return queueWebhooks(ctx, tx, box, alerts, webhook.StockEvent)
+	if len(types) == 0 {
+		types = webhook.DefaultTypes()
 	}
-}
-
-func queueWebhooks[Change, Data any](ctx context.Context, tx *store.Tx, box *outbox.Outbox, changes []Change, event func(Change) webhook.Event[Data]) (err error) {
-	messages := make([]outbox.Message, len(changes))
-	for i, change := range changes {
-		if messages[i], err = event(change).Message(); err != nil {
-			return err
-		}
+	receiver, err := webhook.NewEndpoint(flags.WebhookURL, flags.WebhookSecret)
+	if err != nil {
+		return fmt.Errorf("--webhook-url and --webhook-secret: %w", err)
 	}
-	return box.Add(ctx, tx, outbox.Webhooks, messages...)
+	relay := &webhook.Relay{Orders: a.Orders, Outbox: a.Messaging.Outbox, Send: receiver.Send}
+	a.loops = append(a.loops, func(ctx context.Context) { a.Messaging.Outbox.Dispatch(ctx, outbox.Webhooks, relay.SendStored) })
+	return a.addReader(ctx, outbox.Webhooks, types, relay.Run)
 }

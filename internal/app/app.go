@@ -11,6 +11,7 @@ import (
 	"github.com/shop/shop/internal/auth"
 	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/certs"
+	"github.com/shop/shop/internal/event"
 	"github.com/shop/shop/internal/job"
 	"github.com/shop/shop/internal/lock"
 	"github.com/shop/shop/internal/order"
@@ -30,6 +31,7 @@ type App struct {
 	Inventory *stock.Inventory
 	Catalog   *catalog.Catalog
 	Orders    *order.Service
+	Feed      *event.Feed
 	Messaging Messaging
 	Router    *gin.Engine
 
@@ -58,7 +60,7 @@ func New(ctx context.Context, config Config) (*App, error) {
 		a.recipes = config.Recipes(db, a.Locker)
 	}
 	for _, step := range []func(context.Context) error{
-		a.openSettings, a.openOperation, a.openCertificates, a.openMessaging, a.openOrders, a.openDemo,
+		a.openSettings, a.openOperation, a.openCertificates, a.openMessaging, a.openOrders, a.openFeed, a.openDemo,
 		a.mountAPI, a.mountStorefront, a.mountAdmin,
 	} {
 		if err := step(ctx); err != nil {
@@ -86,14 +88,13 @@ func (a *App) openSettings(ctx context.Context) (err error) {
 }
 
 func (a *App) openOrders(context.Context) (err error) {
-	a.Inventory = stock.New(a.DB, a.stockAnnouncer())
+	a.Inventory = stock.New(a.DB)
 	a.Catalog = catalog.New(a.DB, a.Inventory)
 	a.Orders, err = order.New(a.DB, a.Locker, a.Inventory, order.Config{
 		MaxBatch: a.Config.MaxBatch, Hold: a.Hold,
 		PlaceStrategy: a.Config.Strategy[order.PlaceEndpoint], StatusStrategy: a.Config.Strategy[order.StatusEndpoint],
 		PlaceStrategies: a.recipes.Place, StatusStrategies: a.recipes.Status,
-		Announce: a.orderAnnouncer(),
-		Observe:  a.operation.metrics.Batch, Placed: a.operation.metrics.Placed, Changed: a.operation.metrics.Changed,
+		Observe: a.operation.metrics.Batch, Placed: a.operation.metrics.Placed, Changed: a.operation.metrics.Changed,
 	})
 	a.jobs = append(a.jobs,
 		job.Job{Name: "expire-holds", Every: 500 * time.Millisecond, Run: a.Orders.ExpireHolds},

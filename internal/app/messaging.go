@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/event"
 	"github.com/shop/shop/internal/job"
 	"github.com/shop/shop/internal/lock"
 	"github.com/shop/shop/internal/outbox"
@@ -33,8 +34,9 @@ type MessagingFlags struct {
 	SMSURL    string   `name:"sms-url" placeholder:"URL" help:"Where the http provider posts each text."`
 	SMSSecret []string `name:"sms-secret" placeholder:"whsec_" help:"Signs those posts. Prefer the environment to the flag."`
 
-	WebhookURL    string   `name:"webhook-url" placeholder:"URL" help:"Where events of orders and stock are posted."`
-	WebhookSecret []string `name:"webhook-secret" placeholder:"whsec_" help:"Signs webhooks; give two while replacing one. Prefer the environment to the flag."`
+	WebhookURL    string       `name:"webhook-url" placeholder:"URL" help:"Where events of orders and stock are posted."`
+	WebhookSecret []string     `name:"webhook-secret" placeholder:"whsec_" help:"Signs webhooks; give two while replacing one. Prefer the environment to the flag."`
+	WebhookEvents []event.Type `name:"webhook-events" placeholder:"TYPE" help:"The types of event to post. The default is all but product.stock_changed."`
 }
 
 // Messaging is a node's SMS and webhooks.
@@ -42,11 +44,9 @@ type Messaging struct {
 	Outbox        *outbox.Outbox
 	SMS           *sms.Service
 	SMSStrategies lock.ByStrategy[sms.Strategy]
-
-	webhooks bool
 }
 
-func (a *App) openMessaging(ctx context.Context) error {
+func (a *App) openMessaging(context.Context) error {
 	m := &a.Messaging
 	m.Outbox = outbox.New(a.DB)
 	if err := errors.Join(a.openSMS(), a.chooseSMSStrategy()); err != nil {
@@ -56,7 +56,7 @@ func (a *App) openMessaging(ctx context.Context) error {
 	a.jobs = append(a.jobs, job.Job{Name: "prune-messages", Every: time.Minute, Run: func(ctx context.Context) error {
 		return errors.Join(m.Outbox.Prune(ctx), m.SMS.Prune(ctx))
 	}})
-	return a.openWebhooks(ctx)
+	return nil
 }
 
 func (a *App) openSMS() error {
@@ -124,19 +124,4 @@ func (a *App) chooseSMSStrategy() (err error) {
 
 func (a *App) smsAPI() api.SMS {
 	return api.SMS{Service: a.Messaging.SMS, Strategies: a.Messaging.SMSStrategies}
-}
-
-func (a *App) openWebhooks(ctx context.Context) error {
-	flags := a.Config.Messaging
-	if flags.WebhookURL == "" {
-		return nil
-	}
-	receiver, err := webhook.NewEndpoint(flags.WebhookURL, flags.WebhookSecret)
-	if err != nil {
-		return fmt.Errorf("--webhook-url and --webhook-secret: %w", err)
-	}
-	a.Messaging.webhooks = true
-	a.loops = append(a.loops, func(ctx context.Context) { a.Messaging.Outbox.Dispatch(ctx, outbox.Webhooks, receiver.Send) })
-	a.jobs = append(a.jobs, job.Job{Name: "note-webhook-receiver", Every: time.Hour, Run: a.DB.OutboxReceiverTouch})
-	return a.DB.OutboxReceiverTouch(ctx)
 }

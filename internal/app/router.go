@@ -29,7 +29,10 @@ func (a *App) mountAPI(context.Context) error {
 	router.NoRoute(a.noRoute)
 	router.NoMethod(a.noRoute)
 
-	(&api.Server{Demo: a.Config.Demo, Tokens: a.Tokens, Catalog: a.Catalog, Inventory: a.Inventory, Orders: a.Orders, SMS: a.smsAPI()}).Mount(router)
+	(&api.Server{
+		Demo: a.Config.Demo, Tokens: a.Tokens, Catalog: a.Catalog, Inventory: a.Inventory, Orders: a.Orders, SMS: a.smsAPI(),
+		Feed: a.Feed, Outbox: a.Messaging.Outbox,
+	}).Mount(router)
 	page.MountAssets(router)
 	return nil
 }

@@ -102,7 +102,7 @@ func TestPagesReadFewRowsHoweverLargeTheGroups(t *testing.T) {
 	s, dsn := &fixture{t: t}, testdb.DSN(t)
 	var rows atomic.Int64
 	db := testdb.Open(t, dsn, func(c driver.Connector) driver.Connector { return countingConnector{c, &rows} })
-	s.Catalog = catalog.New(db, stock.New(db, nil))
+	s.Catalog = catalog.New(db, stock.New(db))
 	products := map[string]catalog.Details{}
 	for i := range 24 * 200 {
 		products[fmt.Sprint(i)] = catalog.Details{Name: fmt.Sprint("Coat ", i/200), Group: fmt.Sprint(i / 200), Price: int64(i % 200)}
@@ -164,7 +164,7 @@ func BenchmarkPage(b *testing.B) {
 				ELT(1 + n %% 3, 'Navy / M', 'Red / L', 'Sand / S'), IF(n < 20000, n DIV 200, ''), IF(n < 20000 AND n DIV 200 %% 2, 0, 9)
 			FROM (SELECT %d + a.n + 10 * b.n + 100 * c.n + 1000 * d.n AS n FROM %[2]s a, %[2]s b, %[2]s c, %[2]s d) numbers`, first, digit))
 	}
-	products := catalog.New(db, stock.New(db, nil))
+	products := catalog.New(db, stock.New(db))
 	for _, c := range [][2]string{
 		{"first", ""}, {"groups", "scarf"}, {"sold-out-groups", "backpacks"}, {"rare", "model 249999"}, {"common-words-apart", "scarf leather"}, {"one-letter", "q"},
 	} {

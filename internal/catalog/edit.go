@@ -199,6 +199,8 @@ func (c *Catalog) saveStock(ctx context.Context, tx *store.Tx, drafts []draft, c
 		}
 		if m.Delta != 0 {
 			movements[sku] = append(movements[sku], m)
+		} else if !d.exists {
+			movements[sku] = nil
 		}
 	}
 	ledger, err := c.inventory.Open(ctx, tx, slices.Collect(maps.Keys(movements)), false) // makeDrafts has locked the rows
@@ -206,6 +208,9 @@ func (c *Catalog) saveStock(ctx context.Context, tx *store.Tx, drafts []draft, c
 		return err
 	}
 	for sku, list := range movements {
+		if list == nil {
+			ledger.RecordEmpty(sku)
+		}
 		for _, m := range list {
 			ledger.Account(sku).Move(m)
 		}

@@ -22,7 +22,7 @@ type fixture struct {
 
 func newFixture(t *testing.T) *fixture {
 	s := &fixture{t: t, db: testdb.New(t)}
-	s.Inventory = stock.New(s.db, nil)
+	s.Inventory = stock.New(s.db)
 	s.Catalog = catalog.New(s.db, s.Inventory)
 	return s
 }

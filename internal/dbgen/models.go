@@ -162,6 +162,29 @@ type AdminSession struct {
 	ExpiresAt time.Time
 }
 
+type Event struct {
+	FirstPosition int64
+	Stamp         []byte
+	Size          int64
+	CreatedAt     time.Time
+	Items         []byte
+}
+
+type EventPending struct {
+	ID        int64
+	Stamp     []byte
+	Size      int64
+	CreatedAt time.Time
+	Items     []byte
+}
+
+type EventReader struct {
+	Name         string
+	ReadThrough  int64
+	Problem      string
+	AbsentChecks int64
+}
+
 type Location struct {
 	Code string
 	Name string

@@ -121,6 +121,48 @@ func (q *Queries) OutboxGetFront(ctx context.Context, arg OutboxGetFrontParams) 
 	return i, err
 }
 
+const outboxGetMessage = `-- name: OutboxGetMessage :one
+SELECT id, kind, recipient, body FROM outbox WHERE id = ?
+`
+
+type OutboxGetMessageRow struct {
+	ID        string
+	Kind      string
+	Recipient string
+	Body      []byte
+}
+
+func (q *Queries) OutboxGetMessage(ctx context.Context, id string) (OutboxGetMessageRow, error) {
+	row := q.db.QueryRowContext(ctx, outboxGetMessage, id)
+	var i OutboxGetMessageRow
+	err := row.Scan(
+		&i.ID,
+		&i.Kind,
+		&i.Recipient,
+		&i.Body,
+	)
+	return i, err
+}
+
+const outboxHasten = `-- name: OutboxHasten :exec
+UPDATE outbox FORCE INDEX (PRIMARY) SET due_at = NOW(6) WHERE state = 'queued' AND claimed_by = 0 AND id IN (/*SLICE:ids*/?)
+`
+
+func (q *Queries) OutboxHasten(ctx context.Context, ids []string) error {
+	query := outboxHasten
+	var queryParams []interface{}
+	if len(ids) > 0 {
+		for _, v := range ids {
+			queryParams = append(queryParams, v)
+		}
+		query = strings.Replace(query, "/*SLICE:ids*/?", strings.Repeat(",?", len(ids))[1:], 1)
+	} else {
+		query = strings.Replace(query, "/*SLICE:ids*/?", "NULL", 1)
+	}
+	_, err := q.db.ExecContext(ctx, query, queryParams...)
+	return err
+}
+
 const outboxInsert = `-- name: OutboxInsert :exec
 INSERT INTO outbox (id, channel, kind, recipient, life, body, created_at, due_at)
 VALUES /*repeat*/ (?, ?, ?, ?, ?, ?, NOW(6), NOW(6)) /*end*/
@@ -143,6 +185,34 @@ func (q *Queries) OutboxInsert(ctx context.Context, arg OutboxInsertParams) erro
 		arg.Recipient,
 		arg.Life,
 		arg.Body,
+	)
+	return err
+}
+
+const outboxInsertFailed = `-- name: OutboxInsertFailed :exec
+INSERT INTO outbox (id, channel, kind, recipient, life, body, attempts, problem, created_at, due_at)
+VALUES /*repeat*/ (?, ?, ?, ?, 0, ?, 1, ?, NOW(6), NOW(6) + INTERVAL CAST(? AS SIGNED) MICROSECOND) /*end*/
+`
+
+type OutboxInsertFailedParams struct {
+	ID          string
+	Channel     OutboxChannel
+	Kind        string
+	Recipient   string
+	Body        []byte
+	Problem     string
+	DelayMicros int64
+}
+
+func (q *Queries) OutboxInsertFailed(ctx context.Context, arg OutboxInsertFailedParams) error {
+	_, err := q.db.ExecContext(ctx, outboxInsertFailed,
+		arg.ID,
+		arg.Channel,
+		arg.Kind,
+		arg.Recipient,
+		arg.Body,
+		arg.Problem,
+		arg.DelayMicros,
 	)
 	return err
 }
@@ -252,6 +322,41 @@ func (q *Queries) OutboxListEnded(ctx context.Context, arg OutboxListEndedParams
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const outboxListWaiting = `-- name: OutboxListWaiting :many
+SELECT id FROM outbox FORCE INDEX (outbox_by_due)
+WHERE state = 'queued' AND channel = ? AND claimed_by = 0 AND due_at > NOW(6) + INTERVAL CAST(? AS SIGNED) SECOND
+LIMIT ?
+`
+
+type OutboxListWaitingParams struct {
+	Channel OutboxChannel
+	Seconds int64
+	Limit   int32
+}
+
+func (q *Queries) OutboxListWaiting(ctx context.Context, arg OutboxListWaitingParams) ([]string, error) {
+	rows, err := q.db.QueryContext(ctx, outboxListWaiting, arg.Channel, arg.Seconds, arg.Limit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var id string
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err

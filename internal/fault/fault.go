@@ -26,6 +26,7 @@ const (
 	TotalChanged        Code = "total_changed"
 	AlreadyExists       Code = "already_exists"
 	Stale               Code = "stale"
+	CursorExpired       Code = "cursor_expired"
 	TooLarge            Code = "too_large"
 	UnknownSKU          Code = "unknown_sku"
 	IdempotencyMismatch Code = "idempotency_mismatch"
@@ -52,6 +53,8 @@ func (c Code) Status() int {
 		return http.StatusMethodNotAllowed
 	case OutOfStock, LimitExceeded, NotOnSale, InvalidTransition, WrongAmount, TotalChanged, AlreadyExists, Stale:
 		return http.StatusConflict
+	case CursorExpired:
+		return http.StatusGone
 	case TooLarge:
 		return http.StatusRequestEntityTooLarge
 	case UnknownSKU, IdempotencyMismatch, WrongCode:

@@ -18,7 +18,7 @@ var (
 	telling = []string{"stock", "version", "status", "seq", "crowded"}
 	// asides are the queries that keep the books or look up a key, and have no part in the race.
 	asides = []string{
-		"MovementInsert", "OrderInsert", "OrderEventInsert", "RefundDueInsert", "OutboxInsert",
+		"MovementInsert", "OrderInsert", "OrderEventInsert", "RefundDueInsert", "OutboxInsert", "EventPendingInsert",
 		"OrdersByKey", "OrderEventList", "GuardSurvey", "GuardListAhead",
 	}
 

@@ -27,7 +27,7 @@ type Config struct {
 	PlaceStrategies  []stock.Strategy
 	StatusStrategies []StatusStrategy
 
-	// Announce is told of events inside the transaction that causes them.
+	// Announce is told of events inside the transaction that causes them. The default records them in the feed.
 	Announce func(context.Context, *store.Tx, []Announcement) error
 	// Observe is told of each batch after it has run.
 	Observe func(BatchReport)
@@ -78,6 +78,9 @@ func New(db *store.DB, locker *lock.Locker, inventory *stock.Inventory, config C
 	config.MaxBatch = cmp.Or(config.MaxBatch, DefaultMaxBatch)
 	if config.Hold == nil {
 		config.Hold = func() time.Duration { return settings.DefaultHold }
+	}
+	if config.Announce == nil {
+		config.Announce = recordEvents
 	}
 	if config.PlaceStrategies == nil {
 		config.PlaceStrategies = stock.Strategies(locker, pool)

@@ -50,7 +50,7 @@ func openShop(t *testing.T, dsn string, options ...option) *shop {
 
 func shopOn(t *testing.T, dsn string, db *store.DB, options ...option) *shop {
 	s := &shop{t: t, dsn: dsn, db: db}
-	s.locker, s.inventory = lock.New(s.db), stock.New(s.db, nil)
+	s.locker, s.inventory = lock.New(s.db), stock.New(s.db)
 	s.catalog = catalog.New(s.db, s.inventory)
 	var config order.Config
 	for _, apply := range options {

@@ -3,7 +3,6 @@ package outbox
 import (
 	"context"
 	"database/sql"
-	"math/rand/v2"
 	"time"
 
 	"github.com/shop/shop/internal/dbgen"
@@ -104,9 +103,8 @@ func (d *dispatcher) record(ctx context.Context, tx *store.Tx, o outcome, ids []
 	if o == delivered && d.atLeastOnce {
 		return tx.OutboxDelete(ctx, ids)
 	}
-	jitter := rand.N(o.delay/4 + 1)
 	return tx.OutboxRecord(ctx, dbgen.OutboxRecordParams{
-		IDs: ids, State: o.state, Problem: o.problem, DelayMicros: (o.delay + jitter).Microseconds(),
+		IDs: ids, State: o.state, Problem: o.problem, DelayMicros: o.jitteredDelay().Microseconds(),
 		Claimant: sql.NullInt64{Int64: d.id, Valid: !overrule},
 		Body:     sql.NullString{Valid: d.secret && o.state != Queued}, // wiped
 	})

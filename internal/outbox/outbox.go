@@ -9,7 +9,7 @@
 //
 // A claim is committed before the send begins. So a dispatcher that dies leaves
 // a claim that runs out, and the next one knows that the message may have gone:
-// it sends a webhook again, and never an SMS.
+// it sends a webhook again, and never an SMS. A webhook comes here only once its first attempt has failed.
 package outbox
 
 import (

@@ -3,6 +3,7 @@ package outbox
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"time"
 )
 
@@ -36,6 +37,8 @@ type outcome struct {
 	problem string
 	delay   time.Duration
 }
+
+func (o outcome) jitteredDelay() time.Duration { return o.delay + rand.N(o.delay/4+1) }
 
 var (
 	delivered     = outcome{state: Sent}

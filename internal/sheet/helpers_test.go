@@ -29,7 +29,7 @@ type shop struct {
 
 func newShop(t *testing.T) shop {
 	db := testdb.New(t)
-	inventory := stock.New(db, nil)
+	inventory := stock.New(db)
 	return shop{sheet.Importer{DB: db, Catalog: catalog.New(db, inventory)}, inventory, t}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/shop/shop/internal/dbgen"
@@ -26,7 +27,10 @@ var noticeTexts = map[string]string{
 	"refunded": "%sYour order %s has been refunded.",
 }
 
-// Notify queues one text for each notice, in the transaction that caused it. It passes over
+// NoticeEvents lists the events that a buyer is told of.
+func NoticeEvents() []string { return slices.Sorted(maps.Keys(noticeTexts)) }
+
+// Notify queues one text for each notice, if and when tx commits. It passes over
 // other events, phones that the shop does not text, and what the buyer has been told before.
 func (s *Service) Notify(ctx context.Context, tx *store.Tx, notices []Notice) error {
 	if !s.Enabled() {

@@ -15,7 +15,6 @@ type Ledger struct {
 	Now time.Time // by the database's clock; zero if no product was found
 
 	tx       *store.Tx
-	announce Announce
 	accounts []Account // sorted by SKU, the order in which rows are locked
 	bySKU    map[string]*Account
 }
@@ -30,7 +29,7 @@ func (inv *Inventory) Open(ctx context.Context, tx *store.Tx, skus []string, for
 }
 
 func (inv *Inventory) ledgerOf(tx *store.Tx, rows []dbgen.ProductLevelsRow) *Ledger {
-	l := &Ledger{tx: tx, announce: inv.announce, accounts: make([]Account, len(rows)), bySKU: make(map[string]*Account, len(rows))}
+	l := &Ledger{tx: tx, accounts: make([]Account, len(rows)), bySKU: make(map[string]*Account, len(rows))}
 	for i := range rows {
 		row := &rows[i]
 		l.accounts[i] = Account{Quantities: quantitiesOf(row), row: row}
@@ -70,7 +69,7 @@ func (l *Ledger) Terms(sku string) (Terms, bool) {
 	}, true
 }
 
-// Save writes the products that moved, with write, and then their movements and locations.
+// Save writes the products that moved, with write, and then their movements, locations and events.
 func (l *Ledger) Save(ctx context.Context, write Write) error {
 	changes := make([]Change, 0, len(l.accounts))
 	for i := range l.accounts {
@@ -88,7 +87,7 @@ func (l *Ledger) Save(ctx context.Context, write Write) error {
 	if err := write(ctx, l.tx, changes); err != nil {
 		return err
 	}
-	for _, save := range []func(context.Context, []Change) error{l.saveMovements, l.saveLocations, l.saveShortages, l.raiseAlerts} {
+	for _, save := range []func(context.Context, []Change) error{l.saveMovements, l.saveLocations, l.saveShortages, l.recordEvents} {
 		if err := save(ctx, changes); err != nil {
 			return err
 		}

@@ -18,6 +18,7 @@ type shelf struct {
 	flow      int64 // the part of delta that entered or left, and so is no count's correction
 	countedAt time.Time
 	changed   bool
+	stored    bool // it has a row
 }
 
 func (s *shelf) add(units int64, kind MovementKind) {
@@ -58,7 +59,7 @@ func (l *Ledger) ReadLocations(ctx context.Context, skus []string) error {
 	rows, err := l.tx.LocationStockGetMany(ctx, unread)
 	for _, row := range rows {
 		s := l.bySKU[row.SKU].shelf(row.Location)
-		s.read, s.countedAt = row.OnHand, row.CountedAt.Time
+		s.read, s.countedAt, s.stored = row.OnHand, row.CountedAt.Time, true
 	}
 	return err
 }

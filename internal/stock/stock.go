@@ -12,8 +12,6 @@
 package stock
 
 import (
-	"context"
-
 	"github.com/shop/shop/internal/batch"
 	"github.com/shop/shop/internal/store"
 )
@@ -22,16 +20,12 @@ import (
 type Inventory struct {
 	db       *store.DB
 	edits    *store.DB
-	announce Announce
 	balances *batch.Loader[string, Balance]
 }
 
-// Announce is told of alerts inside the transaction that causes them.
-type Announce func(context.Context, *store.Tx, []Alert) error
-
-// New makes an inventory. announce may be nil.
-func New(db *store.DB, announce Announce) *Inventory {
-	inv := &Inventory{db: db, edits: EditPool(db), announce: announce}
+// New makes an inventory.
+func New(db *store.DB) *Inventory {
+	inv := &Inventory{db: db, edits: EditPool(db)}
 	inv.balances = batch.NewLoader(inv.Balances)
 	return inv
 }

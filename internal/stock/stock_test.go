@@ -1,13 +1,13 @@
 package stock_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"testing"
 
 	"github.com/shop/shop/internal/catalog"
+	"github.com/shop/shop/internal/event"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/store"
@@ -20,19 +20,13 @@ func TestMain(m *testing.M) { testdb.Main(m) }
 type fixture struct {
 	*stock.Inventory
 	*catalog.Catalog
-	t      *testing.T
-	db     *store.DB
-	alerts []stock.AlertKind
+	t  *testing.T
+	db *store.DB
 }
 
 func newFixture(t *testing.T) *fixture {
 	s := &fixture{t: t, db: testdb.New(t)}
-	s.Inventory = stock.New(s.db, func(_ context.Context, _ *store.Tx, alerts []stock.Alert) error {
-		for _, alert := range alerts {
-			s.alerts = append(s.alerts, alert.Kind)
-		}
-		return nil
-	})
+	s.Inventory = stock.New(s.db)
 	s.Catalog = catalog.New(s.db, s.Inventory)
 	return s
 }
@@ -167,8 +161,13 @@ func TestAlertsMarkEachCrossing(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if want := []stock.AlertKind{stock.WentLow, stock.SoldOut, stock.BackInStock, stock.SoldOut}; !slices.Equal(s.alerts, want) {
-		t.Errorf("alerts were %v, want %v", s.alerts, want)
+	page, err := event.New(s.db).Read(t.Context(), "", 100, event.LowStock, event.OutOfStock, event.BackInStock)
+	var alerts []event.Type
+	for _, e := range page.Events {
+		alerts = append(alerts, e.Type)
+	}
+	if want := []event.Type{event.LowStock, event.OutOfStock, event.BackInStock, event.OutOfStock}; err != nil || !slices.Equal(alerts, want) {
+		t.Errorf("alerts were %v (%v), want %v", alerts, err, want)
 	}
 }
 

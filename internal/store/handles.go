@@ -11,6 +11,8 @@ import (
 type BufferedWrites interface {
 	AdjustmentInsert(context.Context, dbgen.AdjustmentInsertParams) error
 	BuyerLockNoWait(ctx context.Context, names []string) error
+	EventPendingDelete(ctx context.Context, ids []int64) error
+	EventReaderAdvance(context.Context, dbgen.EventReaderAdvanceParams) error
 	OrderCompareAndSet(context.Context, dbgen.OrderCompareAndSetParams) error
 	RefundDueDelete(ctx context.Context, ids []string) error
 	RefundDueInsert(ctx context.Context, id string) error

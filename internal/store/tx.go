@@ -18,9 +18,10 @@ type Tx struct {
 	// NoTx reads do not begin the transaction, so one that only reads this way needs no commit.
 	NoTx PlainReads
 
-	session  *session
-	onCommit []func()
-	ended    bool
+	session   *session
+	finishers []Finisher
+	onCommit  []func()
+	ended     bool
 }
 
 // Begin reserves a connection until Commit or Rollback. Use Transact, unless the transaction must stay open.
@@ -45,11 +46,36 @@ func (tx *Tx) Expect(ctx context.Context, affected int64) error {
 // OnCommit has fn called once the transaction is known to have committed.
 func (tx *Tx) OnCommit(fn func()) { tx.onCommit = append(tx.onCommit, fn) }
 
+// A Finisher gathers what several parts of a transaction have to write, and buffers it last.
+type Finisher interface {
+	Finish(context.Context, *Tx) error
+}
+
+// FinisherOf gives the transaction's one Finisher of type *T, which starts as zero.
+func FinisherOf[T any, P interface {
+	*T
+	Finisher
+}](tx *Tx) P {
+	for _, f := range tx.finishers {
+		if found, ok := f.(P); ok {
+			return found
+		}
+	}
+	made := P(new(T))
+	tx.finishers = append(tx.finishers, made)
+	return made
+}
+
 // Commit sends the buffered writes, and commits. If it fails and IsUnavailable, nobody knows whether it did.
 func (tx *Tx) Commit(ctx context.Context) error {
 	defer tx.Rollback()
 	if err := cmp.Or(tx.session.failure, ctx.Err()); err != nil {
 		return err
+	}
+	for _, f := range tx.finishers {
+		if err := f.Finish(ctx, tx); err != nil {
+			return err
+		}
 	}
 	if !tx.session.onlyReadOutside() {
 		// Cancelling a COMMIT would only make its outcome unknown.

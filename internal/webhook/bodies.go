@@ -3,8 +3,8 @@ package webhook
 import (
 	"time"
 
+	"github.com/shop/shop/internal/event"
 	"github.com/shop/shop/internal/order"
-	"github.com/shop/shop/internal/stock"
 )
 
 // An Order is the data of an order's event. It has types of its own, so that a
@@ -54,11 +54,11 @@ func OrderEvent(a order.Announcement) Event[Order] {
 		data.ExpiresAt = &o.ExpiresAt
 	}
 	return Event[Order]{
-		Type: "order." + string(a.Event.Kind), Timestamp: a.Event.At, Version: a.Event.Version, PaymentReference: a.Event.Reference, Data: data,
+		Type: string(event.OfOrder(a.Event.Kind)), Timestamp: a.Event.At, Version: a.Event.Version, PaymentReference: a.Event.Reference, Data: data,
 	}
 }
 
-// A StockLevel is the data of a product's event.
+// A StockLevel is the data of an alert.
 type StockLevel struct {
 	SKU       string `json:"sku"`
 	Stock     int64  `json:"stock"`
@@ -66,9 +66,33 @@ type StockLevel struct {
 	OnHand    int64  `json:"on_hand"`
 }
 
-// StockEvent gives the body for an alert.
-func StockEvent(a stock.Alert) Event[StockLevel] {
-	return Event[StockLevel]{
-		Type: "product." + string(a.Kind), Timestamp: a.At, Version: a.Version, Data: StockLevel{a.SKU, a.Stock, a.Committed, a.OnHand()},
+func stockLevelOf(e event.Event) StockLevel {
+	return StockLevel{e.Subject, e.Stock.Stock, e.Stock.Committed, e.Stock.OnHand}
+}
+
+// Quantities is the data of product.stock_changed.
+type Quantities struct {
+	StockLevel
+	Short     int64      `json:"short"`
+	Incoming  int64      `json:"incoming"`
+	Tracked   bool       `json:"tracked"`
+	Locations []Location `json:"locations,omitempty"`
+}
+
+// A Location is part of Quantities.
+type Location struct {
+	Code   string `json:"location"`
+	OnHand int64  `json:"on_hand"`
+}
+
+func quantitiesOf(e event.Event) Quantities {
+	q := Quantities{StockLevel: stockLevelOf(e), Short: e.Stock.Short, Incoming: e.Stock.Incoming, Tracked: !e.Stock.Untracked}
+	for _, l := range e.Stock.Locations {
+		q.Locations = append(q.Locations, Location(l))
 	}
+	return q
+}
+
+func productEvent[Data any](e event.Event, data Data) Event[Data] {
+	return Event[Data]{Type: string(e.Type), Timestamp: e.Stock.At, Version: e.Version, Data: data}
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/shop/shop/internal/outbox"
 )
 
 func secret(letter string, size int) string {
@@ -28,12 +30,13 @@ func TestEachSecretVerifiesTheRequest(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	message, err := Event[map[string]string]{
+	encoded, err := Event[map[string]string]{
 		Type: "product.low_stock", Timestamp: time.Date(2030, 1, 2, 3, 0, 0, 0, time.UTC), Version: 7, Data: map[string]string{"sku": `é"`},
-	}.Message()
+	}.encode("")
 	if err != nil {
 		t.Fatal(err)
 	}
+	message := outbox.Message{ID: outbox.NewID(), Body: encoded}
 	if err := endpoint.Send(t.Context(), message); err != nil {
 		t.Fatal(err)
 	}

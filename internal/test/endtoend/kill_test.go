@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
-	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -80,13 +79,19 @@ func (c *crash) endClaims() {
 	})
 }
 
+// awaitPosted returns once the cursor of webhooks is at the end of the feed.
+func (c *crash) awaitPosted() {
+	testdb.Eventually(c, "the webhook is posted", func() bool {
+		return count(c.T, c.db, "event, event_reader WHERE name = 'webhook' AND first_position + size - 1 > read_through") == 0
+	})
+}
+
 func (c *crash) beforeTheCommit() {
 	tx := c.execUncommitted("INSERT INTO sms_notice VALUES (?, 'paid', '')", c.orderID)
 	defer tx.Rollback()
-	var paying sync.WaitGroup
-	defer paying.Wait()
-	paying.Go(func() { c.victim.Step("", c.orderID, "pay", nil) })
+	step(c.T, c.victim.Client, c.orderID, "pay", nil)
 	c.awaitBlocked("SMSNoticeInsert")
+	c.awaitPosted()
 	c.victim.Kill()
 }
 
@@ -95,6 +100,8 @@ func (c *crash) beforeTheClaim() {
 	testdb.Exec(c, c.db, "ALTER TABLE outbox RENAME INDEX outbox_by_due TO hidden")
 	defer testdb.Exec(c, c.db, "ALTER TABLE outbox RENAME INDEX hidden TO outbox_by_due")
 	step(c.T, c.victim.Client, c.orderID, "pay", nil)
+	testdb.Eventually(c, "the text is queued", func() bool { return count(c.T, c.db, "outbox") == 1 })
+	c.awaitPosted()
 	c.victim.Kill()
 }
 
@@ -113,8 +120,10 @@ func (c *crash) beforeTheRecord() {
 	c.payAndStall(true, release)
 	tx := c.execUncommitted("UPDATE outbox SET problem = 'held'")
 	defer tx.Rollback()
+	cursor := c.execUncommitted("UPDATE event_reader SET problem = 'held' WHERE name = 'webhook'")
+	defer cursor.Rollback()
 	close(release)
-	c.awaitBlocked("OutboxDelete", "OutboxRecord")
+	c.awaitBlocked("EventReaderAdvance", "OutboxRecord")
 	c.victim.Kill()
 }
 
@@ -125,7 +134,7 @@ func TestAKillAtEachPointLosesNoWebhookAndDoublesNoSMS(t *testing.T) {
 		webhooks, texts int
 		state           string
 	}{
-		"before the payment commits":     {(*crash).beforeTheCommit, 1, 1, "sent"},
+		"before the text is queued":      {(*crash).beforeTheCommit, 1, 1, "sent"},
 		"before the claim":               {(*crash).beforeTheClaim, 1, 1, "sent"},
 		"before the send arrives":        {(*crash).beforeTheSendArrives, 1, 0, "unknown"},
 		"before the reply":               {(*crash).beforeTheReply, 2, 1, "unknown"},

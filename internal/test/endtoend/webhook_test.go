@@ -1,6 +1,7 @@
 package endtoend
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -11,8 +12,6 @@ import (
 	"github.com/shop/shop/internal/api"
 	"github.com/shop/shop/internal/app"
 	"github.com/shop/shop/internal/sms"
-	"github.com/shop/shop/internal/stock"
-	"github.com/shop/shop/internal/store"
 	"github.com/shop/shop/internal/test/shoptest"
 	"github.com/shop/shop/internal/test/testdb"
 )
@@ -117,9 +116,8 @@ func TestNodesThatAreSetUpDifferently(t *testing.T) {
 	bare.AddProduct("A", 1)
 	id := place(t, bare.Client)
 	step(t, bare.Client, id, "pay", nil)
-	announce, err := app.CommandAnnouncer(t.Context(), bare.DB)
-	if reply := askForCode(bare.Client, "", phone); reply.Outcome() != "not_configured" || count(t, bare.DB, "outbox") != 0 || announce != nil || err != nil {
-		t.Fatalf("with nothing set: %v, %d rows, %v", reply, count(t, bare.DB, "outbox"), err)
+	if reply := askForCode(bare.Client, "", phone); reply.Outcome() != "not_configured" || count(t, bare.DB, "outbox") != 0 {
+		t.Fatalf("with nothing set: %v, %d rows", reply, count(t, bare.DB, "outbox"))
 	}
 
 	// A node that is built but never serves: it queues messages, and is gone before it sends any.
@@ -133,23 +131,22 @@ func TestNodesThatAreSetUpDifferently(t *testing.T) {
 	if _, err := gone.Messaging.SMS.SendCode(t.Context(), gone.Messaging.SMSStrategies.Default(), phone, sms.Asker{}); err != nil || gone.Close() != nil {
 		t.Fatal(err)
 	}
-	if announce, err = app.CommandAnnouncer(t.Context(), bare.DB); err != nil {
-		t.Fatal(err)
-	}
-	err = bare.DB.Transact(t.Context(), func(tx *store.Tx) error {
-		return announce(t.Context(), tx, []stock.Alert{{Kind: stock.BackInStock, SKU: "A"}})
-	})
-	if err != nil || bare.Messaging.Outbox.Prune(t.Context()) != nil {
+	step(t, bare.Client, id, "refund", nil)
+	if err := errors.Join(bare.Messaging.Outbox.Prune(t.Context()), bare.Feed.Prune(t.Context())); err != nil {
 		t.Fatal(err)
 	}
 
 	shoptest.Start(t, dsn, rc.webhooks)
 	testdb.Eventually(t, "the alert arrives", func() bool { return len(rc.ofType("product.back_in_stock")) == 1 })
+	awaitPosts := func() bool { return len(rc.ofType("order.refunded")) == 1 }
+	if testdb.Eventually(t, "the refund arrives", awaitPosts); len(rc.all()) != 2 {
+		t.Errorf("the receiver was told of what happened before it was set up: %v", rc.all())
+	}
 	if count(t, bare.DB, "outbox WHERE channel = 'code' AND state = 'queued' AND attempts = 0") != 1 {
 		t.Fatal("a node with no provider touched the code")
 	}
 	shoptest.Start(t, dsn, rc.gateway)
-	testdb.Eventually(t, "the code arrives", func() bool { return len(rc.texts()) == 1 })
+	testdb.Eventually(t, "the code and the refund's text arrive", func() bool { return len(rc.texts()) == 2 })
 }
 
 func TestAStuckReceiverHoldsUpNeitherOrdersNorTexts(t *testing.T) {

@@ -1,0 +1,53 @@
+package event
+
+import "time"
+
+const (
+	// A reader that has caught up looks less and less often.
+	quickPoll = 10 * time.Millisecond
+	slowPoll  = 200 * time.Millisecond
+
+	// A rush is more than rushRate events a second. Readers then take one small page in each
+	// rushWindow, and leave the processors to orders, but for no longer than maxYield.
+	rushRate   = 1000
+	rushWindow = 200 * time.Millisecond
+	rushPage   = 32
+	maxYield   = time.Minute
+)
+
+// A pace decides when a reader reads next, and how much. It goes by how fast the feed grows, so it notices a rush on any node.
+type pace struct {
+	end  int64 // of the feed, when last seen
+	poll time.Duration
+
+	windowAt  time.Time
+	windowEnd int64
+	rushAt    time.Time // when the rush began; zero if there is none
+}
+
+func (p *pace) observe(now time.Time, end int64) {
+	if p.poll = min(max(2*p.poll, quickPoll), slowPoll); end != p.end {
+		p.end, p.poll = end, quickPoll
+	}
+	elapsed := now.Sub(p.windowAt)
+	if elapsed < rushWindow {
+		return
+	}
+	if float64(end-p.windowEnd) <= rushRate*elapsed.Seconds() {
+		p.rushAt = time.Time{}
+	} else if p.rushAt.IsZero() {
+		p.rushAt = now
+	}
+	p.windowAt, p.windowEnd = now, end
+}
+
+func (p *pace) next(position int64) (pause time.Duration, limit int) {
+	switch {
+	case !p.rushAt.IsZero() && p.windowAt.Sub(p.rushAt) < maxYield:
+		return rushWindow, rushPage
+	case position < p.end:
+		return 0, readerPage
+	default:
+		return p.poll, readerPage
+	}
+}
