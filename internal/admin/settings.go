@@ -1,12 +1,14 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"strconv"
 	"time"
 
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/lang"
 	"github.com/shop/shop/internal/money"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/settings"
@@ -23,6 +25,7 @@ var holdUnits = []struct {
 type settingsPage struct {
 	Form, Zone form
 	Units      []string
+	Languages  []*lang.Language
 	HasOrders  bool
 	FixedHold  time.Duration
 }
@@ -40,6 +43,9 @@ func (a *Admin) renderSettings(r *request, p settingsPage) (err error) {
 	for _, unit := range holdUnits {
 		p.Units = append(p.Units, unit.Name)
 	}
+	for _, code := range lang.Codes() {
+		p.Languages = append(p.Languages, lang.Get(code))
+	}
 	p.FixedHold = a.FixedHold
 	if p.HasOrders, err = a.Orders.HasOrders(r.ctx()); err != nil {
 		return err
@@ -50,7 +56,7 @@ func (a *Admin) renderSettings(r *request, p settingsPage) (err error) {
 
 func settingsValues(s settings.Settings) url.Values {
 	values := url.Values{
-		"name": {s.Name}, "currency": {string(s.Currency)},
+		"name": {s.Name}, "currency": {string(s.Currency)}, "language": {s.Language},
 		"payment_instructions": {s.PaymentInstructions}, "payment_link": {s.PaymentLink},
 	}
 	for _, unit := range holdUnits {
@@ -77,6 +83,7 @@ func (a *Admin) saveSettings(r *request) error {
 	d, sent := decoder{Values: r.posted()}, shown
 	sent.Name, sent.HoldSeconds = d.edited("name", shown.Name), d.holdSeconds()
 	sent.PaymentInstructions, sent.PaymentLink = d.edited("payment_instructions", shown.PaymentInstructions), d.edited("payment_link", shown.PaymentLink)
+	sent.Language = cmp.Or(d.Get("language"), shown.Language)
 	if sent.Currency, err = money.ParseCurrency(d.Get("currency")); err != nil {
 		d.fail(fault.Invalid("currency", "must be a three-letter code such as USD or EUR"))
 	}

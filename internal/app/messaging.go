@@ -9,6 +9,7 @@ import (
 	"github.com/shop/shop/internal/api"
 	"github.com/shop/shop/internal/event"
 	"github.com/shop/shop/internal/job"
+	"github.com/shop/shop/internal/lang"
 	"github.com/shop/shop/internal/lock"
 	"github.com/shop/shop/internal/outbox"
 	"github.com/shop/shop/internal/phone"
@@ -62,6 +63,7 @@ func (a *App) openMessaging(context.Context) error {
 func (a *App) openSMS() error {
 	flags := a.Config.Messaging
 	config := sms.Config{
+		Language:  func() *lang.Language { return a.Settings.Get().Lang() },
 		Countries: flags.SMSCountries, ShowCodes: a.Config.Demo, ShopName: func() string { return a.Settings.Get().Name },
 		Caps: sms.Caps{
 			CodesPerPhone: int64(flags.SMSCodesPerPhone), CodesPerAddress: int64(flags.SMSCodesPerAddress),

@@ -19,7 +19,7 @@ func CheckRange(field string, value, low, high int64) error {
 // CheckID refuses an identifier that is empty, or that CheckBytes refuses.
 func CheckID(field, value string, maxBytes int) error {
 	if value == "" {
-		return Invalid(field, "is required")
+		return Invalid(field, "is required").Worded("check.required")
 	}
 	return CheckBytes(field, value, maxBytes)
 }
@@ -39,7 +39,7 @@ func CheckBytes(field, value string, maxBytes int) error {
 // CheckName refuses what CheckLine does, and text in which nothing can be seen.
 func CheckName(field, value string, maxChars int) error {
 	if !strings.ContainsFunc(value, func(r rune) bool { return !unicode.In(r, unicode.White_Space, unicode.Cf) }) {
-		return Invalid(field, "is required")
+		return Invalid(field, "is required").Worded("check.required")
 	}
 	return CheckLine(field, value, maxChars)
 }
@@ -59,11 +59,11 @@ func CheckText(field, value string, maxChars int) error {
 func checkText(field, value string, maxChars int, forbidden func(rune) bool) error {
 	switch chars := utf8.RuneCountInString(value); {
 	case chars > maxChars:
-		return Invalid(field, "must be at most %d characters, not %d", maxChars, chars)
+		return Invalid(field, "must be at most %d characters, not %d", maxChars, chars).Worded("check.too_long", "most", maxChars, "length", chars)
 	case !utf8.ValidString(value):
-		return Invalid(field, "must be UTF-8 text")
+		return Invalid(field, "must be UTF-8 text").Worded("check.encoding")
 	case strings.ContainsFunc(value, forbidden):
-		return Invalid(field, "must not hold control characters")
+		return Invalid(field, "must not hold control characters").Worded("check.control")
 	}
 	return nil
 }

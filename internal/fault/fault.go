@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 )
 
 // A Code is the stable name of a refusal. Clients branch on it.
@@ -80,6 +83,10 @@ type Error struct {
 	Total       *int64 // with TotalChanged: the actual total
 	RetryAfter  time.Duration
 	Cause       error // for the log, never for the caller
+
+	// Message and Args name the same refusal in package lang, if a shopper may meet it.
+	Message string
+	Args    []any
 }
 
 // A Shortage is a line that asks for more than there is.
@@ -92,6 +99,21 @@ type Shortage struct {
 func (e *Error) Error() string { return e.Detail }
 
 func (e *Error) Unwrap() error { return e.Cause }
+
+// Worded sets the message that tells a shopper of a new refusal.
+func (e *Error) Worded(message string, args ...any) *Error {
+	e.Message, e.Args = message, args
+	return e
+}
+
+// Sentence is the detail with a capital and a full stop.
+func (e *Error) Sentence() string {
+	first, size := utf8.DecodeRuneInString(e.Detail)
+	if size == 0 {
+		return ""
+	}
+	return string(unicode.ToUpper(first)) + strings.TrimSuffix(e.Detail[size:], ".") + "."
+}
 
 // New makes a refusal with a formatted detail.
 func New(code Code, format string, args ...any) *Error {

@@ -94,7 +94,7 @@ func checkEmail(email string) error {
 		return err
 	}
 	if address, err := mail.ParseAddress(email); err != nil || address.Address != email {
-		return fault.Invalid("email", "must be an address such as name@example.com")
+		return fault.Invalid("email", "must be an address such as name@example.com").Worded("check.email")
 	}
 	return nil
 }

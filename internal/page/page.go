@@ -12,6 +12,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/shop/shop/internal/lang"
 	"github.com/shop/shop/web"
 )
 
@@ -26,6 +27,11 @@ type Set struct {
 //
 // The files are in the binary, so a fault in one is a bug, and Parse panics.
 func Parse(folder string, funcs template.FuncMap) *Set {
+	return ParseIn(lang.Get(lang.English), folder, funcs)
+}
+
+// ParseIn is Parse for pages in a language, whose functions they may call too.
+func ParseIn(l *lang.Language, folder string, funcs template.FuncMap) *Set {
 	files, err := fs.Glob(web.Files, path.Join("templates", folder, "*.html"))
 	if err != nil {
 		panic(err)
@@ -38,15 +44,29 @@ func Parse(folder string, funcs template.FuncMap) *Set {
 			pages = append(pages, file)
 		}
 	}
-	frame := template.New("layout.html").Funcs(template.FuncMap{"asset": Asset}).Funcs(funcs)
-	template.Must(frame.ParseFS(web.Files, shared...))
+	frame := template.New("layout.html").Funcs(template.FuncMap{"asset": Asset}).Funcs(l.Funcs()).Funcs(funcs)
+	for _, file := range shared {
+		parseFile(l, frame, file)
+	}
 
 	set := &Set{pages: map[string]*template.Template{}}
 	for _, file := range pages {
 		name := strings.TrimSuffix(path.Base(file), ".html")
-		set.pages[name] = template.Must(template.Must(frame.Clone()).ParseFS(web.Files, file))
+		set.pages[name] = template.Must(frame.Clone())
+		parseFile(l, set.pages[name], file)
 	}
 	return set
+}
+
+func parseFile(l *lang.Language, into *template.Template, file string) {
+	source, err := web.Files.ReadFile(file)
+	if err != nil {
+		panic(err)
+	}
+	if name := path.Base(file); name != into.Name() {
+		into = into.New(name)
+	}
+	template.Must(into.Parse(l.Inline(string(source))))
 }
 
 // Render answers with the page name.html in its frame.

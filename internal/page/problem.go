@@ -5,13 +5,11 @@ import (
 	"math"
 	"net/http"
 	"strconv"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/gin-gonic/gin"
 
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/lang"
 	"github.com/shop/shop/internal/store"
 )
 
@@ -23,13 +21,20 @@ type Problem struct {
 	Message string // a sentence
 }
 
-// Explain puts any error into words that are safe to show, after Refusal has dealt with it.
+// Explain puts any error into English words that are safe to show, after Refusal has dealt with it.
 func Explain(c *gin.Context, err error) Problem {
 	refusal := Refusal(c, err, "page failed")
-	problem := Problem{Status: refusal.Code.Status(), Code: refusal.Code, Field: refusal.Field, Message: sentence(refusal.Detail)}
+	problem := Problem{Status: refusal.Code.Status(), Code: refusal.Code, Field: refusal.Field, Message: refusal.Sentence()}
 	if problem.Status == http.StatusServiceUnavailable {
-		problem.Message = "The shop is very busy. Please try again in a moment."
+		problem.Message = lang.Get(lang.English).Explain(refusal)
 	}
+	return problem
+}
+
+// ExplainIn is Explain for a shopper.
+func ExplainIn(l *lang.Language, c *gin.Context, err error) Problem {
+	problem := Explain(c, err)
+	problem.Message = l.Explain(store.Refusal(err))
 	return problem
 }
 
@@ -45,12 +50,4 @@ func Refusal(c *gin.Context, err error, logAs string) *fault.Error {
 		slog.ErrorContext(ctx, logAs, "route", c.FullPath(), "code", refusal.Code, "error", refusal.Cause)
 	}
 	return refusal
-}
-
-func sentence(detail string) string {
-	first, size := utf8.DecodeRuneInString(detail)
-	if size == 0 {
-		return ""
-	}
-	return string(unicode.ToUpper(first)) + strings.TrimSuffix(detail[size:], ".") + "."
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/lang"
 )
 
 // MaxForm is a body limit that suits any form without a file.
@@ -39,7 +40,7 @@ func Protect(maxBytes int64, refuse func(*gin.Context, error)) gin.HandlerFunc {
 		SetHeaders(c)
 		var err error
 		if origins.Check(c.Request) != nil {
-			err = fault.New(fault.Forbidden, "this form was sent from another site; open the page here and try again")
+			err = lang.Refusal(fault.Forbidden, "form.other_site")
 		} else if c.Request.Method == http.MethodPost {
 			err = readForm(c, maxBytes)
 		}
@@ -67,13 +68,13 @@ func readForm(c *gin.Context, maxBytes int64) error {
 		return errTooLarge(maxBytes)
 	}
 	if err != nil {
-		return fault.New(fault.InvalidRequest, "the form could not be read; reload the page and try again")
+		return lang.Refusal(fault.InvalidRequest, "form.unreadable")
 	}
 	return nil
 }
 
 func errTooLarge(maxBytes int64) error {
-	return fault.New(fault.TooLarge, "the form is larger than %d KiB", maxBytes>>10)
+	return lang.Refusal(fault.TooLarge, "form.too_large", "size", maxBytes>>10)
 }
 
 // Redirect sends the browser on to a page, after a form.

@@ -26,7 +26,7 @@ func Normalize(phone string) (string, error) {
 	normal := e164(phone)
 	// Parsing drops one trunk prefix. A number that has another would change each time it came by.
 	if normal == "" || normal != phone && e164(normal) != normal {
-		return "", fault.Invalid("phone", "must be a full number with its country code, such as +44 7700 900123")
+		return "", fault.Invalid("phone", "must be a full number with its country code, such as +44 7700 900123").Worded("sign_in.bad_phone")
 	}
 	return normal, nil
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/lang"
 	"github.com/shop/shop/internal/merge"
 	"github.com/shop/shop/internal/money"
 	"github.com/shop/shop/internal/store"
@@ -37,6 +38,8 @@ type Settings struct {
 	PaymentInstructions string         `json:"payment_instructions"`
 	// PaymentLink is a URL in which {id}, {total} and {total_minor} stand for the order's.
 	PaymentLink string `json:"payment_link"`
+	// Language is the code of the language that shoppers read.
+	Language string `json:"language"`
 	// Demo marks a database that holds the demo shop and nothing real.
 	Demo bool `json:"demo"`
 }
@@ -48,6 +51,7 @@ var Fields = merge.Fields[Settings]{
 	merge.NewField("hold", "Time to pay", func(s *Settings) *int64 { return &s.HoldSeconds }),
 	merge.NewField("payment_instructions", "Payment instructions", func(s *Settings) *string { return &s.PaymentInstructions }),
 	merge.NewField("payment_link", "Payment link", func(s *Settings) *string { return &s.PaymentLink }),
+	merge.NewField("language", "Language", func(s *Settings) *string { return &s.Language }),
 }
 
 // How long an order's stock may wait for payment.
@@ -56,10 +60,13 @@ const (
 	MaxHold     = 7 * 24 * time.Hour
 )
 
-var defaults = Settings{Name: "Shop", Currency: "USD", HoldSeconds: int64(DefaultHold / time.Second)}
+var defaults = Settings{Name: "Shop", Currency: "USD", Language: lang.English, HoldSeconds: int64(DefaultHold / time.Second)}
 
 // Hold is how long an order's stock waits for payment.
 func (s Settings) Hold() time.Duration { return time.Duration(s.HoldSeconds) * time.Second }
+
+// Lang is the language that shoppers read.
+func (s Settings) Lang() *lang.Language { return lang.Get(s.Language) }
 
 // PaymentURL fills in the payment link for one order. It is empty if there is no link.
 func (s Settings) PaymentURL(orderID string, total int64) string {
@@ -69,6 +76,9 @@ func (s Settings) PaymentURL(orderID string, total int64) string {
 func (s Settings) check() error {
 	if _, err := money.ParseCurrency(string(s.Currency)); err != nil {
 		return fault.Invalid("currency", "must be a three-letter code such as USD or EUR")
+	}
+	if s.Lang().Code != s.Language {
+		return fault.Invalid("language", "must be one of %s", strings.Join(lang.Codes(), ", "))
 	}
 	if link, err := url.Parse(s.PaymentURL("id", 1)); s.PaymentLink != "" && (err != nil || link.Scheme != "https" || link.Host == "") {
 		return fault.Invalid("payment_link", "must start with https://")

@@ -21,15 +21,15 @@ type Caps struct {
 type quota struct {
 	name    string
 	most    int64
-	refusal string
+	refusal string // a message, if a shopper may be refused
 }
 
 func (c Caps) phone(phone string) quota {
-	return quota{"phone:" + phone, c.CodesPerPhone, "this phone has had all its codes for today; try again tomorrow"}
+	return quota{"phone:" + phone, c.CodesPerPhone, "code.cap_phone"}
 }
 
 func (c Caps) network(n Network) quota {
-	return quota{n.Name, c.CodesPerAddress * int64(n.Visitors), "too many codes were asked for from your network today; try again tomorrow"}
+	return quota{n.Name, c.CodesPerAddress * int64(n.Visitors), "code.cap_network"}
 }
 
 // share is the third of a phone's codes that one network may ask for, so that a stranger leaves its owner some.
@@ -38,11 +38,11 @@ func (c Caps) share(phone string, n Network) quota {
 }
 
 func (c Caps) shop() quota {
-	return quota{"codes", c.CodesPerShop, "the shop has sent all its codes for today; try again tomorrow"}
+	return quota{"codes", c.CodesPerShop, "code.cap_shop"}
 }
 
 func (c Caps) notices() quota {
-	return quota{"notices", c.Notices, "the shop had sent all its notices for the day"}
+	return quota{name: "notices", most: c.Notices}
 }
 
 // A Network is a range of addresses, which gets the allowance of so many visitors.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/lang"
 	"github.com/shop/shop/internal/outbox"
 	"github.com/shop/shop/internal/phone"
 	"github.com/shop/shop/internal/store"
@@ -83,9 +84,9 @@ func (s *Service) allowedPhone(number string) (string, error) {
 	case err != nil || s.countries.Allow(number):
 		return number, err
 	case phone.Premium(number):
-		return "", fault.Invalid("phone", "is a premium-rate number, which this shop does not send texts to")
+		return "", fault.Invalid("phone", "is a premium-rate number, which this shop does not send texts to").Worded("sign_in.premium")
 	default:
-		return "", fault.Invalid("phone", "is in a country that this shop does not send texts to")
+		return "", fault.Invalid("phone", "is in a country that this shop does not send texts to").Worded("sign_in.country")
 	}
 }
 
@@ -147,9 +148,9 @@ func (s *Service) issue(ctx context.Context, tx *store.Tx, forUpdate bool, strat
 }
 
 func (s *Service) queue(ctx context.Context, tx *store.Tx, receipt *Receipt) error {
-	text := fmt.Sprintf("%sYour sign-in code is %s. It works for %d minutes. Do not share it.", s.signature(), receipt.Code, CodeLife/time.Minute)
+	text := s.body("sms.code", "code", receipt.Code, "time", s.language().Duration(CodeLife))
 	return s.outbox.Add(ctx, tx, outbox.Codes, outbox.Message{
-		ID: receipt.MessageID, Kind: KindCode, Recipient: receipt.Phone, Body: []byte(text), Life: CodeLife,
+		ID: receipt.MessageID, Kind: KindCode, Recipient: receipt.Phone, Body: text, Life: CodeLife,
 	})
 }
 
@@ -173,25 +174,27 @@ func latestAfterCoolDown(ctx context.Context, q *dbgen.Queries, phone string, as
 		return latest, err
 	}
 	wait := wholeSeconds(min(CoolDown-latest.age(), CoolDown))
-	detail := "a code for this phone has just been asked for elsewhere, and works only there; ask again in %d s"
+	message := "code.wait_elsewhere"
 	if latest.Asker == asker.Browser {
 		own, err := ownCode(ctx, q, phone, asker)
 		if err != nil {
 			return latest, err
 		}
-		detail = coolDownDetails[own.state()]
+		message = coolDownMessages[own.state()]
 	}
-	return latest, tooSoon(wait, fmt.Sprintf(detail, wait/time.Second))
+	return latest, tooSoon(wait, message, "seconds", int64(wait/time.Second))
 }
 
-var coolDownDetails = map[CodeState]string{
-	Usable:      "this phone has just been sent a code; use that one, or ask again in %d s",
-	Undelivered: "the text with the last code could not be sent; check the number, and ask again in %d s",
-	Spent:       "the last code no longer works; ask again in %d s",
+var coolDownMessages = map[CodeState]string{
+	Usable:      "code.wait_usable",
+	Undelivered: "code.wait_undelivered",
+	Spent:       "code.wait_spent",
 }
 
-func tooSoon(wait time.Duration, detail string) *fault.Error {
-	return &fault.Error{Code: fault.TooSoon, Detail: detail, RetryAfter: wait}
+func tooSoon(wait time.Duration, message string, args ...any) *fault.Error {
+	refusal := lang.Refusal(fault.TooSoon, message, args...)
+	refusal.RetryAfter = wait
+	return refusal
 }
 
 func wholeSeconds(d time.Duration) time.Duration { return (d + time.Second - 1).Truncate(time.Second) }

@@ -22,9 +22,9 @@ type Notice struct {
 
 // noticeTexts has the events that a buyer is told of. The event is also the message's kind.
 var noticeTexts = map[string]string{
-	"paid":     "%sWe have your payment for order %s. Thank you.",
-	"shipped":  "%sYour order %s is on its way.",
-	"refunded": "%sYour order %s has been refunded.",
+	"paid":     "sms.paid",
+	"shipped":  "sms.shipped",
+	"refunded": "sms.refunded",
 }
 
 // NoticeEvents lists the events that a buyer is told of.
@@ -39,7 +39,6 @@ func (s *Service) Notify(ctx context.Context, tx *store.Tx, notices []Notice) er
 	var rows []dbgen.SMSNoticeInsertParams
 	var messages []outbox.Message
 	var refunded []string
-	signature := s.signature()
 	for _, n := range notices {
 		text, wanted := noticeTexts[n.Event]
 		if !wanted || n.Phone == "" || !s.countries.Allow(n.Phone) {
@@ -50,7 +49,7 @@ func (s *Service) Notify(ctx context.Context, tx *store.Tx, notices []Notice) er
 		}
 		id := outbox.NewID()
 		rows = append(rows, dbgen.SMSNoticeInsertParams{OrderID: n.OrderID, Event: n.Event, MessageID: id})
-		messages = append(messages, outbox.Message{ID: id, Kind: n.Event, Recipient: n.Phone, Body: fmt.Appendf(nil, text, signature, n.OrderID)})
+		messages = append(messages, outbox.Message{ID: id, Kind: n.Event, Recipient: n.Phone, Body: s.body(text, "id", n.OrderID)})
 	}
 	inserted, err := store.WriteRows(ctx, tx.Conn(), (*dbgen.Queries).SMSNoticeInsert, rows)
 	if err == nil && inserted < int64(len(rows)) {
@@ -99,7 +98,7 @@ func (s *Service) sendNotice(ctx context.Context, m outbox.Message) error {
 		err = quota.take(ctx, s.db.Queries, now)
 	}
 	if fault.CodeOf(err) == fault.TooSoon {
-		return &outbox.Failure{Kind: outbox.Permanent, Why: quota.refusal}
+		return &outbox.Failure{Kind: outbox.Permanent, Why: "the shop had sent all its notices for the day"}
 	} else if err != nil {
 		return errNoDatabase
 	}

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/lang"
 	"github.com/shop/shop/internal/outbox"
 	"github.com/shop/shop/internal/phone"
 	"github.com/shop/shop/internal/store"
@@ -22,6 +23,8 @@ type Config struct {
 	ShowCodes bool
 	// ShopName says who is writing. It is optional.
 	ShopName func() string
+	// Language is that of the texts. Without it, they are in English.
+	Language func() *lang.Language
 }
 
 // A Service sends texts and checks sign-in codes.
@@ -80,10 +83,18 @@ func (s *Service) Prune(ctx context.Context) error {
 	)
 }
 
-// signature starts a text with the shop's name.
-func (s *Service) signature() string {
-	if s.config.ShopName == nil {
-		return ""
+func (s *Service) language() *lang.Language {
+	if s.config.Language == nil {
+		return lang.Get(lang.English)
 	}
-	return s.config.ShopName() + ": "
+	return s.config.Language()
+}
+
+// body writes a message as a text, which starts with the shop's name.
+func (s *Service) body(key string, args ...any) []byte {
+	text := s.language().Text(key, args...)
+	if s.config.ShopName != nil {
+		text = s.config.ShopName() + ": " + text
+	}
+	return []byte(text)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/lang"
 	"github.com/shop/shop/internal/phone"
 )
 
@@ -63,7 +64,7 @@ func (s *Service) Verify(ctx context.Context, number, code string, asker Asker) 
 	if err := fault.CheckName("code", code, 64); err != nil {
 		return err
 	}
-	wrong := fault.New(fault.WrongCode, "the code is wrong, used or too old; check it, or ask for a new one")
+	wrong := lang.Refusal(fault.WrongCode, "code.wrong")
 	latest, err := ownCode(ctx, s.db.Queries, number, asker)
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/lang"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/sms"
 )
@@ -64,7 +65,9 @@ func (o *orderRate) take(caps []order.HoldCap, now time.Time) (giveBack func(), 
 	placed := o.placed
 	for _, c := range caps {
 		if placed[c.Holder] >= c.Max*ordersPerHold {
-			return nil, &fault.Error{Code: fault.TooSoon, RetryAfter: o.ends.Sub(now), Detail: "too many orders have come from you or your network in the last hour; try again later"}
+			refusal := lang.Refusal(fault.TooSoon, "checkout.too_many")
+			refusal.RetryAfter = o.ends.Sub(now)
+			return nil, refusal
 		}
 	}
 	for _, c := range caps {

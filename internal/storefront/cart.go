@@ -110,7 +110,7 @@ func decodeCart(text string) cart {
 func parseQuantity(text string, least int64) (int64, error) {
 	quantity, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
 	if err != nil || quantity < least || quantity > order.MaxQuantity {
-		return 0, fault.Invalid("quantity", "must be a whole number from %d to %d", least, order.MaxQuantity)
+		return 0, fault.Invalid("quantity", "must be a whole number from %d to %d", least, order.MaxQuantity).Worded("cart.bad_quantity", "least", least, "most", order.MaxQuantity)
 	}
 	return quantity, nil
 }

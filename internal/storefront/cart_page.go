@@ -1,13 +1,11 @@
 package storefront
 
 import (
-	"context"
-	"fmt"
 	"strconv"
 
 	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/fault"
-	"github.com/shop/shop/internal/money"
+	"github.com/shop/shop/internal/lang"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/page"
 	"github.com/shop/shop/internal/stock"
@@ -77,14 +75,14 @@ func (s *Storefront) reviewCart(r *request, lines []order.Line) (cartPage, error
 		it := item{Offer: catalog.Offer{SKU: line.SKU, Name: line.SKU}, Quantity: line.Quantity}
 		if !check.Obstacles.Has(order.NotSold) {
 			line.Price = check.Price
-			it = itemOf(line, offers[line.SKU], data.Currency)
+			it = data.itemOf(line, offers[line.SKU])
 		}
 		if check.Obstacles.Has(order.TotalTooLarge) {
 			it.Amount = ""
 		}
-		it.Problem, it.Fewer = lineProblem(check), min(line.Quantity-1, check.Stock)
+		it.Problem, it.Fewer = lineProblem(r.lang, check), min(line.Quantity-1, check.Stock)
 		if it.Problem == "" && check.Obstacles.Has(order.NeedsSignIn) && !data.CanSignIn {
-			it.Problem = "This needs a sign-in, which the shop does not offer at the moment."
+			it.Problem = r.lang.Text("line.no_sign_in")
 		} else if check.Obstacles.Has(order.OverLimit|order.NotEnoughStock) && !check.Obstacles.Has(order.NotYetOnSale) {
 			it.Most = check.Most
 		}
@@ -95,32 +93,32 @@ func (s *Storefront) reviewCart(r *request, lines []order.Line) (cartPage, error
 		data.HasProblems = data.HasProblems || it.Problem != ""
 		data.NeedsSignIn = data.NeedsSignIn || check.Obstacles.Has(order.NeedsSignIn)
 	}
-	data.Total, data.RawTotal = data.Currency.Format(total), strconv.FormatInt(total, 10)
+	data.Total, data.RawTotal = data.money(total), strconv.FormatInt(total, 10)
 	return data, nil
 }
 
 // lineProblem tells the shopper why a line cannot be ordered. It ignores a missing sign-in, which checkout asks for.
-func lineProblem(check order.LineCheck) string {
+func lineProblem(l *lang.Language, check order.LineCheck) string {
 	switch found := check.Obstacles; {
 	case found.Has(order.NotSold):
-		return "No longer for sale."
+		return l.Text("line.not_sold")
 	case found.Has(order.TotalTooLarge):
-		return "This comes to more than one order can."
+		return l.Text("line.too_large")
 	case found.Has(order.NotYetOnSale):
-		return "Not on sale yet."
+		return l.Text("line.not_yet")
 	case found.Has(order.NotEnoughStock) && check.Stock == 0:
-		return "Sold out."
+		return l.Text("line.sold_out")
 	case found.Has(order.OverLimit):
-		return fmt.Sprintf("Limited to %d per customer.", check.Limit)
+		return l.Text("product.limit", "limit", check.Limit)
 	case found.Has(order.NotEnoughStock):
-		return fmt.Sprintf("Only %d left.", check.Stock)
+		return l.Text("line.left", "stock", check.Stock)
 	default:
 		return ""
 	}
 }
 
-func itemOf(line order.Line, offer catalog.Offer, currency money.Currency) item {
-	return item{Offer: offer, Quantity: line.Quantity, Price: currency.Format(line.Price), Amount: currency.Format(line.Price * line.Quantity)}
+func (f frame) itemOf(line order.Line, offer catalog.Offer) item {
+	return item{Offer: offer, Quantity: line.Quantity, Price: f.money(line.Price), Amount: f.money(line.Price * line.Quantity)}
 }
 
 func skusOf(lines []order.Line) []string {
@@ -138,7 +136,7 @@ func (s *Storefront) addToCart(r *request) error {
 		err = s.setQuantity(r, sku, r.cart.quantity(sku)+quantity)
 	}
 	if err != nil {
-		return s.renderProduct(r, sku, page.Explain(r.Context, err))
+		return s.renderProduct(r, sku, r.explain(err))
 	}
 	page.Redirect(r.Context, "/cart")
 	return nil
@@ -150,7 +148,7 @@ func (s *Storefront) setInCart(r *request) error {
 		err = s.setQuantity(r, r.form("sku"), quantity)
 	}
 	if err != nil {
-		return s.renderCart(r, page.Explain(r.Context, err))
+		return s.renderCart(r, r.explain(err))
 	}
 	page.Redirect(r.Context, "/cart")
 	return nil
@@ -160,7 +158,7 @@ func (s *Storefront) setInCart(r *request) error {
 func (s *Storefront) setQuantity(r *request, sku string, quantity int64) error {
 	next := r.cart.with(sku, quantity)
 	if quantity > r.cart.quantity(sku) {
-		if err := s.checkMore(r.ctx, next, sku); err != nil {
+		if err := s.checkMore(r, next, sku); err != nil {
 			return err
 		}
 	}
@@ -169,16 +167,16 @@ func (s *Storefront) setQuantity(r *request, sku string, quantity int64) error {
 	return nil
 }
 
-func (s *Storefront) checkMore(ctx context.Context, c cart, sku string) error {
-	_, listing, err := s.listing(ctx, sku)
+func (s *Storefront) checkMore(r *request, c cart, sku string) error {
+	_, listing, err := s.listing(r.ctx, sku)
 	if err != nil {
 		return err
 	}
 	// Only the product's own group bears on its line.
 	terms := func(sku string) (stock.Terms, bool) { offer, ok := listing.Find(sku); return offer.Terms, ok }
 	for line, check := range order.CheckLines(c.lines, terms, order.Buyer{Storefront: true}) {
-		if why := lineProblem(check); line.SKU == sku && why != "" {
-			return fault.New(fault.OutOfStock, "that cannot go in your cart. %s", why)
+		if why := lineProblem(r.lang, check); line.SKU == sku && why != "" {
+			return lang.Refusal(fault.OutOfStock, "cart.cannot_add", "reason", why)
 		}
 	}
 	return s.checkRoom(c)
@@ -187,14 +185,14 @@ func (s *Storefront) checkMore(ctx context.Context, c cart, sku string) error {
 // checkRoom refuses a cart that has grown too large.
 func (s *Storefront) checkRoom(c cart) error {
 	if len(c.encode()) > maxCartBytes {
-		return fault.New(fault.LimitExceeded, "your cart is full; order what is in it, and then start another")
+		return lang.Refusal(fault.LimitExceeded, "cart.full")
 	}
 	return s.checkUnits(c)
 }
 
 func (s *Storefront) checkUnits(c cart) error {
 	if most := s.mostUnits(); c.units() > most {
-		return fault.New(fault.LimitExceeded, "an order can have at most %d items", most)
+		return lang.Refusal(fault.LimitExceeded, "cart.most_units", "most", most)
 	}
 	return nil
 }

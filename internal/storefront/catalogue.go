@@ -8,6 +8,7 @@ import (
 
 	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/lang"
 	"github.com/shop/shop/internal/money"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/page"
@@ -41,9 +42,9 @@ func (s *Storefront) showCatalogue(r *request) (err error) {
 	data.Search = search
 	if search == "" && after == "" {
 		// The front page is the busiest, so concurrent requests share one read and one rendering of its tiles.
-		data.tileGrid, _, err = s.fronts.Load(r.ctx, struct{}{})
+		data.tileGrid, _, err = s.fronts.Load(r.ctx, r.lang)
 	} else {
-		data.tileGrid, err = s.readGrid(r.ctx, search, after)
+		data.tileGrid, err = s.readGrid(r.ctx, r.lang, search, after)
 	}
 	if err == nil {
 		r.render("catalogue", data)
@@ -51,12 +52,17 @@ func (s *Storefront) showCatalogue(r *request) (err error) {
 	return err
 }
 
-func (s *Storefront) readFront(ctx context.Context, _ []struct{}) (map[struct{}]tileGrid, error) {
-	front, err := s.readGrid(ctx, "", "")
-	return map[struct{}]tileGrid{{}: front}, err
+func (s *Storefront) readFront(ctx context.Context, languages []*lang.Language) (fronts map[*lang.Language]tileGrid, err error) {
+	fronts = map[*lang.Language]tileGrid{}
+	for _, l := range languages { // one, but for the moment when the setting changes
+		if fronts[l], err = s.readGrid(ctx, l, "", ""); err != nil {
+			return nil, err
+		}
+	}
+	return fronts, nil
 }
 
-func (s *Storefront) readGrid(ctx context.Context, search, after string) (found tileGrid, err error) {
+func (s *Storefront) readGrid(ctx context.Context, l *lang.Language, search, after string) (found tileGrid, err error) {
 	listings, err := s.Catalog.Page(ctx, search, after, pageSize)
 	if listings.Next != "" {
 		found.NextPath = "/?" + url.Values{"q": {search}, "after": {listings.Next}}.Encode()
@@ -66,21 +72,21 @@ func (s *Storefront) readGrid(ctx context.Context, search, after string) (found 
 	}
 	tiles, currency := make([]tile, len(listings.Items)), s.Settings.Get().Currency
 	for i, listing := range listings.Items {
-		tiles[i] = tileOf(listing, currency)
+		tiles[i] = tileOf(l, listing, currency)
 	}
 	if search == "" && after == "" {
 		if found.Feature, err = s.withWholeStock(ctx, feature(tiles)); err != nil {
 			return found, err
 		}
 	}
-	found.Tiles, err = pages().Part("catalogue", "tiles", tiles)
+	found.Tiles, err = pages(l).Part("catalogue", "tiles", tiles)
 	return found, err
 }
 
-func tileOf(summary catalog.Summary, currency money.Currency) tile {
-	price := currency.Format(summary.LowPrice)
+func tileOf(l *lang.Language, summary catalog.Summary, currency money.Currency) tile {
+	price := l.Money(currency, summary.LowPrice)
 	if summary.HighPrice > summary.LowPrice {
-		price = "From " + price
+		price = l.Text("catalogue.from", "price", price)
 	}
 	return tile{Summary: summary, Price: price}
 }
@@ -130,7 +136,7 @@ func (s *Storefront) renderProduct(r *request, sku string, problem page.Problem)
 		return err
 	}
 	data := productPage{
-		frame: s.frame(r).with(problem, link{"/cart", "See your cart"}),
+		frame: s.frame(r).with(problem, link{"/cart", "cart.see"}),
 		Offer: offer, Options: optionRows(listing, offer), MostUnits: s.mostUnits(),
 	}
 	if offer.Limit > 0 {
@@ -148,7 +154,7 @@ func (s *Storefront) renderProduct(r *request, sku string, problem page.Problem)
 func (s *Storefront) listing(ctx context.Context, sku string) (catalog.Offer, catalog.Listing, error) {
 	offer, listing, err := s.Catalog.Listing(ctx, sku)
 	if fault.CodeOf(err) == fault.NotFound {
-		err = fault.New(fault.NotFound, "the shop does not sell this product")
+		err = lang.Refusal(fault.NotFound, "product.unknown")
 	}
 	return offer, listing, err
 }

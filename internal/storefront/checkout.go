@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/lang"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/page"
 )
@@ -56,7 +57,7 @@ func (s *Storefront) placeOrder(r *request) error {
 		return err
 	}
 	if err := s.checkUnits(ordered); err != nil {
-		return s.renderCart(r, page.Explain(r.Context, err))
+		return s.renderCart(r, r.explain(err))
 	}
 	form := postedContact(r)
 	placed, err := s.place(r, ordered, form)
@@ -69,7 +70,7 @@ func (s *Storefront) placeOrder(r *request) error {
 		}
 	}
 	if errors.Is(err, errShopperChanged) && r.cart.key != ordered.key {
-		return s.renderCart(r, page.Explain(r.Context, errCheckoutClosed))
+		return s.renderCart(r, r.explain(errCheckoutClosed))
 	}
 	if err != nil {
 		return s.refuseOrder(r, ordered, form, err)
@@ -86,11 +87,11 @@ func (s *Storefront) placeOrder(r *request) error {
 
 // A key makes one order for each customer, so a form that was shown to one is never placed for another.
 var (
-	errShopperChanged = fault.New(fault.Stale, "you have signed in or out since this page was opened; check the order, and place it again")
-	errCheckoutClosed = fault.New(fault.Stale, "that checkout was opened before you signed in or out, and its cart has been ordered or emptied; nothing more was ordered")
+	errShopperChanged = lang.Refusal(fault.Stale, "checkout.shopper_changed")
+	errCheckoutClosed = lang.Refusal(fault.Stale, "checkout.closed")
 )
 
-var errIncomplete = fault.New(fault.InvalidRequest, "the form is incomplete; go to your cart and check out again")
+var errIncomplete = lang.Refusal(fault.InvalidRequest, "checkout.incomplete")
 
 func postedCart(r *request) (cart, error) {
 	skus, quantities := r.Request.PostForm["sku"], r.Request.PostForm["quantity"]
@@ -110,7 +111,7 @@ func postedCart(r *request) (cart, error) {
 
 func (s *Storefront) place(r *request, ordered cart, form contactForm) (order.Placed, error) {
 	if r.guest == "" {
-		return order.Placed{}, fault.New(fault.InvalidRequest, "the shop needs cookies to know that an order is yours; allow them and try again")
+		return order.Placed{}, lang.Refusal(fault.InvalidRequest, "checkout.cookies")
 	}
 	phone, err := r.signedIn()
 	if err := cmp.Or(err, form.check()); err != nil {
@@ -151,7 +152,7 @@ func (s *Storefront) place(r *request, ordered cart, form contactForm) (order.Pl
 func (f contactForm) check() error {
 	var noAddress error
 	if f.Address == "" {
-		noAddress = fault.Invalid("address", "is required")
+		noAddress = fault.Invalid("address", "is required").Worded("check.required")
 	}
 	return cmp.Or(
 		fault.CheckName("name", f.Name, order.MaxText),

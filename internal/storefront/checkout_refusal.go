@@ -3,7 +3,6 @@ package storefront
 import (
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"net/http"
 
 	"github.com/shop/shop/internal/catalog"
@@ -56,40 +55,40 @@ func (p *cartPage) markOverLimit(limit *order.LimitError) string {
 	name := limit.SKU
 	for i := range p.Items {
 		if it := &p.Items[i]; it.SKU == limit.SKU {
-			name, it.Most, it.Problem = it.Name, limit.Most, lineProblem(order.LineCheck{Terms: it.Terms, Obstacles: order.OverLimit})
+			name, it.Most, it.Problem = it.Name, limit.Most, lineProblem(p.lang, order.LineCheck{Terms: it.Terms, Obstacles: order.OverLimit})
 		}
 	}
-	return fmt.Sprintf("With what you have ordered before, %s is over the limit per customer. Nothing was ordered.", name)
+	return p.lang.Text("checkout.over_limit", "name", name)
 }
 
-var toCart, toOrders = link{"/cart", "Change your cart"}, link{"/orders", "See your orders"}
+var toCart, toOrders = link{"/cart", "cart.change"}, link{"/orders", "orders.see"}
 
 // explainOrder puts the pipeline's refusals, which are written for programmers, into a shopper's words.
 func explainOrder(r *request, refusal error) (page.Problem, link) {
-	problem := page.Explain(r.Context, refusal)
+	problem := r.explain(refusal)
 	say := func(message string, remedy link) (page.Problem, link) {
-		problem.Message = message
+		problem.Message = r.lang.Text(message)
 		return problem, remedy
 	}
 	switch problem.Code {
 	case fault.OutOfStock:
-		return say("Sorry, others were quicker, and there is not enough left. Nothing was ordered.", toCart)
+		return say("checkout.out_of_stock", toCart)
 	case fault.TotalChanged:
-		return say("A price has changed since you opened this page. Nothing was ordered. Check the new total, and place the order again if you agree.", link{})
+		return say("checkout.total_changed", link{})
 	case fault.UnknownSKU:
-		return say("Sorry, something in your cart is no longer for sale. Nothing was ordered.", toCart)
+		return say("checkout.not_sold", toCart)
 	case fault.NotOnSale:
-		return say("Something in your cart is not on sale yet. Nothing was ordered.", toCart)
+		return say("checkout.not_yet", toCart)
 	case fault.Unauthorized:
 		problem.Status = http.StatusForbidden
-		return say("A limited product is in your cart, and those are not sold to guests.", link{signInToCheckOut, "Sign in"})
+		return say("checkout.no_guests", link{signInToCheckOut, "sign_in.title"})
 	case fault.IdempotencyMismatch:
-		return say("You have ordered this cart already, with other details. Placing it again makes a second order.", toOrders)
+		return say("checkout.ordered_already", toOrders)
 	case fault.Busy, fault.Unavailable:
-		return say("The shop is very busy, and could not confirm your order. Place it again: you will not get two.", link{})
+		return say("checkout.busy", link{})
 	case fault.LimitExceeded:
 		if problem.Field == "holds" {
-			return say("Too many orders from you or your network are waiting to be paid. Pay or cancel one first, or try again later.", toOrders)
+			return say("checkout.too_many_holds", toOrders)
 		}
 		return problem, toCart
 	default:

@@ -2,18 +2,19 @@ package storefront
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
 	"net/url"
 	"time"
 
 	"github.com/shop/shop/internal/catalog"
+	"github.com/shop/shop/internal/lang"
 	"github.com/shop/shop/internal/money"
 	"github.com/shop/shop/internal/page"
 )
 
 // A frame is what every page shows around its own part.
 type frame struct {
+	lang      *lang.Language
 	Shop      string
 	Currency  money.Currency
 	Hold      time.Duration
@@ -27,12 +28,15 @@ type frame struct {
 	Remedy  link
 }
 
+// A link's Label is a message.
 type link struct{ Path, Label string }
 
 // A view is a page's data, which embeds a frame.
 type view interface{ status() int }
 
 func (f frame) status() int { return cmp.Or(f.Problem.Status, http.StatusOK) }
+
+func (f frame) money(minor int64) string { return f.lang.Money(f.Currency, minor) }
 
 func (f frame) with(problem page.Problem, remedy link) frame {
 	f.Problem, f.Remedy = problem, remedy
@@ -46,21 +50,24 @@ func (s *Storefront) frame(r *request) frame {
 		phone, _ = r.signedIn() // a handler that needs the phone calls signedIn itself, and gets the error
 	}
 	return frame{
-		Shop: values.Name, Currency: values.Currency, Hold: s.Hold(),
+		lang: r.lang, Shop: values.Name, Currency: values.Currency, Hold: s.Hold(),
 		Demo: s.Demo, CanSignIn: s.SMS.Enabled(), Phone: phone, CartUnits: r.cart.units(),
 	}
 }
 
 func (r *request) render(name string, data view) {
-	pages().Render(r.Context, data.status(), name, data)
+	pages(r.lang).Render(r.Context, data.status(), name, data)
 }
+
+// explain puts an error into the shopper's words.
+func (r *request) explain(err error) page.Problem { return page.ExplainIn(r.lang, r.Context, err) }
 
 // polled reports whether the page's script is asking for its live parts alone.
 func (r *request) polled() bool { return r.Query("live") != "" }
 
 func (r *request) renderLive(name string, data view) {
 	if r.polled() {
-		pages().RenderPart(r.Context, data.status(), name, "live", data)
+		pages(r.lang).RenderPart(r.Context, data.status(), name, "live", data)
 	} else {
 		r.render(name, data)
 	}
@@ -71,21 +78,3 @@ func productPath(sku string) string { return "/product?sku=" + url.QueryEscape(s
 
 // scarce reports whether so little is left that the page should say so loudly.
 func scarce(stock int64) bool { return stock <= catalog.Scarce }
-
-// roughDuration writes a duration in one unit, rounded down.
-func roughDuration(d time.Duration) string {
-	const day = 24 * time.Hour
-	count, unit := max(d, 0)/time.Second, "second"
-	switch {
-	case d >= 2*day:
-		count, unit = d/day, "day"
-	case d >= 2*time.Hour || d == time.Hour:
-		count, unit = d/time.Hour, "hour"
-	case d >= 2*time.Minute || d == time.Minute:
-		count, unit = d/time.Minute, "minute"
-	}
-	if count != 1 {
-		unit += "s"
-	}
-	return fmt.Sprintf("%d %s", count, unit)
-}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/lang"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/page"
 )
@@ -22,7 +23,7 @@ type receipt struct {
 }
 
 func (f frame) receipt(o order.Order) receipt {
-	return receipt{ID: o.ID, Status: o.Status, NeedsRefund: o.NeedsRefund, PlacedAt: o.CreatedAt, Total: f.Currency.Format(o.Total)}
+	return receipt{ID: o.ID, Status: o.Status, NeedsRefund: o.NeedsRefund, PlacedAt: o.CreatedAt, Total: f.money(o.Total)}
 }
 
 type orderPage struct {
@@ -42,7 +43,7 @@ func (s *Storefront) ownOrder(r *request) (order.Order, error) {
 		own, err = r.is(o.Customer)
 	}
 	if !own && (err == nil || fault.CodeOf(err) == fault.NotFound) {
-		err = fault.New(fault.NotFound, "you have no such order here; sign in, or use the browser that you ordered in")
+		err = lang.Refusal(fault.NotFound, "order.unknown")
 	}
 	return o, err
 }
@@ -65,7 +66,7 @@ func (s *Storefront) renderOrder(r *request, problem page.Problem) error {
 			return err
 		}
 		for _, line := range o.Lines {
-			data.Items = append(data.Items, itemOf(line, offers[line.SKU], f.Currency))
+			data.Items = append(data.Items, f.itemOf(line, offers[line.SKU]))
 		}
 	}
 	r.renderLive("order", data)
@@ -80,9 +81,9 @@ func (s *Storefront) step(step order.Step) handler {
 			return err
 		}
 		if _, err := s.Orders.Apply(r.ctx, order.Change{ID: o.ID, Step: step, Actor: "shopper"}); err != nil {
-			problem := page.Explain(r.Context, err)
+			problem := r.explain(err)
 			if problem.Status == http.StatusConflict {
-				problem.Message = "That is no longer possible: the order has moved on."
+				problem.Message = r.lang.Text("order.moved_on")
 			}
 			return s.renderOrder(r, problem)
 		}
@@ -105,7 +106,7 @@ func (s *Storefront) orderAgain(r *request) error {
 		next = next.with(line.SKU, max(line.Quantity, next.quantity(line.SKU)))
 	}
 	if err := s.checkRoom(next); err != nil {
-		return s.renderOrder(r, page.Explain(r.Context, err))
+		return s.renderOrder(r, r.explain(err))
 	}
 	r.ensureGuest()
 	r.saveCart(next)

@@ -11,6 +11,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/shop/shop/internal/auth"
+	"github.com/shop/shop/internal/lang"
 	"github.com/shop/shop/internal/page"
 	phones "github.com/shop/shop/internal/phone"
 )
@@ -28,6 +29,7 @@ const minToken = 16
 type request struct {
 	*gin.Context
 	ctx      context.Context
+	lang     *lang.Language
 	sessions *auth.Sessions
 	cart     cart
 	guest    string // a customer, or "" for a visitor who has never had a cart
@@ -36,7 +38,7 @@ type request struct {
 }
 
 func (s *Storefront) newRequest(c *gin.Context) *request {
-	r := &request{Context: c, ctx: c.Request.Context(), sessions: s.Sessions, cart: decodeCart(cartCookie.Get(c)), session: sessionCookie.Get(c)}
+	r := &request{Context: c, ctx: c.Request.Context(), lang: s.Settings.Get().Lang(), sessions: s.Sessions, cart: decodeCart(cartCookie.Get(c)), session: sessionCookie.Get(c)}
 	if token := guestCookie.Get(c); len(token) >= minToken {
 		r.guest = auth.GuestCustomer(token)
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/lang"
 	"github.com/shop/shop/internal/page"
 	"github.com/shop/shop/internal/phone"
 	"github.com/shop/shop/internal/sms"
@@ -26,11 +27,11 @@ type signInPage struct {
 
 func (s *Storefront) renderSignIn(r *request, name, number string, err error) error {
 	if !s.SMS.Enabled() {
-		return fault.New(fault.NotConfigured, "this shop cannot send texts at the moment, so nobody can sign in or buy a limited product")
+		return lang.Refusal(fault.NotConfigured, "sign_in.off")
 	}
 	data := signInPage{frame: s.frame(r), Number: number, Next: r.next(), ForLimit: r.Query("limited") != "", CodeLife: sms.CodeLife}
 	if err != nil {
-		data.Problem = page.Explain(r.Context, err)
+		data.Problem = r.explain(err)
 	}
 	r.ensureGuest() // before the form is posted, or a double click would ask as two browsers
 	if name == "code" {

@@ -158,6 +158,7 @@ func TestAGuestsOrdersAreNotTheNextPersons(t *testing.T) {
 	path := s.buy("MUG")
 	s.post("/sign-in", "phone", phone)
 	s.get("/sign-in/code").want(http.StatusOK, "Was that you?")
+	testdb.Eventually(t, "the first code arrives", func() bool { return code.MatchString(s.get("/inbox").body) })
 	s.signIn(phone, "guest_orders", "other")
 	s.get(path).want(http.StatusNotFound)
 	s.post(path + "/cancel").want(http.StatusNotFound)

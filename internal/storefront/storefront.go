@@ -3,7 +3,6 @@
 package storefront
 
 import (
-	"html/template"
 	"net/http"
 	"sync"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/shop/shop/internal/batch"
 	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/lang"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/page"
 	"github.com/shop/shop/internal/settings"
@@ -32,15 +32,11 @@ type Storefront struct {
 	Caps        Caps
 	Demo        bool // shoppers mark their own orders paid, and anyone reads the texts
 
-	fronts       *batch.Loader[struct{}, tileGrid]
+	fronts       *batch.Loader[*lang.Language, tileGrid]
 	ordered      *batch.Loader[order.CustomerKey, order.Order]
 	rate         orderRate
 	proxyWarning sync.Once
 }
-
-var pages = sync.OnceValue(func() *page.Set {
-	return page.Parse("storefront", template.FuncMap{"productPath": productPath, "roughDuration": roughDuration, "scarce": scarce, "sized": catalog.SizedPicture})
-})
 
 // Mount adds the pages to a router.
 func (s *Storefront) Mount(router gin.IRouter) {
@@ -81,7 +77,7 @@ func (s *Storefront) Mount(router gin.IRouter) {
 // NotFound is the page for a path that nothing serves.
 func (s *Storefront) NotFound(c *gin.Context) {
 	page.SetHeaders(c)
-	s.refuse(c, fault.New(fault.NotFound, "there is no page at this address"))
+	s.refuse(c, lang.Refusal(fault.NotFound, "problem.no_page"))
 }
 
 // A handler answers, or returns an error for the problem page.
@@ -97,5 +93,5 @@ func (s *Storefront) handle(h handler) gin.HandlerFunc {
 
 func (s *Storefront) refuse(c *gin.Context, err error) {
 	r := s.newRequest(c)
-	r.render("problem", s.frame(r).with(page.Explain(c, err), link{}))
+	r.render("problem", s.frame(r).with(r.explain(err), link{}))
 }

@@ -3,6 +3,9 @@
 
 // Countdowns. The server says how long is left, so a wrong clock here does no harm.
 
+const dayUnit = document.currentScript.dataset.days;
+// English is written in many ways, so there the browser's own locale decides.
+const locale = document.documentElement.lang === "en" ? [] : document.documentElement.lang;
 const ends = new WeakMap();
 
 function clock(ms) {
@@ -10,7 +13,7 @@ function clock(ms) {
   const days = Math.floor(total / 86400);
   const parts = [Math.floor(total / 3600) % 24, Math.floor(total / 60) % 60, total % 60];
   const time = parts.slice(total < 3600 ? 1 : 0).map((n) => String(n).padStart(2, "0")).join(":");
-  return days ? `${days}d ${time}` : time;
+  return days ? `${days}${dayUnit} ${time}` : time;
 }
 
 // tick reports whether a countdown has run out.
@@ -26,7 +29,7 @@ function tick() {
     if (around) around.textContent = around.dataset.then;
   }
   for (const time of document.querySelectorAll("time[datetime]:not([data-local])")) {
-    time.textContent = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+    time.textContent = new Date(time.dateTime).toLocaleString(locale, { dateStyle: "medium", timeStyle: "short" });
     time.dataset.local = "";
   }
   return over;
