@@ -54,7 +54,7 @@ func TestBadCheckoutOrdersNothingAndKeepsTheForm(t *testing.T) {
 		shown        string
 	}{
 		{"name", "  ", 400, "Name is required"},
-		{"name", strings.Repeat("é", 200), 400, "Name must be at most"},
+		{"name", strings.Repeat("é", 256), 400, "Name must be at most"},
 		{"name", "\xff", 400, "Name must be UTF-8"},
 		{"address", "", 400, "Address is required"},
 		{"email", "", 400, "Email is required"},
