@@ -23,7 +23,7 @@ type workload struct {
 }
 
 func workloads() []workload {
-	return slices.Concat(readWorkloads(), fileWorkloads(), placeWorkloads(), nodeWorkloads(), statusWorkloads(), strategyWorkloads(), messageWorkloads(), lockWorkloads())
+	return slices.Concat(readWorkloads(), fileWorkloads(), placeWorkloads(), nodeWorkloads(), statusWorkloads(), stockWorkloads(), strategyWorkloads(), messageWorkloads(), lockWorkloads())
 }
 
 // figures are what a workload measured.

@@ -1,12 +1,15 @@
 package bench
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"strconv"
+	"time"
 
 	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/lab/load"
+	"github.com/shop/shop/internal/test/shoptest"
 )
 
 // ordering is traffic in which new customers place orders of some lines each. product names line n of order i.
@@ -27,6 +30,22 @@ func (r *fixture) ordering(lines int, product func(i, n int) string) traffic {
 
 func (r *fixture) ordersFor(sku string) traffic {
 	return r.ordering(1, func(int, int) string { return sku })
+}
+
+// startSale orders a product at full load, until end is called or the workload is over.
+func (r *fixture) startSale(sku string, node *shoptest.Process) (end func() load.Result) {
+	ctx, stop := context.WithCancel(r.Context())
+	plan := r.plan(r.ordersFor(sku), node)
+	plan.Duration = 2 * time.Minute
+	sold := make(chan load.Result, 1)
+	go func() {
+		result, _ := load.Run(ctx, plan) // it ends by being cancelled
+		sold <- result
+	}()
+	return func() load.Result {
+		stop()
+		return <-sold
+	}
 }
 
 // rangeSize is how many products sell in spread and carts, so that these ask the same of a shop of any size.

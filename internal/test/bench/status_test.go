@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"context"
 	"net/http"
 	"slices"
 	"strings"
@@ -45,21 +44,12 @@ func (r *fixture) massExpiry() figures {
 	start := time.Now()
 	node := r.serve()
 
-	ctx, stop := context.WithCancel(r.Context())
-	defer stop()
-	plan := r.plan(r.ordersFor(product), node)
-	plan.Duration = 2 * time.Minute
-	sold := make(chan load.Result, 1)
-	go func() {
-		result, _ := load.Run(ctx, plan) // it ends by being cancelled
-		sold <- result
-	}()
+	endSale := r.startSale(product, node)
 	testdb.Eventually(r, "the holds have ended", func() bool {
 		return !testdb.Value[bool](r, r.DB, "SELECT EXISTS (SELECT 1 FROM orders WHERE status = 'pending' AND expires_at < NOW(6))")
 	})
 	took := time.Since(start)
-	stop()
-	sales := <-sold
+	sales := endSale()
 	f := figures{rate: float64(r.backlog) / took.Seconds(), p50: sales.P50, p99: sales.P99, errors: sales.Errors + sales.Replies - sales.Outcomes[expected]}
 	return f.with("s", took.Seconds()).with("new-orders/s", sales.RateOf(expected))
 }

@@ -1,4 +1,4 @@
-// Package endtoend tests SMS and webhooks through whole shops, most of them real processes.
+// Package endtoend tests stock, SMS and webhooks through whole shops, most of them real processes.
 package endtoend
 
 import (

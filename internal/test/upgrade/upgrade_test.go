@@ -40,6 +40,7 @@ func TestReleasedDataOpensWhole(t *testing.T) {
 		}
 	})
 	t.Run("search", s.checkSearch)
+	t.Run("stock", s.checkStock)
 	t.Run("leases", s.checkLeases)
 	t.Run("queued messages", s.checkMessages)
 	t.Run("next steps", s.checkSteps)
