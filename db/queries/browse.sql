@@ -15,7 +15,8 @@ FROM product_edit e FORCE INDEX (product_edit_by_edition) JOIN product p ON p.sk
 WHERE e.edition > sqlc.arg(since) LIMIT ?;
 
 -- name: BrowseStockInGroups :many
-SELECT sku, stock FROM product FORCE INDEX (product_by_group) WHERE group_name IN (sqlc.slice(group_names)) AND hidden = FALSE AND stock > 0;
+SELECT sku, stock, incoming, untracked FROM product FORCE INDEX (product_by_group)
+WHERE group_name IN (sqlc.slice(group_names)) AND hidden = FALSE AND (stock > 0 OR untracked = TRUE);
 
 -- name: BrowseOffers :many
 SELECT p.sku, p.name, p.variant, p.group_name, p.price, p.stock, p.incoming, p.expected_on, p.untracked, p.hidden, p.limit_per_customer, p.sale_starts_at,

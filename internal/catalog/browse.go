@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/store"
 )
 
@@ -22,8 +23,12 @@ type Summary struct {
 	Offer
 	LowPrice, HighPrice int64
 	Variants            int
-	Stock               int64 // of all variants; past Scarce, some may be left uncounted
+	Stock               int64 // available of all variants; past Scarce, some may be left uncounted
+	Preorder            bool  // it can be bought, but no variant without waiting for a delivery
 }
+
+// Unlimited reports whether Stock is no figure to show, as when a variant is untracked.
+func (s Summary) Unlimited() bool { return s.Stock >= stock.MaxStock }
 
 // Page lists visible products by name, each group once. With a search, it lists
 // those whose name and variant hold every word, however it is typed.
@@ -53,7 +58,7 @@ func (c *Catalog) Page(ctx context.Context, search, cursor string, limit int) (s
 	return store.Page[Summary]{Items: summaries, Next: page.Next}, err
 }
 
-// summarize reads the first product of each listing, and the rest of a group only if that one is scarce.
+// summarize reads the first product of each listing, and the rest of a group only if that one is scarce or a pre-order.
 // It leaves out what was hidden since the index was read.
 func (c *Catalog) summarize(ctx context.Context, listings [][]*entry) ([]Summary, error) {
 	offers := map[string]Offer{}
@@ -65,7 +70,7 @@ func (c *Catalog) summarize(ctx context.Context, listings [][]*entry) ([]Summary
 		return nil, err
 	}
 	for _, members := range listings {
-		if len(members) > 1 && offers[members[0].sku].Stock <= Scarce {
+		if first := offers[members[0].sku]; len(members) > 1 && (first.Available() <= Scarce || first.IsPreorder(1)) {
 			scarce = append(scarce, members[0].group)
 		}
 	}
@@ -74,11 +79,11 @@ func (c *Catalog) summarize(ctx context.Context, listings [][]*entry) ([]Summary
 		return nil, err
 	}
 	for sku, offer := range offers {
-		stocks[sku] = offer.Stock
+		stocks[sku] = offer.Terms
 	}
 	leads := make([]string, len(listings))
 	for i, members := range listings {
-		leads[i] = members[max(0, slices.IndexFunc(members, func(e *entry) bool { return stocks[e.sku] > 0 }))].sku
+		leads[i] = members[max(0, slices.IndexFunc(members, func(e *entry) bool { return stocks[e.sku].Available() > 0 }))].sku
 	}
 	if err := c.addOffers(ctx, offers, leads); err != nil {
 		return nil, err
@@ -92,8 +97,9 @@ func (c *Catalog) summarize(ctx context.Context, listings [][]*entry) ([]Summary
 		lead.Picture = cmp.Or(lead.Picture, offers[firstWithPicture(members).sku].Picture)
 		s := Summary{Offer: lead, LowPrice: members[0].price, Variants: len(members)}
 		for _, e := range members {
-			s.LowPrice, s.HighPrice, s.Stock = min(s.LowPrice, e.price), max(s.HighPrice, e.price), s.Stock+stocks[e.sku]
+			s.LowPrice, s.HighPrice, s.Stock = min(s.LowPrice, e.price), max(s.HighPrice, e.price), s.Stock+stocks[e.sku].Available()
 		}
+		s.Preorder = s.Stock > 0 && !slices.ContainsFunc(members, func(e *entry) bool { return stocks[e.sku].Available() > 0 && !stocks[e.sku].IsPreorder(1) })
 		summaries = append(summaries, s)
 	}
 	return summaries, nil
@@ -114,15 +120,15 @@ func (c *Catalog) addOffers(ctx context.Context, offers map[string]Offer, skus [
 	return err
 }
 
-// stocksInGroups leaves out the products that have none.
-func (c *Catalog) stocksInGroups(ctx context.Context, groups []string) (map[string]int64, error) {
-	stocks := map[string]int64{}
+// stocksInGroups gives only the quantities of the terms, and leaves out the products that are sold out.
+func (c *Catalog) stocksInGroups(ctx context.Context, groups []string) (map[string]stock.Terms, error) {
+	stocks := map[string]stock.Terms{}
 	if len(groups) == 0 {
 		return stocks, nil
 	}
 	rows, err := c.browse.BrowseStockInGroups(ctx, groups)
 	for _, row := range rows {
-		stocks[row.SKU] = row.Stock
+		stocks[row.SKU] = stock.Terms{Stock: row.Stock, Incoming: row.Incoming, Untracked: row.Untracked}
 	}
 	return stocks, err
 }

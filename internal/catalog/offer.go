@@ -27,10 +27,10 @@ func (l Listing) Find(sku string) (Offer, bool) {
 	return Offer{}, false
 }
 
-// Stock adds up the stock of all offers.
+// Stock adds up what is available of all offers.
 func (l Listing) Stock() (units int64) {
 	for _, o := range l {
-		units += o.Stock
+		units += o.Available()
 	}
 	return units
 }

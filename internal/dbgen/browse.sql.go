@@ -291,12 +291,15 @@ func (q *Queries) BrowseOffersInGroups(ctx context.Context, groupNames []string)
 }
 
 const browseStockInGroups = `-- name: BrowseStockInGroups :many
-SELECT sku, stock FROM product FORCE INDEX (product_by_group) WHERE group_name IN (/*SLICE:group_names*/?) AND hidden = FALSE AND stock > 0
+SELECT sku, stock, incoming, untracked FROM product FORCE INDEX (product_by_group)
+WHERE group_name IN (/*SLICE:group_names*/?) AND hidden = FALSE AND (stock > 0 OR untracked = TRUE)
 `
 
 type BrowseStockInGroupsRow struct {
-	SKU   string
-	Stock int64
+	SKU       string
+	Stock     int64
+	Incoming  int64
+	Untracked bool
 }
 
 func (q *Queries) BrowseStockInGroups(ctx context.Context, groupNames []string) ([]BrowseStockInGroupsRow, error) {
@@ -318,7 +321,12 @@ func (q *Queries) BrowseStockInGroups(ctx context.Context, groupNames []string) 
 	var items []BrowseStockInGroupsRow
 	for rows.Next() {
 		var i BrowseStockInGroupsRow
-		if err := rows.Scan(&i.SKU, &i.Stock); err != nil {
+		if err := rows.Scan(
+			&i.SKU,
+			&i.Stock,
+			&i.Incoming,
+			&i.Untracked,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

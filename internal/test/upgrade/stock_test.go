@@ -20,7 +20,7 @@ func (s upgraded) checkStock(t *testing.T) {
 	}
 	for _, p := range products {
 		atMain := []api.LocationStock{{Location: "main", OnHand: p.Stock + p.Committed}}
-		if !p.Tracked || p.Incoming != 0 || p.Short != 0 || !p.ExpectedOn.IsNull() || !slices.Equal(p.Locations, atMain) {
+		if !p.Tracked || p.Incoming != 0 || p.Short != 0 || p.ExpectedOn != nil || !slices.Equal(p.Locations, atMain) {
 			t.Errorf("got %+v", p)
 		}
 	}
