@@ -37,6 +37,9 @@ func (l *Language) Money(currency money.Currency, minor int64) string {
 // Time writes a moment to the minute, in UTC.
 func (l *Language) Time(t time.Time) string { return t.UTC().Format(l.Text("time.layout")) }
 
+// Day writes a date, which has no time zone.
+func (l *Language) Day(day time.Time) string { return day.UTC().Format(l.Text("time.day_layout")) }
+
 // Duration writes a duration in one unit, rounded down.
 func (l *Language) Duration(d time.Duration) string {
 	const day = 24 * time.Hour

@@ -69,9 +69,12 @@ func (t Terms) Available() int64 {
 	return t.Stock
 }
 
+// Ready is how many units of a tracked product can be bought without waiting for a delivery.
+func (t Terms) Ready() int64 { return max(t.Stock-t.Incoming, 0) }
+
 // IsPreorder reports whether a buyer of so many units would wait for a delivery. Units on hand go to the earliest buyers.
 func (t Terms) IsPreorder(units int64) bool {
-	return !t.Untracked && t.Incoming > 0 && units > t.Stock-t.Incoming
+	return !t.Untracked && t.Incoming > 0 && units > t.Ready()
 }
 
 // StillExpected gives the day on which a delivery is expected, or zero once that day is over in every time zone.

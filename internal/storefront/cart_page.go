@@ -16,6 +16,7 @@ type item struct {
 	catalog.Offer
 	Quantity      int64
 	Price, Amount string
+	Preorder      bool   // it waits for a delivery, on ExpectedOn if that is set
 	Problem       string // why it could not be ordered just now
 	Most          int64  // with a Problem: the smaller quantity that would mend it, or 0
 	Fewer, More   int64  // the quantities that the buttons ask for; More is 0 when there can be no more
@@ -76,11 +77,12 @@ func (s *Storefront) reviewCart(r *request, lines []order.Line) (cartPage, error
 		if !check.Obstacles.Has(order.NotSold) {
 			line.Price = check.Price
 			it = data.itemOf(line, offers[line.SKU])
+			it.Preorder = check.IsPreorder(line.Quantity) && !check.Obstacles.Has(order.NotEnoughStock)
 		}
 		if check.Obstacles.Has(order.TotalTooLarge) {
 			it.Amount = ""
 		}
-		it.Problem, it.Fewer = lineProblem(r.lang, check), min(line.Quantity-1, check.Stock)
+		it.Problem, it.Fewer = lineProblem(r.lang, check), min(line.Quantity-1, check.Available())
 		if it.Problem == "" && check.Obstacles.Has(order.NeedsSignIn) && !data.CanSignIn {
 			it.Problem = r.lang.Text("line.no_sign_in")
 		} else if check.Obstacles.Has(order.OverLimit|order.NotEnoughStock) && !check.Obstacles.Has(order.NotYetOnSale) {

@@ -47,7 +47,7 @@ func similarity(values, current []string, offer catalog.Offer) (score int) {
 			score |= 2 << (len(values) - axis)
 		}
 	}
-	return score + int(min(offer.Stock, 1))
+	return score + int(min(offer.Available(), 1))
 }
 
 // splitLabels gives each offer's value on each axis. Labels that do not split alike stay whole.

@@ -16,6 +16,12 @@ var pages = lang.PerLanguage(func(l *lang.Language) *page.Set {
 		"productPath": productPath,
 		"scarce":      scarce,
 		"sized":       catalog.SizedPicture,
+		"preorder": func(expectedOn time.Time) string {
+			if expectedOn.IsZero() {
+				return l.Text("product.preorder")
+			}
+			return l.Text("product.preorder_expected", "day", l.Day(expectedOn))
+		},
 		// The page's script keeps a countdown running, and puts a moment in the shopper's time zone.
 		"countdown": func(left time.Duration) template.HTML {
 			return template.HTML(fmt.Sprintf(`<span role="timer" data-left="%d">%s</span>`, left.Milliseconds(), template.HTMLEscapeString(l.Duration(left))))
