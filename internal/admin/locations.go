@@ -35,6 +35,11 @@ func (all locations) Choices() []choice {
 	return choices
 }
 
+// Field is the input "location", with a code chosen, or none.
+func (all locations) Field(label, code string) field {
+	return field{ID: "location", Name: "location", Label: label, Value: code, Required: true, Choices: all.Choices()}
+}
+
 type locationsPage struct {
 	Locations locations
 	Form      form

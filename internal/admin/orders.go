@@ -108,7 +108,8 @@ func (a *Admin) findOrders(r *request, search string) (store.Page[order.Order], 
 
 type orderPage struct {
 	*orderRow
-	History []order.Event
+	History   []order.Event
+	Locations locations
 	// A payment was not recorded, because the order had changed. The form keeps its reference.
 	Unrecorded       bool
 	PaymentReference string
@@ -137,6 +138,9 @@ func (a *Admin) renderOrder(r *request, unrecordedPayment bool) error {
 	p := orderPage{orderRow: &rows[0], History: history, Unrecorded: unrecordedPayment}
 	if unrecordedPayment {
 		p.PaymentReference = r.posted().Get("reference")
+	}
+	if p.Locations, err = a.Inventory.Locations(r.ctx()); err != nil {
+		return err
 	}
 	r.render("order", p)
 	return nil

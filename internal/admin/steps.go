@@ -27,7 +27,7 @@ var stepTexts = map[order.Step]stepText{
 
 func (r *request) change(values url.Values) (order.Change, stepText, error) {
 	d := decoder{Values: values}
-	c := order.Change{Step: order.Step(d.Get("step")), Actor: r.Merchant.Name, Reference: d.line("reference"), Restock: d.ticked("restock")}
+	c := order.Change{Step: order.Step(d.Get("step")), Actor: r.Merchant.Name, Reference: d.line("reference"), Restock: d.ticked("restock"), Location: d.Get("location")}
 	text, ok := stepTexts[c.Step]
 	if !ok {
 		return c, text, fault.New(fault.InvalidRequest, "choose what to do with the orders")
@@ -85,6 +85,7 @@ type reviewPage struct {
 	Rows       []orderRow
 	Left       []order.Order // chosen, but the step does not apply to them
 	AnyShipped bool
+	Locations  locations
 	Back       string
 }
 
@@ -108,6 +109,9 @@ func (a *Admin) reviewSteps(r *request) error {
 		}
 	}
 	if p.Rows, err = a.orderRows(r, ready, packingLines); err != nil {
+		return err
+	}
+	if p.Locations, err = a.Inventory.Locations(r.ctx()); err != nil {
 		return err
 	}
 	r.render("review", p)

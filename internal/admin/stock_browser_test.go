@@ -66,6 +66,23 @@ func TestADayInTheWarehouse(t *testing.T) {
 		t.Errorf("these go without:\n%s", b.Text("#rows"))
 	}
 	look("shortage")
+
+	b.Open("/admin/orders/" + ids[0])
+	b.Fill("#location", "main")
+	b.Press("Mark shipped")
+	b.See("does not have enough units")
+	b.Fill("#location", "warehouse")
+	look("order")
+	b.Press("Mark shipped")
+	b.Open("/admin/orders/review?step=refund&id=" + ids[0])
+	b.Click("[name=restock]")
+	b.Press("Confirm")
+	b.Open(hatPage)
+	b.See("Shipped from Warehouse by Owner")
+	b.See("Returned at Main by Owner")
+	if got := node.Product("hat"); got.Short != 0 || !slices.Equal(got.Locations, []api.LocationStock{{Location: "main", OnHand: 3}, {Location: "warehouse"}}) {
+		t.Errorf("got %+v", got)
+	}
 	// SHIP
 	shoptest.Audit(t, node.DB)
 }
