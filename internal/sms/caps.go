@@ -34,7 +34,7 @@ func (c Caps) network(n Network) quota {
 
 // share is the third of a phone's codes that one network may ask for, so that a stranger leaves its owner some.
 func (c Caps) share(phone string, n Network) quota {
-	return quota{n.Name + " " + phone, (c.CodesPerPhone + 2) / 3, "too many codes were asked for this phone from your network today; try from another network, or tomorrow"}
+	return quota{n.Name + " " + phone, (c.CodesPerPhone + 2) / 3, "code.cap_share"}
 }
 
 func (c Caps) shop() quota {

@@ -96,7 +96,10 @@ func TestOneNetworkCannotUseUpAPhonesCodes(t *testing.T) {
 		if i >= 4 {
 			want = fault.TooSoon
 		}
-		wantCode(t, n.send("cas", testPhone, fmt.Sprintf("2001:db8:0:%x00::1", i)), want)
+		err := n.send("cas", testPhone, fmt.Sprintf("2001:db8:0:%x00::1", i))
+		if wantCode(t, err, want); err != nil && !strings.Contains(err.Error(), "another network") {
+			t.Fatal(err)
+		}
 		n.age(CoolDown)
 	}
 	must(t, n.send("cas", testPhone, "192.0.2.1"))

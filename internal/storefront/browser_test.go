@@ -247,3 +247,18 @@ func TestBrowserPagesFollowWhatEndsOrStarts(t *testing.T) {
 	change("UPDATE product SET sale_starts_at = NOW(6), limit_per_customer = 1 WHERE sku = 'WATCH'")
 	b.See("Shop the drop")
 }
+
+func TestBrowserKeepsTheAddressWhenALinkLeavesCheckout(t *testing.T) {
+	b := browsertest.New(t, start(t, demo).URL)
+	b.Phone()
+	b.Open("/product?sku=MUG")
+	b.Press("Add to cart")
+	b.Press("Check out")
+	fillIn(b, "A Shopper")
+	b.Follow(`header a[href="/cart"]`)
+	testdb.Eventually(t, "checkout has the name", func() bool {
+		b.Open("/checkout")
+		return browsertest.Eval[string](b, `document.querySelector("#name").value`) == "A Shopper"
+	})
+	b.Check("storefront-checkout-kept")
+}

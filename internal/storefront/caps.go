@@ -55,6 +55,17 @@ const (
 	maxCountedVisitors = 100_000 // bounds memory: one more starts the next hour early
 )
 
+// hourlyCaps gives the caps on orders in an hour. A free order keeps its stock for good, so a visitor gets only one for each hold.
+func hourlyCaps(holds []order.HoldCap, free bool) (caps []order.HoldCap) {
+	for _, c := range holds {
+		caps = append(caps, order.HoldCap{Holder: c.Holder, Max: c.Max * ordersPerHold})
+		if free {
+			caps = append(caps, order.HoldCap{Holder: "free " + c.Holder, Max: c.Max})
+		}
+	}
+	return caps
+}
+
 // take counts an order against each cap, or refuses it. giveBack is for an order that was not made after all.
 func (o *orderRate) take(caps []order.HoldCap, now time.Time) (giveBack func(), err error) {
 	o.mu.Lock()
@@ -64,7 +75,7 @@ func (o *orderRate) take(caps []order.HoldCap, now time.Time) (giveBack func(), 
 	}
 	placed := o.placed
 	for _, c := range caps {
-		if placed[c.Holder] >= c.Max*ordersPerHold {
+		if placed[c.Holder] >= c.Max {
 			refusal := lang.Refusal(fault.TooSoon, "checkout.too_many")
 			refusal.RetryAfter = o.ends.Sub(now)
 			return nil, refusal

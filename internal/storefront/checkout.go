@@ -61,7 +61,7 @@ func (s *Storefront) placeOrder(r *request) error {
 	}
 	form := postedContact(r)
 	placed, err := s.place(r, ordered, form)
-	if errors.Is(err, errShopperChanged) || fault.CodeOf(err) == fault.TooSoon {
+	if code := fault.CodeOf(err); code == fault.Stale || code == fault.TooSoon {
 		// The pipeline was not asked, so it could not tell that this is a repeat.
 		if earlier, failed := s.orderOf(r, ordered.key); failed != nil {
 			err = failed
@@ -120,20 +120,17 @@ func (s *Storefront) place(r *request, ordered cart, form contactForm) (order.Pl
 	if r.shopperChanged() {
 		return order.Placed{}, errShopperChanged
 	}
+	total, err := strconv.ParseInt(r.form("total"), 10, 64)
+	if err != nil {
+		return order.Placed{}, lang.Refusal(fault.Stale, "checkout.no_total")
+	}
 	request := order.Request{
 		Key: ordered.key, Customer: cmp.Or(phone, r.guest), Lines: ordered.lines,
 		Contact:    order.Contact{Phone: phone, Email: form.Email, ShipName: form.Name, ShipAddress: form.Address},
-		Storefront: true, Guest: phone == "",
-	}
-	if r.Request.PostForm.Has("total") {
-		total, err := strconv.ParseInt(r.form("total"), 10, 64)
-		if err != nil {
-			return order.Placed{}, errIncomplete
-		}
-		request.ExpectedTotal = &total
+		Storefront: true, Guest: phone == "", ExpectedTotal: &total,
 	}
 	caps := s.visitorCaps(r, phone)
-	giveBack, err := s.rate.take(caps, time.Now())
+	giveBack, err := s.rate.take(hourlyCaps(caps, total == 0), time.Now())
 	if err != nil {
 		return order.Placed{}, err
 	}

@@ -63,7 +63,7 @@ func TestGuestCheckoutCostsOnlyThePipeline(t *testing.T) {
 		}
 	})
 
-	request := httptest.NewRequest(http.MethodPost, "/checkout", strings.NewReader("key=k&sku=MUG&quantity=1&name=A&address=B&email=a@example.com"))
+	request := httptest.NewRequest(http.MethodPost, "/checkout", strings.NewReader("key=k&sku=MUG&quantity=1&total=1800&name=A&address=B&email=a@example.com"))
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	request.Header.Set("Cookie", "shop_guest=0123456789abcdef")
 	reply := httptest.NewRecorder()

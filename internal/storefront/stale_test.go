@@ -3,10 +3,10 @@ package storefront_test
 import (
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 	"testing"
 
+	"github.com/shop/shop/internal/api"
 	"github.com/shop/shop/internal/app"
 	"github.com/shop/shop/internal/test/shoptest"
 	"github.com/shop/shop/internal/test/testdb"
@@ -166,20 +166,36 @@ func TestAnIPv6SiteIsTenVisitors(t *testing.T) {
 func TestNobodyOrdersWithoutEnd(t *testing.T) {
 	t.Parallel()
 	node := start(t, func(c *app.Config) { c.Storefront.HoldsPerAddress = 1 })
-	node.AddProduct("FREE", 100)
-	testdb.Exec(t, node.DB, "UPDATE product SET price = 0, version = version + 1")
-	var (
-		s    *shopper
-		form url.Values
-		path string
-	)
+	node.AddProduct("A", 100)
 	for range 12 {
-		s = newShopper(t, node)
-		form = s.checkout("FREE")
-		path = s.submit(form).want(http.StatusSeeOther).location
+		s := newShopper(t, node)
+		s.post(s.buy("A") + "/cancel").want(http.StatusSeeOther)
 	}
+	newShopper(t, node).try("A").want(http.StatusTooManyRequests, "in the last hour")
+	newShopper(t, node).from("192.0.2.1").buy("A")
+}
+
+func TestAVisitorTakesNoMoreForFreeThanTheyCouldHold(t *testing.T) {
+	t.Parallel()
+	node := start(t, func(c *app.Config) { c.Storefront.HoldsPerAddress = 1 })
+	node.AddProduct("FREE", 100, func(p *api.NewProduct) { p.Price = new(int64(0)) })
+	node.AddProduct("A", 100)
+	s := newShopper(t, node)
+	form := s.checkout("FREE")
+	path := s.submit(form).want(http.StatusSeeOther).location
 	s.get(path).want(http.StatusOK, "Thank you")
 	s.submit(form).leadsTo(path)
 	newShopper(t, node).try("FREE").want(http.StatusTooManyRequests, "in the last hour")
+	newShopper(t, node).buy("A")
 	newShopper(t, node).from("192.0.2.1").buy("FREE")
+}
+
+func TestACheckoutWithoutItsTotalIsShownAgain(t *testing.T) {
+	t.Parallel()
+	s := newShopper(t, start(t, demo))
+	old := s.checkout("MUG")
+	old.Del("total")
+	again := s.submit(old).want(http.StatusConflict, "Check the total", "1 High Street")
+	path := s.submit(again.filled()).want(http.StatusSeeOther).location
+	s.submit(old).leadsTo(path)
 }

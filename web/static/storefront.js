@@ -83,3 +83,16 @@ document.querySelector("form[data-once]")?.addEventListener("submit", (event) =>
   button.disabled = true;
   setTimeout(() => { button.disabled = false; }, 5000);
 });
+
+// The checkout's own buttons keep what was typed. So must the page's links and its search.
+const draft = document.querySelector("form[data-draft]");
+
+function keepDraft() {
+  const body = new URLSearchParams(new FormData(draft));
+  fetch(draft.dataset.draft, { method: "POST", body, keepalive: true, redirect: "manual" }).catch(() => {});
+}
+
+if (draft) {
+  addEventListener("click", (event) => { if (event.target.closest("a[href]")) keepDraft(); });
+  addEventListener("submit", (event) => { if (event.target !== draft) keepDraft(); });
+}

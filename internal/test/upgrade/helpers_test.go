@@ -1,6 +1,7 @@
 package upgrade
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -76,7 +77,8 @@ func (b browser) post(t *testing.T, node *shoptest.Process, path string, form ur
 func (b browser) checkOut(t *testing.T, node *shoptest.Process, key, sku string) page {
 	t.Helper()
 	return b.post(t, node, "/checkout", url.Values{
-		"key": {key}, "sku": {sku}, "quantity": {"1"}, "name": {"Test Buyer"}, "address": {"1 Test Street\nTest Town"}, "email": {"buyer@example.com"},
+		"total": {fmt.Sprint(node.Product(sku).Price)},
+		"key":   {key}, "sku": {sku}, "quantity": {"1"}, "name": {"Test Buyer"}, "address": {"1 Test Street\nTest Town"}, "email": {"buyer@example.com"},
 	})
 }
 
