@@ -24,6 +24,9 @@ func quantitiesOf(row *dbgen.ProductLevelsRow) Quantities {
 // Untracked reports whether nobody counts the product.
 func (a *Account) Untracked() bool { return a.row.Untracked }
 
+// wasUntracked is Untracked before the transaction. A switch is saved before the ledger is opened, and is its first movement.
+func (a *Account) wasUntracked() bool { return a.row.Untracked != (a.movements[0].Kind == Tracking) }
+
 // Has reports whether units can be taken from stock.
 func (a *Account) Has(units int64) bool { return units <= a.Stock || a.row.Untracked }
 

@@ -18,7 +18,8 @@ func (l *Ledger) recordEvents(_ context.Context, changes []Change) error {
 		}
 		changed := l.stockChanged(a, c.After, locations)
 		event.Record(l.tx, changed)
-		if alert, ok := alertFor(c.Before.Stock, c.After.Stock, a.row.LowStock); ok && !c.Untracked && first != Opening {
+		was, is := Terms{Stock: c.Before.Stock, Untracked: a.wasUntracked()}, Terms{Stock: c.After.Stock, Untracked: c.Untracked}
+		if alert, ok := alertFor(was.Available(), is.Available(), a.row.LowStock); ok && first != Opening {
 			changed.Type = alert
 			event.Record(l.tx, changed)
 		}

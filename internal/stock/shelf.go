@@ -105,7 +105,7 @@ func (l *Ledger) saveShortages(ctx context.Context, changes []Change) error {
 		switch {
 		case c.After.Short(c.Untracked) > 0:
 			short = append(short, c.SKU)
-		case c.Before.Deficit > 0 && (!c.Untracked || l.bySKU[c.SKU].movements[0].Kind == Tracking):
+		case c.Before.Short(l.bySKU[c.SKU].wasUntracked()) > 0:
 			mended = append(mended, c.SKU)
 		}
 	}

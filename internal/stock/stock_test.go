@@ -161,13 +161,8 @@ func TestAlertsMarkEachCrossing(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	page, err := event.New(s.db).Read(t.Context(), "", 100, event.LowStock, event.OutOfStock, event.BackInStock)
-	var alerts []event.Type
-	for _, e := range page.Events {
-		alerts = append(alerts, e.Type)
-	}
-	if want := []event.Type{event.LowStock, event.OutOfStock, event.BackInStock, event.OutOfStock}; err != nil || !slices.Equal(alerts, want) {
-		t.Errorf("alerts were %v (%v), want %v", alerts, err, want)
+	if alerts, want := s.alerts(), []event.Type{event.LowStock, event.OutOfStock, event.BackInStock, event.OutOfStock}; !slices.Equal(alerts, want) {
+		t.Errorf("alerts were %v, want %v", alerts, want)
 	}
 }
 
@@ -230,4 +225,31 @@ func TestWritesAfterAnotherWriter(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestSwitchingTrackingAlertsAsStockWould(t *testing.T) {
+	s := newFixture(t)
+	s.add("a", 0, catalog.Details{})
+	track := func(tracked bool) {
+		s.must(s.Update(t.Context(), "a", 0, func(d *catalog.Details) { d.Untracked = !tracked }))
+	}
+	track(false)
+	for key, delta := range []int64{1, -1} {
+		_, err := s.adjust("a", fmt.Sprint(key), delta)
+		check(t, err)
+	}
+	track(true)
+	if got, want := s.alerts(), []event.Type{event.BackInStock, event.OutOfStock}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func (s *fixture) alerts() (alerts []event.Type) {
+	s.t.Helper()
+	page, err := event.New(s.db).Read(s.t.Context(), "", 100, event.LowStock, event.OutOfStock, event.BackInStock)
+	check(s.t, err)
+	for _, e := range page.Events {
+		alerts = append(alerts, e.Type)
+	}
+	return alerts
 }
