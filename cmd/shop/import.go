@@ -24,6 +24,8 @@ type importCommand struct {
 	Database  `embed:""`
 	File      *os.File         `arg:"" help:"A CSV or xlsx file, or - for standard input."`
 	Stock     *sheet.StockMode `enum:"add,count" placeholder:"add|count" help:"What the file's quantities mean for products that exist: a delivery, which changes nothing else, or a count of the shelf. Without it, their stock is left alone."`
+	Location  string           `placeholder:"CODE" help:"Where the file's quantities lie, in a shop with several locations. The default is main."`
+	AsOf      sheet.Time       `placeholder:"TIME" help:"When the shelf was counted, with a time zone and at most 7 days ago. What was shipped or received since is applied on top. The default is now, or for the shop's export when it was exported."`
 	HideNew   bool             `help:"Keep new products off the storefront until you show them."`
 	Column    []sheet.Column   `sep:"none" placeholder:"FIELD=HEADER" help:"Read a field, such as sku, name, price or stock, from the column with this header. Repeatable. With no header, the field is not read."`
 	Conflicts *sheet.Winner    `enum:"file,shop" placeholder:"file|shop" help:"Whose value stands where a field was edited in an export and has also changed in the shop. Without it, such a row is refused."`
@@ -47,7 +49,8 @@ func (c *importCommand) Run(ctx context.Context, out console) error {
 		} else if err != nil {
 			return err
 		}
-		summary, err := c.take(ctx, sheet.Importer{DB: db, Catalog: catalog.New(db, stock.New(db))}, plan, out.Err)
+inventory := stock.New(db)
+summary, err := c.take(ctx, sheet.Importer{DB: db, Catalog: catalog.New(db, inventory), Inventory: inventory}, plan, out.Err)
 		if err == nil || summary.Done > 0 {
 			err = errors.Join(err, c.printSummary(out.Out, summary))
 		}
@@ -59,7 +62,7 @@ func (c *importCommand) Run(ctx context.Context, out console) error {
 }
 
 func (c *importCommand) take(ctx context.Context, importer sheet.Importer, plan *sheet.Plan, screen io.Writer) (sheet.Summary, error) {
-	opts := sheet.Options{HideNew: c.HideNew, Actor: "command line"}
+	opts := sheet.Options{HideNew: c.HideNew, Location: c.Location, AsOf: time.Time(c.AsOf), Actor: "command line"}
 	if c.Stock != nil {
 		opts.Stock = *c.Stock
 	}
@@ -102,6 +105,7 @@ func (c *importCommand) printSummary(to io.Writer, summary sheet.Summary) error 
 		list("Changes:", summary.Changes)
 	}
 	list("Notes:", summary.Notes)
+	list("Short:", summary.Short)
 	list("Refused:", summary.Refused)
 	for _, line := range summary.Lines() {
 		fmt.Fprintln(w, line)

@@ -28,8 +28,11 @@ func TestImportAndExportCommands(t *testing.T) {
 		{"Code,Left\nMUG,5\n", "import", 1, "give --column FIELD=HEADER"},
 		{"Code,\"Left,new\"\nMUG,5\n", "import --stock count --column sku=Code --column stock=Left,new --conflicts shop", 0, "1 unchanged"},
 		{five, "import --column colour=stock", 2, "FIELD=HEADER"},
+		{five, "import --stock add --location attic", 1, "one of the shop's locations (main)"},
+		{five, "import --stock count --as-of 2020-01-01T00:00Z", 1, "at most 7 days ago"},
+		{five, "import --stock count --as-of yesterday", 2, "a time zone"},
 		{"", "export products", 0, "\nMUG,Mug,,,0,8.00,USD,5,0,5,5,true,"},
-		{"", "export movements", 0, ",count,-1,0,5,,import,command line\n"},
+		{"", "export movements", 0, ",count,-1,0,5,,import,command line,-1,0\n"},
 		{"", "export orders", 0, "order_id,"},
 		{"", "audit", 0, "agree"},
 	} {

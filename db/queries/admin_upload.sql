@@ -12,7 +12,9 @@ SELECT changed_at FROM upload WHERE digest = ? AND stock_mode = 'add' AND state 
 ORDER BY changed_at DESC LIMIT 1;
 
 -- name: UploadQueue :exec
-UPDATE upload SET state = 'queued', stock_mode = ?, hide_new = ?, conflicts = ?, chosen_columns = ?, actor = ?, changed_at = NOW(6) WHERE id = ? AND state = 'ready';
+UPDATE upload SET state = 'queued', stock_mode = ?, hide_new = ?, conflicts = ?, shown_conflicts = ?, chosen_columns = ?,
+    location = ?, as_of = ?, actor = ?, changed_at = NOW(6)
+WHERE id = ? AND state = 'ready';
 
 -- name: UploadNext :one
 SELECT * FROM upload WHERE state IN ('queued', 'running') ORDER BY changed_at LIMIT 1;

@@ -8,3 +8,10 @@ ORDER BY sku, version LIMIT ?;
 
 -- name: ProductLabels :many
 SELECT sku, name, variant, group_name FROM product FORCE INDEX (PRIMARY) WHERE sku IN (sqlc.slice(skus));
+
+-- name: ProductGroupsAfter :many
+SELECT DISTINCT group_name FROM product FORCE INDEX (product_by_group) WHERE group_name > sqlc.arg(after) ORDER BY group_name LIMIT ?;
+
+-- name: ProductGroupEnds :many
+SELECT group_name, CAST(MAX(position) + 1 AS SIGNED) AS next_position FROM product FORCE INDEX (product_by_group)
+WHERE group_name IN (sqlc.slice(group_names)) GROUP BY group_name;

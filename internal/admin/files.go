@@ -6,9 +6,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/shop/shop/internal/auth"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/page"
 	"github.com/shop/shop/internal/sheet"
+	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/upload"
 )
 
@@ -67,6 +69,13 @@ func encodeChoices(choices upload.Choices) string {
 	if choices.Conflicts != sheet.Nobody {
 		query.Set("conflicts", string(choices.Conflicts))
 	}
+	if choices.Location != "" {
+		query.Set("location", choices.Location)
+	}
+	if !choices.AsOf.IsZero() {
+		query.Set("as_of", formatWallClock(choices.AsOf, time.UTC))
+		query.Set("time_zone", "UTC")
+	}
 	for _, column := range choices.Columns {
 		query.Add("column", column.String())
 	}
@@ -77,6 +86,18 @@ func decodeChoices(values url.Values) (upload.Choices, error) {
 	choices := upload.Choices{Options: sheet.Options{
 		Stock: sheet.StockMode(values.Get("stock")), HideNew: values.Get("hide") != "", Conflicts: sheet.Winner(values.Get("conflicts")),
 	}}
+	if choices.Stock != sheet.Keep {
+		choices.Location = values.Get("location")
+	}
+	if text := values.Get("as_of"); text != "" && choices.Stock == sheet.Count {
+		zone, err := auth.ParseZone(values.Get("time_zone"))
+		if err != nil {
+			return choices, err
+		}
+		if choices.AsOf, err = parseWallClock("as_of", text, zone); err != nil {
+			return choices, err
+		}
+	}
 	for _, text := range values["column"] {
 		if text == "" {
 			continue
@@ -96,6 +117,8 @@ type importPage struct {
 	Problems  upload.NoteList
 	Choices   upload.Choices
 	Previewed string
+	Locations []stock.Location
+	AsOf      string    // the chosen time, in the merchant's zone
 	AddedAt   time.Time // when the same file was last added to stock, if it was
 }
 
@@ -122,7 +145,10 @@ func (a *Admin) showImport(r *request) (err error) {
 	if p.Choices, err = decodeChoices(r.c.Request.URL.Query()); err != nil {
 		return err
 	}
-	p.Previewed = encodeChoices(p.Choices)
+	p.Previewed, p.AsOf = encodeChoices(p.Choices), formatWallClock(p.Choices.AsOf, r.Merchant.Zone)
+	if p.Locations, err = a.Inventory.Locations(r.ctx()); err != nil {
+		return err
+	}
 	if p.AddedAt, err = a.Uploads.LastAdded(r.ctx(), p.Upload); err != nil {
 		return err
 	}
@@ -160,6 +186,7 @@ func (a *Admin) confirmImport(r *request) error {
 			r.redirect(previewPath(file.ID, choices), "Nothing is imported yet. Someone changed these products again: look at their values first.")
 			return nil
 		}
+		choices.ShownConflicts = now.ConflictKeys
 	}
 	choices.Actor = r.Merchant.Name
 	if err := a.Uploads.Confirm(r.ctx(), file.ID, choices); err != nil {

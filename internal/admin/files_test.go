@@ -196,3 +196,44 @@ func TestThePreviewAsksWhichColumnIsWhich(t *testing.T) {
 	b.See("Whose values stand?")
 	check(b, "preview-conflicts")
 }
+
+func TestThePreviewMakesLocationsAndCountsAtOne(t *testing.T) {
+	t.Parallel()
+	node := start(t)
+	node.AddProduct("hat", 12)
+	c, b := signedIn(t, node), signedInBrowser(t, node, "Owner")
+	b.Open(c.upload("Handle,SKU,Location,On hand\nhat,hat,Stall,2\nhat,hat,Depot,10\n") + "?stock=count")
+	b.See(`A location would be made for each of "Stall", "Depot"`)
+	check(b, "preview-locations")
+	b.Press("Import")
+	b.See("The import is done")
+
+	counted := time.Now().UTC().Add(-time.Hour).Format("2006-01-02T15:04")
+	path := c.upload("sku,stock\nhat,7\n")
+	b.Phone()
+	b.Open(path + "?stock=count&location=Depot&time_zone=UTC&as_of=" + counted)
+	b.See("the shop has a later one")
+	check(b, "preview-count")
+	b.Press("Import")
+	b.See("The import is done")
+	b.See("the shop has a later one")
+
+	b.Open(c.upload("sku,stock\nhat,7\n") + "?stock=count&location=Depot")
+	b.Press("Import")
+	b.See("on hand 12 → 9 (-3 at Depot)")
+}
+
+func TestAQueuedImportWinsNoConflictThatWasNotShown(t *testing.T) {
+	t.Parallel()
+	node := start(t)
+	node.AddProduct("hat", 1)
+	testdb.Exec(t, node.DB, "UPDATE product SET price = 100")
+	c := signedIn(t, node)
+	path := c.upload(strings.Replace(c.get("/admin/export/products").body, ",1.00,", ",2.00,", 1))
+	testdb.Exec(t, node.DB, "UPDATE product SET price = 300")
+	testdb.Exec(t, node.DB, "UPDATE upload SET state = 'queued', conflicts = 'file'")
+	c.awaitEnd(path).want(http.StatusOK, "someone else changed it since the preview")
+	if price := node.Product("hat").Price; price != 300 {
+		t.Errorf("the price is %d", price)
+	}
+}

@@ -21,7 +21,7 @@ func (a *App) mountAdmin(context.Context) error {
 		return nil
 	}
 	merchants := auth.Merchants{DB: a.DB}
-	uploads := upload.Queue{DB: a.DB, Importer: sheet.Importer{DB: a.DB, Catalog: a.Catalog}, Settings: a.Settings}
+	uploads := upload.Queue{DB: a.DB, Importer: sheet.Importer{DB: a.DB, Catalog: a.Catalog, Inventory: a.Inventory}, Settings: a.Settings}
 	(&admin.Admin{
 		Exporter: sheet.Exporter{DB: a.DB}, Merchants: merchants, Tokens: a.Tokens, Settings: a.Settings,
 		Catalog: a.Catalog, Inventory: a.Inventory, Pictures: pictures, Orders: a.Orders, Uploads: uploads,

@@ -14,20 +14,21 @@ import (
 	"github.com/shop/shop/internal/store"
 )
 
-// An Edit sets the Details, and may set the Stock, of the product skus[i], which
-// is locked meanwhile. A product that does not exist yet starts from defaults.
+// An Edit sets the Details of the product skus[i], which is locked meanwhile. A product that
+// does not exist yet starts from defaults, and only then may the Edit set its opening Stock.
 // An Edit runs again if its transaction does.
 type Edit func(i int, p *Product, exists bool) error
 
 // ErrSkip, returned by an Edit, leaves that product alone and goes on.
 var ErrSkip = errors.New("skip this product")
 
-// A Cause is recorded with the movement when an Edit changes an existing product's stock.
+// A Cause is recorded with the movement when an Edit sets an opening stock, or starts or ends tracking.
 type Cause struct {
-	Kind   stock.MovementKind
 	Reason string
 	Actor  string
 }
+
+var errEditsStock = errors.New("catalog: an edit changed the quantities of a product that exists")
 
 var errSKUTaken = &fault.Error{Code: fault.AlreadyExists, Field: "sku", Detail: "a product has this SKU already; edit it, or choose another"}
 
@@ -150,7 +151,9 @@ func makeDrafts(ctx context.Context, tx *store.Tx, skus []string, edit Edit) ([]
 		} else if err := cmp.Or(err, d.after.Check()); err != nil {
 			return nil, err
 		}
-		if d.after.Stock != p.Stock {
+		if exists && d.after.Quantities != p.Quantities {
+return nil, errEditsStock
+} else if !exists {
 			if err := fault.CheckRange("stock", d.after.Stock, 0, stock.MaxStock); err != nil {
 				return nil, err
 			}
@@ -193,12 +196,8 @@ func (c *Catalog) saveStock(ctx context.Context, tx *store.Tx, drafts []draft, c
 			reason := map[bool]string{false: "tracked", true: "untracked"}[d.after.Untracked]
 			movements[sku] = []stock.Movement{{Kind: stock.Tracking, Reason: reason, Actor: cause.Actor}}
 		}
-		m := stock.Movement{Kind: cmp.Or(cause.Kind, stock.Adjustment), Delta: d.after.Stock - d.before.Stock, Reason: cause.Reason, Actor: cause.Actor}
-		if !d.exists {
-			m.Kind = stock.Opening
-		}
-		if m.Delta != 0 {
-			movements[sku] = append(movements[sku], m)
+		if !d.exists && d.after.Stock != 0 {
+			movements[sku] = []stock.Movement{{Kind: stock.Opening, Delta: d.after.Stock, Reason: cause.Reason, Actor: cause.Actor}}
 		} else if !d.exists {
 			movements[sku] = nil
 		}

@@ -93,3 +93,15 @@ func TestAGroupSharesItsRules(t *testing.T) {
 	}
 	expect(catalog.Rules{LimitPerCustomer: 3, SaleStartsAt: start}, "small", "strict", "lax")
 }
+
+func TestAnEditSetsOnlyAnOpeningStock(t *testing.T) {
+	s := newFixture(t)
+	s.add("a", 2, catalog.Details{})
+	_, err := s.Save(t.Context(), []string{"a"}, catalog.Cause{}, func(_ int, p *catalog.Product, _ bool) error {
+		p.Stock = 9
+		return nil
+	})
+	if p := s.must(s.Get(t.Context(), "a")); err == nil || p.Stock != 2 {
+		t.Errorf("the stock is %d after %v", p.Stock, err)
+	}
+}

@@ -27,7 +27,7 @@ func (q *Queries) UploadEnd(ctx context.Context, arg UploadEndParams) error {
 }
 
 const uploadGet = `-- name: UploadGet :one
-SELECT id, file_name, digest, state, stock_mode, hide_new, actor, done, total, report, changed_at, conflicts, chosen_columns FROM upload WHERE id = ?
+SELECT id, file_name, digest, state, stock_mode, hide_new, actor, done, total, report, changed_at, conflicts, shown_conflicts, chosen_columns, location, as_of FROM upload WHERE id = ?
 `
 
 func (q *Queries) UploadGet(ctx context.Context, id string) (Upload, error) {
@@ -46,7 +46,10 @@ func (q *Queries) UploadGet(ctx context.Context, id string) (Upload, error) {
 		&i.Report,
 		&i.ChangedAt,
 		&i.Conflicts,
+		&i.ShownConflicts,
 		&i.ChosenColumns,
+		&i.Location,
+		&i.AsOf,
 	)
 	return i, err
 }
@@ -120,7 +123,7 @@ func (q *Queries) UploadListConfirmed(ctx context.Context, limit int32) ([]Uploa
 }
 
 const uploadNext = `-- name: UploadNext :one
-SELECT id, file_name, digest, state, stock_mode, hide_new, actor, done, total, report, changed_at, conflicts, chosen_columns FROM upload WHERE state IN ('queued', 'running') ORDER BY changed_at LIMIT 1
+SELECT id, file_name, digest, state, stock_mode, hide_new, actor, done, total, report, changed_at, conflicts, shown_conflicts, chosen_columns, location, as_of FROM upload WHERE state IN ('queued', 'running') ORDER BY changed_at LIMIT 1
 `
 
 func (q *Queries) UploadNext(ctx context.Context) (Upload, error) {
@@ -139,7 +142,10 @@ func (q *Queries) UploadNext(ctx context.Context) (Upload, error) {
 		&i.Report,
 		&i.ChangedAt,
 		&i.Conflicts,
+		&i.ShownConflicts,
 		&i.ChosenColumns,
+		&i.Location,
+		&i.AsOf,
 	)
 	return i, err
 }
@@ -248,16 +254,21 @@ func (q *Queries) UploadPrune(ctx context.Context) error {
 }
 
 const uploadQueue = `-- name: UploadQueue :exec
-UPDATE upload SET state = 'queued', stock_mode = ?, hide_new = ?, conflicts = ?, chosen_columns = ?, actor = ?, changed_at = NOW(6) WHERE id = ? AND state = 'ready'
+UPDATE upload SET state = 'queued', stock_mode = ?, hide_new = ?, conflicts = ?, shown_conflicts = ?, chosen_columns = ?,
+    location = ?, as_of = ?, actor = ?, changed_at = NOW(6)
+WHERE id = ? AND state = 'ready'
 `
 
 type UploadQueueParams struct {
-	StockMode     string
-	HideNew       bool
-	Conflicts     string
-	ChosenColumns sql.NullString
-	Actor         string
-	ID            string
+	StockMode      string
+	HideNew        bool
+	Conflicts      string
+	ShownConflicts sql.NullString
+	ChosenColumns  sql.NullString
+	Location       string
+	AsOf           sql.NullTime
+	Actor          string
+	ID             string
 }
 
 func (q *Queries) UploadQueue(ctx context.Context, arg UploadQueueParams) error {
@@ -265,7 +276,10 @@ func (q *Queries) UploadQueue(ctx context.Context, arg UploadQueueParams) error 
 		arg.StockMode,
 		arg.HideNew,
 		arg.Conflicts,
+		arg.ShownConflicts,
 		arg.ChosenColumns,
+		arg.Location,
+		arg.AsOf,
 		arg.Actor,
 		arg.ID,
 	)

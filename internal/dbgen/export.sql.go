@@ -108,6 +108,81 @@ func (q *Queries) ExportOrders(ctx context.Context, arg ExportOrdersParams) ([]O
 	return items, nil
 }
 
+const productGroupEnds = `-- name: ProductGroupEnds :many
+SELECT group_name, CAST(MAX(position) + 1 AS SIGNED) AS next_position FROM product FORCE INDEX (product_by_group)
+WHERE group_name IN (/*SLICE:group_names*/?) GROUP BY group_name
+`
+
+type ProductGroupEndsRow struct {
+	GroupName    string
+	NextPosition int64
+}
+
+func (q *Queries) ProductGroupEnds(ctx context.Context, groupNames []string) ([]ProductGroupEndsRow, error) {
+	query := productGroupEnds
+	var queryParams []interface{}
+	if len(groupNames) > 0 {
+		for _, v := range groupNames {
+			queryParams = append(queryParams, v)
+		}
+		query = strings.Replace(query, "/*SLICE:group_names*/?", strings.Repeat(",?", len(groupNames))[1:], 1)
+	} else {
+		query = strings.Replace(query, "/*SLICE:group_names*/?", "NULL", 1)
+	}
+	rows, err := q.db.QueryContext(ctx, query, queryParams...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ProductGroupEndsRow
+	for rows.Next() {
+		var i ProductGroupEndsRow
+		if err := rows.Scan(&i.GroupName, &i.NextPosition); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const productGroupsAfter = `-- name: ProductGroupsAfter :many
+SELECT DISTINCT group_name FROM product FORCE INDEX (product_by_group) WHERE group_name > ? ORDER BY group_name LIMIT ?
+`
+
+type ProductGroupsAfterParams struct {
+	After string
+	Limit int32
+}
+
+func (q *Queries) ProductGroupsAfter(ctx context.Context, arg ProductGroupsAfterParams) ([]string, error) {
+	rows, err := q.db.QueryContext(ctx, productGroupsAfter, arg.After, arg.Limit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var group_name string
+		if err := rows.Scan(&group_name); err != nil {
+			return nil, err
+		}
+		items = append(items, group_name)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const productLabels = `-- name: ProductLabels :many
 SELECT sku, name, variant, group_name FROM product FORCE INDEX (PRIMARY) WHERE sku IN (/*SLICE:skus*/?)
 `

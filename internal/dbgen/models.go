@@ -321,17 +321,20 @@ type Transfer struct {
 }
 
 type Upload struct {
-	ID            string
-	FileName      string
-	Digest        []byte
-	State         UploadState
-	StockMode     string
-	HideNew       bool
-	Actor         string
-	Done          int64
-	Total         int64
-	Report        string
-	ChangedAt     time.Time
-	Conflicts     string
-	ChosenColumns sql.NullString
+	ID             string
+	FileName       string
+	Digest         []byte
+	State          UploadState
+	StockMode      string
+	HideNew        bool
+	Actor          string
+	Done           int64
+	Total          int64
+	Report         string
+	ChangedAt      time.Time
+	Conflicts      string
+	ShownConflicts sql.NullString
+	ChosenColumns  sql.NullString
+	Location       string
+	AsOf           sql.NullTime
 }

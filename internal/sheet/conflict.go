@@ -1,6 +1,8 @@
 package sheet
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"slices"
 	"strings"
@@ -59,6 +61,11 @@ func (d *decider) mergeDetails(e *entry, p *catalog.Product) (changed merge.Fiel
 	stored := asInFile(p.Details)
 	sent := stored
 	copyFields(&sent, &e.Details, e.given)
+	// Another program's mark says only that it does not count the product. If this shop may, the mark would oversell it.
+	if !d.plan.format.own && sent.Untracked && !stored.Untracked && p.Version > 1 {
+		sent.Untracked = false
+		d.note(e, p, "it stays tracked, as it has been stocked or edited in the shop: if nobody counts it, say so on its page")
+	}
 	if sent == stored {
 		return nil, nil
 	}
@@ -72,12 +79,15 @@ func (d *decider) mergeDetails(e *entry, p *catalog.Product) (changed merge.Fiel
 	if len(result.Conflicts) > 0 {
 		text := d.describeConflicts(result.Conflicts, stored, sent)
 		d.summary.Conflicts = append(d.summary.Conflicts, Note{e.row, p.SKU, text})
-		switch d.Conflicts {
-		case Nobody:
+		key := conflictKey(p.SKU, result.Conflicts, stored)
+		d.summary.ConflictKeys = append(d.summary.ConflictKeys, key)
+		switch _, shown := slices.BinarySearch(d.ShownConflicts, key); {
+		case d.Conflicts == Nobody:
 			return nil, fmt.Errorf("someone else changed it since the export: %s", text)
-		case FileWins:
+		case d.Conflicts == FileWins && d.ShownConflicts != nil && !shown:
+			return nil, fmt.Errorf("someone else changed it since the preview: %s", text)
+		case d.Conflicts == FileWins:
 			changed = append(changed, result.Conflicts...)
-		case ShopWins:
 		}
 		d.note(e, p, "%s: the %s's stands", text, d.Conflicts)
 	}
@@ -94,6 +104,12 @@ func (d *decider) mergeDetails(e *entry, p *catalog.Product) (changed merge.Fiel
 		d.note(e, p, "changed in the shop since the export, not edited in the file, and so kept: %s", strings.Join(newer, ", "))
 	}
 	return changed, nil
+}
+
+// conflictKey changes with the shop's side of a conflict.
+func conflictKey(sku string, conflicts merge.Fields[catalog.Details], stored catalog.Details) string {
+	sum := sha256.Sum256(fmt.Append(nil, sku, conflicts.Names(), conflicts.Baseline(stored)))
+	return hex.EncodeToString(sum[:8])
 }
 
 func (d *decider) describeConflicts(conflicts merge.Fields[catalog.Details], stored, sent catalog.Details) string {

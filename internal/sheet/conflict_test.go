@@ -32,7 +32,7 @@ func TestAnExportWritesOnlyWhatWasEdited(t *testing.T) {
 	summary := s.load(file, count)
 	wantNotes(t, summary.Refused)
 	wantNotes(t, summary.Changes, `"P0001": price 1.50 → 2.00`, `"P0000": another description`)
-	wantNotes(t, summary.Notes, "so kept: price, picture", "on hand stays at 4", "so kept: limit_per_customer, sale_starts_at")
+	wantNotes(t, summary.Notes, "so kept: price, picture", "so kept: limit_per_customer, sale_starts_at", "on hand stays at 4")
 	if p := s.get("P0001"); p.Rules != drop || p.Stock != 4 || s.get("P0002").Price != 900 {
 		t.Errorf("got %+v", p)
 	}

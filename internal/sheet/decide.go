@@ -5,33 +5,59 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/merge"
 	"github.com/shop/shop/internal/stock"
 )
 
-// A decider edits products as their entries say, and records what it did.
+// An importContext is what all the chunks of one import share.
+type importContext struct {
+	Options
+	plan             *Plan
+	now              time.Time         // when it began, by the database's clock
+	keptSKU          map[*entry]bool   // see keepFormerSKUs
+	positions        map[*entry]int64  // see openingPositions
+	codes            map[string]string // of the shop's locations, by their names in the file; "" is the chosen one
+	severalLocations bool
+}
+
+// A decider edits a chunk's products as their entries say, then restocks them, and records what it did.
 // A preview and an import both use it, so they agree.
 type decider struct {
-	Options
-	plan    *Plan
-	keptSKU map[*entry]bool // see keepFormerSKUs
-	summary Summary
+	*importContext
+	outcomes []*outcome
+	summary  Summary
+}
+
+// An outcome is what an entry does to its product.
+type outcome struct {
+	entry         *entry
+	before, after catalog.Product // its edit; that of an existing product changes no quantity
+	exists        bool
+	changed       merge.Fields[catalog.Details]
+	quantities    []quantity
+	movements     []stock.Movement
+	saved int // of the movements: the catalog writes an opening stock in main with the product
+	refusal       string // of a count
 }
 
 // decide is a catalog.Edit. It returns catalog.ErrSkip for a row that it refuses.
 func (d *decider) decide(e *entry, p *catalog.Product, exists bool) error {
 	d.summary.Done++
-	edit := d.create
+	o, edit := &outcome{entry: e, before: *p, exists: exists, quantities: e.quantities}, d.create
 	if exists {
 		edit = d.update
 	}
-	if err := edit(e, p); err != nil {
+	if err := edit(o, p); err != nil {
 		d.summary.Refused = append(d.summary.Refused, Note{e.row, p.SKU, err.Error()})
 		return catalog.ErrSkip
 	}
+	o.after, d.outcomes = *p, append(d.outcomes, o)
 	switch {
+	case d.plan.format.stockOnly && e.sku != p.SKU:
+		d.note(e, p, "it was found by its handle and options")
 	case d.keptSKU[e]:
 		d.note(e, p, "its SKU in the file has changed to %q, but a product keeps the one that it has", e.sku)
 	case e.sku == "":
@@ -49,86 +75,114 @@ func (d *decider) note(e *entry, p *catalog.Product, format string, args ...any)
 	(*notes)(&d.summary.Notes).add(e.row, p.SKU, format, args...)
 }
 
-func (d *decider) create(e *entry, p *catalog.Product) error {
+func (d *decider) create(o *outcome, p *catalog.Product) error {
+	e := o.entry
 	switch {
+	case d.plan.format.stockOnly:
+		return errors.New("no product has this SKU, or this handle and these options: import Shopify's product export first")
 	case !e.has(fieldName):
 		return errors.New("no product has this SKU, and the row gives no name for a new one")
 	case !e.has(fieldPrice):
 		return errors.New("no product has this SKU, and the row gives no price for a new one")
 	}
+	p.Position = d.positions[e]
 	copyFields(&p.Details, &e.Details, e.given)
 	p.Hidden = p.Hidden || d.HideNew
-	p.Stock = max(max(e.quantity, 0)-e.committed, 0)
 	switch {
-	case !e.hasQuantity && d.plan.hasQuantities:
+	case p.Untracked:
+		d.dropUntrackedQuantity(o, p)
+	case len(e.quantities) == 0 && d.plan.hasQuantities:
 		d.note(e, p, "it has no quantity, so it starts at 0")
-	case e.quantity < 0:
-		d.note(e, p, "its quantity is %d, so it starts at 0", e.quantity)
 	case e.committed > 0:
-		d.note(e, p, "orders held %d of the %d on hand, so it starts at %d", e.committed, e.quantity, p.Stock)
+		d.note(e, p, "orders held %d of the %d on hand, so it starts at %d", e.committed, e.units(), max(e.units()-e.committed, 0))
 	}
-
-	d.summary.Created++
-	d.summary.Opening += p.Stock
-	text := fmt.Sprintf("new: %s, %s, %d in stock", strings.TrimSuffix(p.Name+", "+p.Variant, ", "), d.plan.currency.Format(p.Price), p.Stock)
-	if p.Hidden {
-		d.summary.Hidden++
-		text += ", hidden"
-	}
-	d.summary.Changes = append(d.summary.Changes, Note{e.row, p.SKU, text})
+	d.noteNegatives(o, p, "so it starts at 0")
+	d.open(o, p)
 	return nil
 }
 
-func (d *decider) update(e *entry, p *catalog.Product) (err error) {
-	before := *p
-	if e.hasQuantity {
-		if err := d.restock(e, p); err != nil {
-			return err
-		}
-	}
-	var changed merge.Fields[catalog.Details]
-	if d.Stock == Add {
-		d.noteUnusedDetails(e, p)
-	} else if changed, err = d.mergeDetails(e, p); err != nil {
+func (d *decider) update(o *outcome, p *catalog.Product) (err error) {
+	if err := d.checkQuantities(o.entry, p); err != nil {
 		return err
 	}
-	if len(changed) == 0 && p.Stock == before.Stock {
-		d.summary.Unchanged++
-		return nil
+	if d.Stock == Add {
+		d.noteUnusedDetails(o.entry, p)
+	} else if o.changed, err = d.mergeDetails(o.entry, p); err != nil {
+		return err
 	}
-	d.summary.Updated++
-	d.summary.Added += max(p.Stock-before.Stock, 0)
-	d.summary.Removed += max(before.Stock-p.Stock, 0)
-	d.summary.Changes = append(d.summary.Changes, Note{e.row, p.SKU, d.describe(&before, p, changed)})
+	if d.Stock != Keep {
+		d.dropUntrackedQuantity(o, p)
+		d.noteNegatives(o, p, "which is taken as 0")
+	}
 	return nil
 }
 
-func (d *decider) restock(e *entry, p *catalog.Product) error {
-	units := max(e.quantity, 0)
-	switch {
-	case e.keepsExportedCount():
-		if d.Stock == Count && units != p.OnHand() {
-			d.note(e, p, "its count of %d was not edited, so on hand stays at %d", units, p.OnHand())
+// dropUntrackedQuantity is for another program's file, which lists a number even where nobody keeps it right.
+func (d *decider) dropUntrackedQuantity(o *outcome, p *catalog.Product) {
+	if d.plan.format.own || !o.entry.Untracked {
+		return
+	}
+	if o.quantities = nil; o.entry.units() > 0 {
+		d.note(o.entry, p, "the file marks it as not tracked, so its quantity of %d is not used", o.entry.units())
+	}
+}
+
+func (d *decider) noteNegatives(o *outcome, p *catalog.Product, result string) {
+	for _, q := range o.quantities {
+		if q.units < 0 {
+			d.note(o.entry, p, "its quantity%s is %d, %s", d.where(d.codes[q.location]), q.units, result)
 		}
-	case d.Stock == Keep:
-		d.summary.StockKept++
-		return nil
-	case d.Stock == Add && p.Stock+units > stock.MaxStock:
-		return fmt.Errorf("adding %d would take the stock past %d", units, int64(stock.MaxStock))
-	case d.Stock == Add:
-		p.Stock += units
-	case units == p.OnHand():
-	case e.wasExported && e.exported != p.OnHand():
-		return fmt.Errorf("on hand was %d at the export and is %d now: export again, and count it again", e.exported, p.OnHand())
-	case units < p.Committed:
-		return fmt.Errorf("the count is %d, but orders hold %d: count those units too, or cancel the orders first", units, p.Committed)
-	default:
-		p.Stock = units - p.Committed
 	}
-	if e.quantity < 0 {
-		d.note(e, p, "its quantity is %d, which is taken as 0", e.quantity)
+}
+
+// sumUp adds an outcome to the summary, once it has its movements.
+func (d *decider) sumUp(o *outcome) {
+	s, p, delta := &d.summary, &o.after, int64(0)
+	for _, m := range o.movements {
+		delta += m.Delta
 	}
-	return nil
+	if e := o.entry; e.hasIncoming && e.incoming != p.Incoming {
+		d.note(e, p, "incoming is %d in the file and stays %d, as no import changes it: set it on the product's page", e.incoming, p.Incoming)
+	}
+	if o.refusal != "" {
+		s.Refused = append(s.Refused, Note{o.entry.row, p.SKU, o.refusal})
+	}
+	if short := p.Deficit - p.Stock - delta; delta < 0 && short > 0 && !p.Untracked {
+		(*notes)(&s.Short).add(o.entry.row, p.SKU, "short by %d: orders hold %d, and %d are on hand", short, p.Committed, p.OnHand()+delta)
+	}
+	switch {
+	case !o.exists:
+		text := fmt.Sprintf("%d in stock", delta)
+		if p.Untracked {
+			s.Untracked++
+			text = "not tracked"
+		}
+		if p.Hidden {
+			s.Hidden++
+			text += ", hidden"
+		}
+		s.Created++
+		s.Opening += delta
+		(*notes)(&s.Changes).add(o.entry.row, p.SKU, "new: %s, %s, %s%s", strings.TrimSuffix(p.Name+", "+p.Variant, ", "), d.plan.currency.Format(p.Price), text, d.byLocation(o))
+	case len(o.changed)+len(o.movements) > 0:
+		s.Updated++
+		s.Added += max(delta, 0)
+		s.Removed += max(-delta, 0)
+		s.Changes = append(s.Changes, Note{o.entry.row, p.SKU, d.describe(o, delta)})
+	case o.refusal == "":
+		s.Unchanged++
+	}
+}
+
+func (d *decider) byLocation(o *outcome) string {
+	if !d.severalLocations || len(o.movements) == 0 {
+		return ""
+	}
+	parts := make([]string, len(o.movements))
+	for i, m := range o.movements {
+		parts[i] = fmt.Sprintf("%+d at %s", m.Delta, m.Location)
+	}
+	return " (" + strings.Join(parts, ", ") + ")"
 }
 
 // noteUnusedDetails is for a delivery, whose names and prices are the supplier's.
@@ -145,12 +199,13 @@ func (d *decider) noteUnusedDetails(e *entry, p *catalog.Product) {
 	}
 }
 
-func (d *decider) describe(before, after *catalog.Product, changed merge.Fields[catalog.Details]) string {
+func (d *decider) describe(o *outcome, delta int64) string {
+	before, after := o.before, o.after
 	var parts []string
-	if before.Stock != after.Stock {
-		parts = append(parts, fmt.Sprintf("on hand %d → %d", before.OnHand(), after.OnHand()))
+	if len(o.movements) > 0 {
+		parts = append(parts, fmt.Sprintf("on hand %d → %d%s", before.OnHand(), before.OnHand()+delta, d.byLocation(o)))
 	}
-	for _, name := range changed.Names() {
+	for _, name := range o.changed.Names() {
 		if c := column(name); c == colDescription || c == colPicture {
 			parts = append(parts, "another "+name)
 		} else {

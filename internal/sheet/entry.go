@@ -3,6 +3,7 @@ package sheet
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/stock"
@@ -20,11 +21,12 @@ type entry struct {
 	catalog.Details
 	given field // the other Details are not in the file
 
-	quantity, committed int64
-	hasQuantity         bool
-	sharesStock         bool  // with its parent, in the program that wrote the file
-	exported            int64 // on hand when the shop exported the row
+	quantities          []quantity
+	committed, incoming int64
+	hasIncoming         bool
+	sharesStock         bool // with its parent, in the program that wrote the file
 	wasExported         bool
+	exportedAt          time.Time
 	asExported          string // see asExported
 
 	notes []string
@@ -45,6 +47,8 @@ var (
 	fieldLowStock    = fieldOf(colLowStock)
 	fieldLimit       = fieldOf(colLimit)
 	fieldStart       = fieldOf(colStart)
+	fieldTracked     = fieldOf(colTracked)
+	fieldExpected    = fieldOf(colExpected)
 )
 
 func fieldOf(c column) field { return 1 << slices.Index(catalog.Fields.Names(), string(c)) }
@@ -57,8 +61,29 @@ func copyFields(to, from *catalog.Details, which field) {
 	}
 }
 
-// keepsExportedCount reports whether the quantity is an export's, which nobody has typed over.
-func (e *entry) keepsExportedCount() bool { return e.wasExported && e.quantity == e.exported }
+// A quantity is what a file says that one location has of a product.
+type quantity struct {
+	location    string // as the file names it, if it does
+	units       int64
+	exported    int64 // on hand when the shop exported the row
+	wasExported bool
+}
+
+// edited is false for an export's quantity that nobody has typed over.
+func (q quantity) edited() bool { return !q.wasExported || q.units != q.exported }
+
+// units adds up the quantities that are positive.
+func (e *entry) units() (sum int64) {
+	for _, q := range e.quantities {
+		sum += max(q.units, 0)
+	}
+	return sum
+}
+
+func (e *entry) setTracked(tracked bool) {
+	e.Untracked = !tracked
+	e.given |= fieldTracked
+}
 
 func (e *entry) has(f field) bool { return e.given&f != 0 }
 
@@ -101,8 +126,14 @@ func (e *entry) readWhole(r *row, c column, f field, into *int64) {
 }
 
 func (e *entry) readQuantity(r *row, c column) {
-	e.quantity, e.hasQuantity = r.whole(c)
-	if e.quantity > stock.MaxStock {
-		r.unreadable(c, "%d is more than %d", e.quantity, int64(stock.MaxStock))
+	if units, ok := r.units(c); ok {
+		e.quantities = []quantity{{units: units}}
 	}
+}
+
+func (r *row) units(c column) (n int64, ok bool) {
+	if n, ok = r.whole(c); n > stock.MaxStock {
+		r.unreadable(c, "%d is more than %d", n, int64(stock.MaxStock))
+	}
+	return n, ok
 }

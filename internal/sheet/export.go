@@ -5,12 +5,14 @@ import (
 	"context"
 	"encoding/csv"
 	"io"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/money"
+	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/store"
 )
 
@@ -23,16 +25,30 @@ const pageRows = 500
 // A page writes the rows that follow its last call's, and returns how many it read.
 type page func(q *dbgen.Queries, out *csv.Writer) (int, error)
 
+// A view is what an export knows of the shop before its first row.
+type view struct {
+	at        time.Time
+	locations []string // their codes, or none in a shop that has only main
+}
+
 // export writes one unchanging view of the shop, a page at a time.
 func (e Exporter) export(ctx context.Context, w io.Writer, header []string, next page) error {
+	return e.exportView(ctx, w, func(view) []string { return header }, next)
+}
+
+// exportView is export with a header that depends on the shop.
+func (e Exporter) exportView(ctx context.Context, w io.Writer, header func(view) []string, next page) error {
 	return e.DB.Snapshot(ctx, func(q *dbgen.Queries) error {
+		v, err := readView(ctx, q)
+		if err != nil {
+			return err
+		}
 		// A failed write stays with the buffer, so each page's Flush reports them all.
 		buffer := bufio.NewWriterSize(w, 64<<10)
 		_, _ = buffer.WriteString("\uFEFF") // without it, Excel garbles accents
 		out := csv.NewWriter(buffer)
-		_ = out.Write(header)
+		_ = out.Write(header(v))
 		for read := pageRows; read == pageRows; {
-			var err error
 			if read, err = next(q, out); err != nil {
 				return err
 			}
@@ -44,29 +60,79 @@ func (e Exporter) export(ctx context.Context, w io.Writer, header []string, next
 	})
 }
 
+func readView(ctx context.Context, q *dbgen.Queries) (v view, err error) {
+	others, err := q.LocationList(ctx) // the first read fixes the snapshot
+	if err != nil {
+		return v, err
+	}
+	if len(others) > 0 {
+		v.locations = []string{stock.MainLocation}
+	}
+	for _, l := range others {
+		v.locations = append(v.locations, l.Code)
+	}
+	v.at, err = q.ServerNow(ctx)
+	return v, err
+}
+
 // Products writes every product as CSV, in the form that Read takes back.
 func (e Exporter) Products(ctx context.Context, w io.Writer, currency money.Currency) error {
-	header, record := make([]string, len(productColumns)), make([]string, len(productColumns))
-	for i, c := range productColumns {
-		header[i] = string(c)
+	var v view
+	header := func(seen view) (names []string) {
+		v = seen
+		for _, c := range productColumns {
+			names = append(names, string(c))
+		}
+		for _, c := range []column{colOnHand, colExported} {
+			for _, location := range v.locations {
+				names = append(names, string(c.at(location)))
+			}
+		}
+		return names
 	}
 	after := ""
-	return e.export(ctx, w, header, func(q *dbgen.Queries, out *csv.Writer) (int, error) {
+	return e.exportView(ctx, w, header, func(q *dbgen.Queries, out *csv.Writer) (int, error) {
 		products, err := catalog.ProductsAfter(ctx, q, after, pageRows)
+		if err != nil {
+			return 0, err
+		}
+		balances, err := v.balances(ctx, q, products)
 		for _, p := range products {
-			for i, c := range productColumns {
-				if record[i] = productCell(&p, c, currency); textColumns[c] {
-					record[i] = escapeCell(record[i])
-				}
-			}
-			_ = out.Write(record)
+			_ = out.Write(v.productRecord(&p, balances[p.SKU], currency))
 			after = p.SKU
 		}
 		return len(products), err
 	})
 }
 
-var textColumns = map[column]bool{colSKU: true, colName: true, colVariant: true, colGroup: true, colPicture: true, colDescription: true}
+func (v view) balances(ctx context.Context, q *dbgen.Queries, products []catalog.Product) (map[string]stock.Balance, error) {
+	if len(v.locations) == 0 {
+		return map[string]stock.Balance{}, nil
+	}
+	skus := make([]string, len(products))
+	for i := range products {
+		skus[i] = products[i].SKU
+	}
+	return stock.ReadBalances(ctx, q, skus)
+}
+
+func (v view) productRecord(p *catalog.Product, balance stock.Balance, currency money.Currency) []string {
+	record := make([]string, len(productColumns))
+	for i, c := range productColumns {
+		if record[i] = productCell(p, c, currency); textColumns[c] {
+			record[i] = escapeCell(record[i])
+		} else if c == colExportedAt {
+			record[i] = instant(v.at)
+		}
+	}
+	onHand := slices.Repeat([]string{"0"}, len(v.locations))
+	for _, l := range balance.Locations {
+		onHand[slices.Index(v.locations, l.Location)] = whole(l.OnHand)
+	}
+	return append(append(record, onHand...), onHand...)
+}
+
+var textColumns = map[column]bool{colSKU: true, colName: true, colVariant: true, colGroup: true, colPicture: true, colDescription: true, colExpected: true}
 
 func productCell(p *catalog.Product, c column, currency money.Currency) string {
 	switch c {
@@ -104,6 +170,16 @@ func productCell(p *catalog.Product, c column, currency money.Currency) string {
 		return asExported(p)
 	case colDescription:
 		return p.Description
+	case colIncoming:
+		return whole(p.Incoming)
+	case colShort:
+		return whole(p.Short())
+	case colTracked:
+		return strconv.FormatBool(!p.Untracked)
+	case colExpected:
+		if !p.ExpectedOn.IsZero() {
+			return p.ExpectedOn.Format(time.DateOnly)
+		}
 	}
 	return ""
 }

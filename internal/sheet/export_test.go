@@ -36,6 +36,9 @@ func (s shop) stockAwkwardly() []string {
 			p.Name += "a"
 		}
 		p.Price, p.Position, p.LowStock, p.Stock = random.Int64N(1e9), random.Int64N(3), random.Int64N(3), random.Int64N(2000)
+		if p.Untracked = i%7 == 0; i%5 == 0 {
+			p.ExpectedOn = time.Date(2030, 2, 1, 0, 0, 0, 0, time.UTC)
+		}
 		if i%3 == 0 {
 			p.Group, p.Picture = pick(), "/p.png"
 			p.Rules = catalog.Rules{LimitPerCustomer: 2, SaleStartsAt: time.Date(2030, 1, 2, 3, 4, 5, 6000, time.UTC)}
@@ -49,7 +52,7 @@ func TestExportThenImportIsTheIdentity(t *testing.T) {
 	t.Parallel()
 	from := newShop(t)
 	skus := from.stockAwkwardly()
-	file := from.export()
+	file, want := from.export(), must(from.Catalog.GetMany(t.Context(), skus)) // before the counts raise their versions
 	for way, saved := range map[string]string{"as it is": file, "semicolons": asCSV(records(file), ';'), "workbook": asWorkbook(records(file), nil)} {
 		if summary := from.load(saved, count); summary.Unchanged != len(skus) || len(summary.Notes)+len(summary.Ignored) > 0 {
 			t.Errorf("%s: %+v", way, summary)
@@ -57,7 +60,7 @@ func TestExportThenImportIsTheIdentity(t *testing.T) {
 	}
 	to := newShop(t)
 	to.load(file, keep)
-	want, got := must(from.Catalog.GetMany(t.Context(), skus)), must(to.Catalog.GetMany(t.Context(), skus))
+	got := must(to.Catalog.GetMany(t.Context(), skus))
 	for _, sku := range skus {
 		if got[sku] != want[sku] {
 			t.Errorf("got %+v, want %+v", got[sku], want[sku])
@@ -117,8 +120,8 @@ func TestAnExportStreamsOneView(t *testing.T) {
 		s.move("P0999", sale(1))
 		return got.Write(p)
 	}), "USD")
-	if err != nil || writes < 2 || got.String() != want {
-		t.Errorf("%d writes, the same view: %t, %v", writes, got.String() == want, err)
+	if err != nil || writes < 2 || timeless(got.String()) != timeless(want) {
+		t.Errorf("%d writes, the same view: %t, %v", writes, timeless(got.String()) == timeless(want), err)
 	}
 
 	full := errors.New("disk full")
@@ -140,9 +143,9 @@ func TestExportMovements(t *testing.T) {
 		got = append(got, fmt.Sprint(row[0], " ", strings.Join(row[2:], ",")))
 	}
 	want := []string{
-		"P0499 opening,5,0,5,,import,'=me",
-		"P0499 sale,-2,2,3,o1,,", "P0499 sale,-1,1,2,,,", "P0499 shipment,0,-2,2,,,",
-		"P0500 opening,5,0,5,,import,'=me",
+		"P0499 opening,5,0,5,,import,'=me,5,0",
+		"P0499 sale,-2,2,3,o1,,,0,0", "P0499 sale,-1,1,2,,,,0,0", "P0499 shipment,0,-2,2,,,,-2,0",
+		"P0500 opening,5,0,5,,import,'=me,5,0",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

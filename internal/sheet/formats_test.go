@@ -73,9 +73,9 @@ func TestWooCommerce(t *testing.T) {
 		"CAP-S":   {4, woolCap("S", 1, 1250, false)},
 		"CAP/M":   {0, woolCap("M", 2, 1000, true)},
 		"SCARF-1": {0, catalog.Details{Name: "Scarf", Group: "id:20", Variant: "1,5 m", Position: 1, Price: 3000, Hidden: true}},
-		"id:30":   {0, catalog.Details{Name: "Café Album", Price: 900, Hidden: true}},
+		"id:30":   {0, catalog.Details{Name: "Café Album", Price: 900, Hidden: true, Untracked: true}},
 	})
-	wantNotes(t, summary.Notes, "no quantity", "no SKU", "parent's stock", "is -3", "no quantity", "no SKU", "sale price has dates",
+	wantNotes(t, summary.Notes, "no quantity", "no SKU", "parent's stock", "is -3", "no SKU", "sale price has dates",
 		`row 8, SKU "SET": left out`, `row 9, SKU "FLAG": left out`)
 }
 
@@ -86,7 +86,7 @@ func TestOwnColumns(t *testing.T) {
 	rules := catalog.Rules{LimitPerCustomer: 2, SaleStartsAt: time.Date(2030, 3, 4, 10, 0, 0, 0, time.UTC)}
 	s.wantProducts(map[string]wanted{
 		"007":  {1200, catalog.Details{Name: "Café Boot", Variant: "42", Group: "boot", Price: 123450, Rules: rules}},
-		"B-43": {3, catalog.Details{Name: "Café Boot", Variant: "43", Group: "boot", Price: 9990, Rules: rules}},
+		"B-43": {3, catalog.Details{Name: "Café Boot", Variant: "43", Group: "boot", Position: 1, Price: 9990, Rules: rules}},
 		"LACE": {40, catalog.Details{Name: `Laces, 48" long`, Price: 325, Hidden: true}},
 	})
 }

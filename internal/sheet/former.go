@@ -28,7 +28,7 @@ func keepFormerSKUs(ctx context.Context, q *dbgen.Queries, entries []*entry, sku
 	}
 	kept = map[*entry]bool{}
 	for i, e := range entries {
-		if former := unnamed[e.variantKey()]; former != "" && e.has(fieldVariant) && !exists[skus[i]] {
+		if former := unnamed[e.variantKey()]; former != "" && (e.has(fieldVariant) || e.given == 0) && !exists[skus[i]] {
 			skus[i], kept[e] = former, true
 			delete(unnamed, e.variantKey())
 		}

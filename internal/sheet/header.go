@@ -14,7 +14,7 @@ type Column struct{ Field, Header string }
 // choosable is the fields that a Column may name.
 var choosable = []column{
 	colSKU, colName, colPrice, colQuantity, colOnHand, colVariant, colGroup, colPosition, colCurrency,
-	colLowStock, colHidden, colPublished, colLimit, colStart, colPicture, colDescription,
+	colLowStock, colHidden, colPublished, colLimit, colStart, colPicture, colDescription, colTracked, colExpected,
 }
 
 // UnmarshalText reads FIELD=HEADER.
@@ -147,6 +147,9 @@ func newTable(f *format, cells []string, number int, chosen []Column) *table {
 		}
 		decided[field] = true
 	}
+	if f.findLocations != nil {
+		f.findLocations(t)
+	}
 	for i, name := range t.header {
 		c := f.columnOf(headerKey(name))
 		switch earlier, taken := t.columns[c]; {
@@ -183,8 +186,12 @@ func (t *table) uses(index int) bool {
 // lacking gives the main fields that have no column.
 func (t *table) lacking() []column {
 	return slices.DeleteFunc([]column{colSKU, colName, colPrice, colQuantity}, func(c column) bool {
-		return t.has(c) || c == colQuantity && t.has(colOnHand)
+		return t.has(c) || c == colQuantity && t.hasQuantities() || c != colQuantity && t.format.stockOnly
 	})
+}
+
+func (t *table) hasQuantities() bool {
+	return t.has(colQuantity) || t.has(colOnHand) || t.has(colNewOnHand) || len(t.locations) > 0 && !t.has(colLocation)
 }
 
 // unused names the columns that were not read. Other programs' files have dozens of empty ones, which lose nothing.

@@ -23,14 +23,13 @@ func TestMain(m *testing.M) { testdb.Main(m) }
 // A shop is an importer on a database of its own.
 type shop struct {
 	sheet.Importer
-	Inventory *stock.Inventory
-	t         *testing.T
+	t *testing.T
 }
 
 func newShop(t *testing.T) shop {
 	db := testdb.New(t)
-	inventory := stock.New(db)
-	return shop{sheet.Importer{DB: db, Catalog: catalog.New(db, inventory)}, inventory, t}
+inventory := stock.New(db)
+return shop{sheet.Importer{DB: db, Catalog: catalog.New(db, inventory), Inventory: inventory}, t}
 }
 
 func must[T any](value T, err error) T {
@@ -64,9 +63,9 @@ func problems(t *testing.T, file string) sheet.Problems {
 // load imports a file, and holds every import in the tests to its preview.
 func (s shop) load(file string, opts sheet.Options) sheet.Summary {
 	s.t.Helper()
-	plan, before := read(s.t, file), s.export()
+	plan, before := read(s.t, file), timeless(s.export())
 	preview := must(s.Preview(s.t.Context(), plan, opts))
-	if s.export() != before {
+	if timeless(s.export()) != before {
 		s.t.Fatal("the preview changed the shop")
 	}
 	summary := must(s.Apply(s.t.Context(), plan, opts, nil))
@@ -83,6 +82,18 @@ func (s shop) export() string {
 		s.t.Fatal(err)
 	}
 	return out.String()
+}
+
+// timeless drops the one column in which two exports of the same shop differ.
+func timeless(export string) string { return without(export, "exported_at") }
+
+func without(file, column string) string {
+	rows := records(file)
+	at := slices.Index(rows[0], column)
+	for i := range rows {
+		rows[i] = slices.Delete(rows[i], at, at+1)
+	}
+	return asCSV(rows, ',')
 }
 
 func (s shop) get(sku string) catalog.Product { return must(s.Catalog.Get(s.t.Context(), sku)) }

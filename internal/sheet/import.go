@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/dbgen"
@@ -29,7 +30,13 @@ type Options struct {
 	Stock     StockMode
 	HideNew   bool // hides every new product; only an export can then show one that is hidden
 	Conflicts Winner
-	Actor     string // recorded with the movements
+	// ShownConflicts, unless nil, is the sorted keys of the only conflicts that the file may win.
+	ShownConflicts []string
+
+	Location    string    // of the quantities in a file that names none; "" is main
+	AsOf        time.Time // when they were counted; zero is when the shop exported them, or else ConfirmedAt
+	ConfirmedAt time.Time // zero is now
+	Actor       string    // recorded with the movements
 }
 
 // Check refuses a choice that does not exist.
@@ -39,14 +46,17 @@ func (o Options) Check() error {
 		return fault.Invalid("stock", "must be add or count, not %.40q", o.Stock)
 	case o.Conflicts != Nobody && o.Conflicts != FileWins && o.Conflicts != ShopWins:
 		return fault.Invalid("conflicts", "must be file or shop, not %.40q", o.Conflicts)
+	case !o.AsOf.IsZero() && o.Stock != Count:
+		return fault.Invalid("as_of", "is the time of a count: import the file as one, or leave the time out")
 	}
 	return nil
 }
 
 // An Importer takes plans into a shop.
 type Importer struct {
-	DB      *store.DB
-	Catalog *catalog.Catalog
+	DB        *store.DB
+	Catalog   *catalog.Catalog
+	Inventory *stock.Inventory
 }
 
 // Orders for a product wait while a chunk has its row locked, so chunks are small.
@@ -79,19 +89,20 @@ func (im Importer) Apply(ctx context.Context, plan *Plan, opts Options, progress
 // A run is one pass over a plan. Its summary has only what has been committed.
 type run struct {
 	Importer
-	decider
+	importContext
+	summary  Summary
 	progress func(done, total int)
 }
 
 func (im Importer) newRun(plan *Plan, opts Options) *run {
-	return &run{Importer: im, decider: decider{Options: opts, plan: plan, summary: Summary{
+	return &run{Importer: im, importContext: importContext{Options: opts, plan: plan}, summary: Summary{
 		Format: plan.format.name, Total: len(plan.entries), Ignored: plan.ignored, Lacking: plan.lacking, remarks: slices.Clip(plan.remarks),
 		Notes: slices.Clone(plan.leftOut), noQuantities: !plan.hasQuantities,
-	}}}
+	}}
 }
 
 func (r *run) finish(err error) (Summary, error) {
-	for _, list := range []notes{r.summary.Changes, r.summary.Notes, r.summary.Refused} {
+	for _, list := range []notes{r.summary.Changes, r.summary.Notes, r.summary.Refused, r.summary.Short} {
 		list.sorted()
 	}
 	r.summary.resumable = err != nil && !r.summary.Preview && !errors.Is(err, ErrOvertaken) && fault.CodeOf(err) != fault.InvalidRequest
@@ -102,16 +113,14 @@ func (r *run) eachChunk(ctx context.Context, do func(ctx context.Context, entrie
 	switch err := r.Check(); {
 	case err != nil:
 		return err
+	case r.Stock == Add && r.plan.format.stockOnly:
+		return fault.New(fault.InvalidRequest, "the file lists all the stock that Shopify has, and is no delivery: import it as a count")
 	case r.Stock == Add && r.plan.isExport:
 		return fault.New(fault.InvalidRequest, "the file is this shop's export, so adding it would double the stock: import it as a count, or list only the delivery, in the columns sku and quantity")
 	case r.Stock != Keep && !r.plan.hasQuantities:
 		return fault.New(fault.InvalidRequest, "the file has no column of quantities to %s: say which column is the stock, or leave stock as it is", r.Stock)
 	}
-	if err := r.resume(ctx); err != nil {
-		return err
-	}
-	entries := r.plan.entries
-	skus, err := r.chooseSKUs(ctx)
+	entries, skus, err := r.prepare(ctx)
 	if err != nil {
 		return err
 	}
@@ -133,14 +142,42 @@ func (r *run) eachChunk(ctx context.Context, do func(ctx context.Context, entrie
 	return nil
 }
 
-func (r *run) chooseSKUs(ctx context.Context) ([]string, error) {
-	shop, err := variantKeys(ctx, r.DB.Queries, r.plan.entries)
+// prepare settles all that the chunks share, and gives the entries with their SKUs.
+func (r *run) prepare(ctx context.Context) (entries []*entry, skus []string, err error) {
+	if r.now, err = r.DB.ServerNow(ctx); err != nil {
+		return nil, nil, err
+	}
+	if !r.AsOf.IsZero() {
+		request, err := r.Inventory.PrepareCount(ctx, stock.CountRequest{AsOf: r.AsOf})
+		if err != nil {
+			return nil, nil, err
+		}
+		r.AsOf = request.AsOf
+	}
+	if err := r.matchLocations(ctx); err != nil {
+		return nil, nil, err
+	}
+	if err := r.resume(ctx); err != nil {
+		return nil, nil, err
+	}
+	if entries, err = respellGroups(ctx, r.DB.Queries, r.plan.entries); err != nil {
+		return nil, nil, err
+	}
+	if r.positions, err = openingPositions(ctx, r.DB.Queries, entries); err != nil {
+		return nil, nil, err
+	}
+	skus, err = r.chooseSKUs(ctx, entries)
+	return entries, skus, err
+}
+
+func (r *run) chooseSKUs(ctx context.Context, entries []*entry) ([]string, error) {
+	shop, err := variantKeys(ctx, r.DB.Queries, entries)
 	if err != nil {
 		return nil, err
 	}
-	skus := assignSKUs(r.plan.entries, shop)
+	skus := assignSKUs(entries, shop)
 	if !r.plan.format.own {
-		r.keptSKU, err = keepFormerSKUs(ctx, r.DB.Queries, r.plan.entries, skus)
+		r.keptSKU, err = keepFormerSKUs(ctx, r.DB.Queries, entries, skus)
 	}
 	return skus, err
 }
@@ -178,29 +215,30 @@ func (r *run) previewChunk(ctx context.Context, entries []*entry, skus []string)
 	if err != nil {
 		return Summary{}, err
 	}
-	d := decider{Options: r.Options, plan: r.plan, keptSKU: r.keptSKU}
+	d := decider{importContext: &r.importContext}
 	for i, e := range entries {
 		p, exists := products[skus[i]]
 		p.SKU = skus[i]
 		_ = d.decide(e, &p, exists) // a refusal is in the summary
 	}
-	return d.summary, nil
+	err = d.restock(ctx, r.Inventory, nil)
+	return d.summary, err
 }
 
 func (r *run) applyChunk(ctx context.Context, entries []*entry, skus []string) (Summary, error) {
-	cause := catalog.Cause{Kind: stock.Adjustment, Reason: "import", Actor: r.Actor}
-	if r.Stock == Count {
-		cause.Kind = stock.Count
-	}
 	var d decider
 	apply := func(tx *store.Tx) error {
-		d = decider{Options: r.Options, plan: r.plan, keptSKU: r.keptSKU}
+		d = decider{importContext: &r.importContext}
 		if err := r.advance(ctx, tx, len(entries)); err != nil {
 			return err
 		}
-		return r.Catalog.SaveIn(ctx, tx, skus, cause, func(i int, p *catalog.Product, exists bool) error {
+		err := r.Catalog.SaveIn(ctx, tx, skus, catalog.Cause{Reason: importReason, Actor: r.Actor}, func(i int, p *catalog.Product, exists bool) error {
 			return d.decide(entries[i], p, exists)
 		})
+		if err != nil {
+			return err
+		}
+		return d.restock(ctx, r.Inventory, tx)
 	}
 	// A lock timeout is retried too, so that one slow transaction does not end a long import.
 	err := r.DB.Retry(func() error { return r.DB.Try(ctx, apply) }, func(err error) bool { return store.IsLostRace(err) || store.IsLockTimeout(err) })

@@ -45,18 +45,19 @@ func TestCountIncludesWhatOrdersHold(t *testing.T) {
 	s.move("B", sale(4))
 	summary := s.load("sku,price,stock\nA,2,9\nB,2,3\nTypo,2,3\n", sheet.Options{Stock: sheet.Count, Actor: "stockroom"})
 	s.wantStock("A", 5)
-	if p := s.get("B"); p.Stock != 6 || p.Price != 100 {
-		t.Errorf("a refused row changed its product: %+v", p)
+	if p := s.get("B"); p.Stock != 0 || p.Short() != 1 {
+		t.Errorf("a count below what orders hold gave %+v", p)
 	}
-	wantNotes(t, summary.Changes, `row 2, SKU "A": on hand 10 → 9, price 1.00 → 2.00`)
-	wantNotes(t, summary.Refused, `row 3, SKU "B": the count is 3, but orders hold 4`, `row 4, SKU "Typo": no product has this SKU`)
+	wantNotes(t, summary.Changes, `row 2, SKU "A": on hand 10 → 9, price 1.00 → 2.00`, `"B": on hand 10 → 3`)
+	wantNotes(t, summary.Short, `row 3, SKU "B": short by 1: orders hold 4, and 3 are on hand`)
+	wantNotes(t, summary.Refused, `row 4, SKU "Typo": no product has this SKU`)
 	last := must(s.Inventory.Movements(t.Context(), "A", "", 1)).Items[0].Movement
-	if want := (stock.Movement{Kind: stock.Count, Delta: -1, Reason: "import", Actor: "stockroom"}); last != want {
+	if want := (stock.Movement{Kind: stock.Count, Delta: -1, Location: "main", Reason: "import", Actor: "stockroom"}); last != want {
 		t.Errorf("got %+v, want %+v", last, want)
 	}
 }
 
-func TestCountOnAnExportSurvivesSalesButNotShipments(t *testing.T) {
+func TestCountOnAnExportUndoesNoSaleOrShipment(t *testing.T) {
 	t.Parallel()
 	s := newShop(t)
 	s.load("sku,name,price,stock\nA,a,1,10\nB,b,1,10\nC,c,1,10\n", keep)
@@ -64,9 +65,9 @@ func TestCountOnAnExportSurvivesSalesButNotShipments(t *testing.T) {
 	s.move("A", sale(3))
 	s.move("B", sale(3), shipment(3))
 	for range 2 {
-		wantNotes(t, s.load(file, count).Refused, `row 3, SKU "B": on hand was 10 at the export and is 7 now`)
+		wantNotes(t, s.load(file, count).Notes, `row 3, SKU "B": units came or went since its count of 12, so on hand is 9`)
 		s.wantStock("A", 9)
-		s.wantStock("B", 7)
+		s.wantStock("B", 9)
 		s.wantStock("C", 7)
 	}
 	wantNotes(t, problems(t, setCell(s.export(), 2, "stock", "20")), "row 2: stock: orders hold 3 more")
@@ -74,12 +75,15 @@ func TestCountOnAnExportSurvivesSalesButNotShipments(t *testing.T) {
 
 func TestImportingTwiceChangesNothingMore(t *testing.T) {
 	for _, opts := range []sheet.Options{keep, count, {HideNew: true}} {
-		t.Run(fmt.Sprint(opts), func(t *testing.T) {
+		t.Run(fmt.Sprint(opts.Stock, opts.HideNew), func(t *testing.T) {
 			t.Parallel()
 			s := newShop(t)
 			for _, name := range []string{"own.csv", "shopify-older.csv", "woocommerce.csv"} {
 				first := s.load(fixture(name), opts)
 				before := s.get(first.Changes[0].SKU)
+				if opts.Stock == sheet.Count {
+					before.Version++ // a count that matched leaves its movement
+				}
 				if again := s.load(fixture(name), opts); again.Unchanged != first.Created || s.get(before.SKU) != before {
 					t.Errorf("%s: %+v", name, again)
 				}

@@ -16,6 +16,11 @@ const (
 	colHidden     column = "hidden"
 	colLimit      column = "limit_per_customer"
 	colStart      column = "sale_starts_at"
+	colIncoming   column = "incoming"
+	colShort      column = "short"
+	colTracked    column = "tracked"
+	colExpected   column = "expected_on"
+	colExportedAt column = "exported_at"
 )
 
 // productColumns is the header of the shop's own export.
@@ -23,6 +28,7 @@ var productColumns = []column{
 	colSKU, colName, colVariant, colGroup, colPosition, colPrice, colCurrency,
 	colOnHand, colCommitted, colQuantity, colLowStock, colHidden, colLimit, colStart,
 	colPicture, colDescription, colExported, colAsExported,
+	colIncoming, colShort, colTracked, colExpected, colExportedAt,
 }
 
 // ownColumns adds the names that people give to the columns of a list of their own.
@@ -30,6 +36,9 @@ var ownColumns = func() map[string]column {
 	byKey := map[string]column{
 		"title": colName, "productname": colName, "quantity": colQuantity, "qty": colQuantity,
 		"unitprice": colPrice, "image": colPicture, "published": colPublished,
+		"stockqty": colQuantity, "stockquantity": colQuantity, "stocklevel": colQuantity, "stockcount": colQuantity,
+		"qtyinstock": colQuantity, "quantityinstock": colQuantity, "unitsinstock": colQuantity, "inventoryqty": colQuantity, "inventoryquantity": colQuantity,
+		"qtyonhand": colOnHand, "quantityonhand": colOnHand, "stockonhand": colOnHand,
 	}
 	for _, c := range productColumns {
 		byKey[headerKey(string(c))] = c
@@ -51,6 +60,14 @@ var ownFormat = &format{
 	columns:   ownColumns,
 	newReader: func() reader { return &ownReader{} },
 	own:       true,
+	findLocations: func(t *table) {
+		for i, name := range t.header {
+			field, location, ok := strings.Cut(name, "@")
+			if c := ownColumns[headerKey(field)]; ok && (c == colOnHand || c == colExported) && !t.uses(i) {
+				t.addLocationColumn(c, strings.TrimSpace(location), i)
+			}
+		}
+	},
 }
 
 // reportFormat is the export of orders or of movements. Each has a sku column, and must not pass for products.
@@ -60,14 +77,14 @@ var reportFormat = &format{
 
 var mayBeEmpty = map[column]field{
 	colVariant: fieldVariant, colGroup: fieldGroup, colPicture: fieldPicture,
-	colDescription: fieldDescription, colLimit: fieldLimit, colStart: fieldStart,
+	colDescription: fieldDescription, colLimit: fieldLimit, colStart: fieldStart, colExpected: fieldExpected,
 }
 
 type ownReader struct{ entries []*entry }
 
 func (o *ownReader) read(r *row) {
 	e := &entry{row: r.number, sku: r.sku(colSKU)}
-	e.exported, e.wasExported = r.whole(colExported)
+	e.wasExported, e.exportedAt = r.value(colExported) != "", r.instant(colExportedAt)
 	e.readAsExported(r)
 	// An export shows every field, so a blank in one of its rows means "none".
 	// In a row that somebody typed, it means "leave alone".
@@ -99,25 +116,62 @@ func (o *ownReader) read(r *row) {
 	if published, ok := r.flag(colPublished); ok {
 		e.hideIf(!published)
 	}
+	if tracked, ok := r.flag(colTracked); ok {
+		e.setTracked(tracked)
+	}
+	e.ExpectedOn = r.day(colExpected)
+	e.incoming, e.hasIncoming = r.whole(colIncoming)
 	readOwnQuantity(e, r)
+	if len(r.locations) > 0 {
+		readOwnLocations(e, r)
+	}
 	o.entries = append(o.entries, e)
 }
 
 // readOwnQuantity takes on_hand, unless the merchant has typed or edited only stock.
 func readOwnQuantity(e *entry, r *row) {
 	committed, _ := r.whole(colCommitted)
+	exported, _ := r.whole(colExported)
+	c := colQuantity
 	if r.value(colOnHand) != "" || e.wasExported && r.has(colOnHand) {
-		e.readQuantity(r, colOnHand)
-		e.committed = max(committed, 0)
-		stock, hasStock := r.whole(colQuantity)
-		if !hasStock || !e.wasExported || e.quantity != e.exported || stock+committed == e.exported {
-			return
+		c, e.committed = colOnHand, max(committed, 0)
+	}
+	units, ok := r.units(c)
+	if ok && c == colOnHand && e.wasExported && units == exported && stockWasEdited(r, exported-committed+e.incoming) {
+		c = colQuantity
+		units, ok = r.units(c)
+	}
+	switch {
+	case !ok:
+		return
+	case c == colQuantity && committed != 0:
+		r.unreadable(c, "orders hold %d more, so this could be the shelf or what is left to sell: put the count in a column named on_hand", committed)
+	case c == colQuantity && e.incoming != 0 && e.wasExported:
+		r.unreadable(c, "%d are incoming, so this could be the shelf or what is left to sell: put the count in a column named on_hand", e.incoming)
+	}
+	e.quantities = []quantity{{units: units, exported: exported, wasExported: e.wasExported}}
+}
+
+// stockWasEdited can tell only while the columns that the stock follows from are there.
+func stockWasEdited(r *row, net int64) bool {
+	units, ok := r.whole(colQuantity)
+	return ok && r.has(colCommitted) && (r.has(colIncoming) || !r.has(colExportedAt)) && units != max(net, 0)
+}
+
+// readOwnLocations replaces the total by its parts.
+func readOwnLocations(e *entry, r *row) {
+	total := e.quantities
+	e.quantities = nil
+	for _, location := range r.locations {
+		if units, ok := r.units(colOnHand.at(location)); ok {
+			q := quantity{location: location, units: units}
+			q.exported, q.wasExported = r.whole(colExported.at(location))
+			e.quantities = append(e.quantities, q)
 		}
 	}
-	if committed != 0 && r.value(colQuantity) != "" {
-		r.unreadable(colQuantity, "orders hold %d more, so this could be the shelf or what is left to sell: put the count in a column named on_hand", committed)
+	if len(total) > 0 && total[0].edited() && total[0].units != e.units() {
+		r.problem("its total of %d is not the sum of its locations: put each count in its location's column, such as %s", total[0].units, colOnHand.at(r.locations[0]))
 	}
-	e.readQuantity(r, colQuantity)
 }
 
 func (o *ownReader) finish(t *table) []*entry {
@@ -127,7 +181,7 @@ func (o *ownReader) finish(t *table) []*entry {
 	return o.entries
 }
 
-// isExport knows the shop's export by any of the columns that only it has.
+// isExport reports whether the file lists all the stock that there is. It knows the shop's export by the columns that only it has.
 func (t *table) isExport() bool {
-	return t.has(colExported) || t.has(colAsExported) || t.has(colCommitted) && t.has(colOnHand)
+	return t.format.stockOnly || t.has(colExportedAt) || t.has(colExported) || t.has(colAsExported) || t.has(colCommitted) && t.has(colOnHand)
 }

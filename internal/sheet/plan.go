@@ -44,6 +44,8 @@ type Plan struct {
 	entries       []*entry
 	hasQuantities bool
 	isExport      bool
+	locations     []string
+	size          int
 	layout        Layout
 	ignored       []string // columns
 	lacking       []string // fields
@@ -53,6 +55,15 @@ type Plan struct {
 
 // Layout gives the columns as they were read.
 func (p *Plan) Layout() Layout { return p.layout }
+
+// NamesLocations reports whether the file has several locations.
+func (p *Plan) NamesLocations() bool { return len(p.locations) > 1 }
+
+// Size is about how many bytes of memory the plan and the summary of its import take.
+func (p *Plan) Size() int {
+	const perEntry = 1 << 10
+	return p.size + perEntry*len(p.entries)
+}
 
 // Read reads a CSV file or an xlsx workbook whose prices are in currency.
 // If the fault is the file's, the error is or wraps Problems.
@@ -105,8 +116,8 @@ func (t *table) plan() (*Plan, error) {
 		return nil, append(Problems{{Text: "the file has a header but no products"}}, t.leftOut.sorted()...)
 	}
 	plan := &Plan{
-		format: t.format, currency: t.currency, entries: entries, hasQuantities: t.has(colQuantity) || t.has(colOnHand),
-		isExport: t.isExport(), layout: t.layout(), ignored: t.unused(), remarks: t.remarks, leftOut: t.leftOut,
+		format: t.format, currency: t.currency, entries: entries, hasQuantities: t.hasQuantities(), locations: t.locations,
+		isExport: t.isExport(), layout: t.layout(), ignored: t.unused(), remarks: t.remarks, leftOut: t.leftOut, size: size,
 	}
 	if len(plan.ignored) > 0 {
 		for _, field := range t.lacking() {

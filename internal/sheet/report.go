@@ -72,12 +72,19 @@ func writeOrder(out *csv.Writer, o *dbgen.Order, lines []line, labels map[string
 	}
 }
 
-var movementHeader = []string{"sku", "created_at", "kind", "delta", "committed_delta", "stock_after", "order_id", "reason", "actor"}
+var movementHeader = []string{"sku", "created_at", "kind", "delta", "committed_delta", "stock_after", "order_id", "reason", "actor", "on_hand_delta", "incoming_delta"}
 
 // Movements writes every movement as CSV, by SKU and then oldest first.
 func (e Exporter) Movements(ctx context.Context, w io.Writer) error {
 	after := dbgen.ExportMovementsParams{Limit: pageRows}
-	return e.export(ctx, w, movementHeader, func(q *dbgen.Queries, out *csv.Writer) (int, error) {
+	withLocations := false
+	header := func(v view) []string {
+		if withLocations = len(v.locations) > 0; withLocations {
+			return slices.Concat(movementHeader, []string{"location", "transferred", "to_location"})
+		}
+		return movementHeader
+	}
+	return e.exportView(ctx, w, header, func(q *dbgen.Queries, out *csv.Writer) (int, error) {
 		rows, err := q.ExportMovements(ctx, after)
 		for _, row := range rows {
 			movements, err := stock.MovementsOf(row)
@@ -87,10 +94,14 @@ func (e Exporter) Movements(ctx context.Context, w io.Writer) error {
 			sku, at, level := escapeThroughout(row.SKU), instant(row.CreatedAt), row.StockAfter-row.Delta
 			for _, m := range movements {
 				level += m.Delta
-				_ = out.Write([]string{
+				record := []string{
 					sku, at, string(m.Kind), whole(m.Delta), whole(m.Committed), whole(level),
-					escapeThroughout(m.Ref), escapeThroughout(m.Reason), escapeThroughout(m.Actor),
-				})
+					escapeThroughout(m.Ref), escapeThroughout(m.Reason), escapeThroughout(m.Actor), whole(m.OnHand()), whole(m.Incoming),
+				}
+				if withLocations {
+					record = append(record, escapeThroughout(m.Location), whole(m.Transferred), escapeThroughout(m.To))
+				}
+				_ = out.Write(record)
 			}
 			after.SKU, after.Version = row.SKU, row.Version
 		}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/xuri/excelize/v2"
+
 	"github.com/shop/shop/internal/money"
 )
 
@@ -176,21 +178,50 @@ var timeLayouts = []string{
 	"2006-01-02T15:04Z07:00", "2006-01-02T15:04Z0700", "2006-01-02T15:04Z07",
 }
 
-// instant insists on a time zone, since a guess would open a sale hours early or late.
-func (r *row) instant(c column) time.Time {
-	text := strings.ToUpper(r.value(c))
-	if text == "" {
-		return time.Time{}
-	}
+// A Time is a moment as people write it.
+type Time time.Time
+
+// UnmarshalText insists on a time zone, since a guess would open a sale hours early or late.
+func (t *Time) UnmarshalText(written []byte) error {
+	text := strings.ToUpper(string(written))
 	if day, clock, ok := strings.Cut(text, " "); ok && !strings.Contains(day, "T") {
 		text = day + "T" + clock
 	}
 	text = timeSpellings.Replace(text)
 	for _, layout := range timeLayouts {
-		if t, err := time.Parse(layout, text); err == nil {
-			return t.UTC().Truncate(time.Microsecond)
+		if parsed, err := time.Parse(layout, text); err == nil {
+			*t = Time(parsed.UTC().Truncate(time.Microsecond))
+			return nil
 		}
 	}
-	r.unreadable(c, "%.40q needs the year first and a time zone, as in 2030-03-14 09:00 UTC or 2030-03-14 10:00 +01:00", r.text(c))
-	return time.Time{}
+	return fmt.Errorf("%.40q needs the year first and a time zone, as in 2030-03-14 09:00 UTC or 2030-03-14 10:00 +01:00", written)
+}
+
+func (r *row) instant(c column) time.Time {
+	var t Time
+	if text := r.value(c); text != "" {
+		if err := t.UnmarshalText([]byte(text)); err != nil {
+			r.unreadable(c, "%v", err)
+		}
+	}
+	return time.Time(t)
+}
+
+// day takes the year first, since 01/02/2030 is two different days.
+func (r *row) day(c column) time.Time {
+	text := r.text(c)
+	if text == "" {
+		return time.Time{}
+	}
+	if days := r.value(c); r.displayedCells != nil && dayNumber.MatchString(days) {
+		n, _ := strconv.Atoi(days)
+		if t, err := excelize.ExcelDateToTime(float64(n), false); err == nil {
+			return t
+		}
+	}
+	t, err := time.Parse("2006-1-2", strings.ReplaceAll(text, "/", "-"))
+	if err != nil {
+		r.unreadable(c, "%.40q needs the year first, as in 2030-03-14", text)
+	}
+	return t
 }

@@ -15,6 +15,7 @@ const (
 	colOption3         column = "option3"
 	colVariantPicture  column = "variant picture"
 	colPicturePosition column = "picture position"
+	colTracker         column = "tracker"
 )
 
 // shopifyColumns has the older headers and the newer ones.
@@ -31,7 +32,9 @@ var shopifyColumns = map[string]column{
 	"stock": colQuantity, "quantity": colQuantity, "qty": colQuantity, // a home-made list with handles
 	"imagesrc": colPicture, "productimageurl": colPicture,
 	"variantimage": colVariantPicture, "variantimageurl": colVariantPicture,
-	"imageposition": colPicturePosition,
+	"imageposition":           colPicturePosition,
+	"variantinventorytracker": colTracker, "inventorytracker": colTracker,
+	"variantinventorypolicy": colBackorders, "inventorypolicy": colBackorders, "continuesellingwhenoutofstock": colBackorders,
 }
 
 var shopifyFormat = &format{
@@ -59,8 +62,7 @@ type shopifyReader struct {
 
 func (s *shopifyReader) read(r *row) {
 	title := r.line(colName)
-	handle := strings.ToLower(norm.NFKC.String(r.text(colGroup))) // so that a retyped handle is the same one
-	l := s.listing(cmp.Or(handle, title), r)
+	l := s.listing(cmp.Or(shopifyHandle(r), title), r)
 	if title != "" && !l.shared.has(fieldName) {
 		l.readShared(title, r)
 	} else if title != "" && title != l.shared.Name {
@@ -71,25 +73,40 @@ func (s *shopifyReader) read(r *row) {
 	}
 
 	e := &entry{row: r.number, sku: r.sku(colSKU), handle: l.shared.handle}
-	options := slices.DeleteFunc([]string{r.line(colOption1), r.line(colOption2), r.line(colOption3)}, func(option string) bool { return option == "" })
-	if e.sku == "" && len(options) == 0 && r.value(colPrice) == "" && r.value(colQuantity) == "" {
+	if e.sku == "" && r.value(colOption1)+r.value(colOption2)+r.value(colOption3) == "" && r.value(colPrice) == "" && r.value(colQuantity) == "" {
 		if title == "" {
 			s.pictureRows++
 		}
 		return
 	}
 	if r.has(colOption1) {
-		e.Variant = strings.Join(options, optionSeparator)
-		if e.Variant == "Default Title" {
-			e.Variant = ""
-		}
+		e.Variant = shopifyVariant(r)
 		e.Position = int64(len(l.variants) + 1)
 		e.given |= fieldVariant | fieldPosition
 	}
 	e.readPrice(r, colPrice)
 	e.readQuantity(r, colQuantity)
+	if r.has(colTracker) { // it names the service that counts
+		e.setTracked(isSet(r.word(colTracker)))
+	}
+	if policy := r.word(colBackorders); isSet(policy) && policy != "deny" && !e.Untracked {
+		e.note("Shopify sells it past 0%s", backorderAdvice)
+	}
 	e.setPicture(r.text(colVariantPicture))
 	l.variants = append(l.variants, e)
+}
+
+const backorderAdvice = ", but the shop stops selling at 0: to take pre-orders, set its incoming to the units that you expect"
+
+// shopifyHandle makes a retyped handle the same one.
+func shopifyHandle(r *row) string { return strings.ToLower(norm.NFKC.String(r.text(colGroup))) }
+
+func shopifyVariant(r *row) string {
+	options := slices.DeleteFunc([]string{r.line(colOption1), r.line(colOption2), r.line(colOption3)}, func(option string) bool { return option == "" })
+	if variant := strings.Join(options, optionSeparator); variant != "Default Title" {
+		return variant
+	}
+	return ""
 }
 
 func (s *shopifyReader) listing(handle string, r *row) *listing {

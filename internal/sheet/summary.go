@@ -19,17 +19,23 @@ type Summary struct {
 	Total, Done, Resumed int
 
 	Created, Updated, Unchanged int
-	Hidden                      int // of those created
+	Hidden, Untracked           int // of those created
 	StockKept                   int // existing products whose quantity in the file was not used
 
 	Opening        int64 // units of the new products
 	Added, Removed int64 // units of the existing ones
 
+	LeftMain int64 // units that the file has placed in other locations
+
+	NewLocations []string
+
+	Short   []Note // products of which a count found fewer than orders hold
 	Changes []Note // one for each product created or updated
 	Notes   []Note // rows that were not taken just as they stand
-	Refused []Note // rows that changed nothing, and why
+	Refused []Note // rows that changed nothing, or whose count was not used, and why
 	// Conflicts has both values of each conflict, however it was decided.
-	Conflicts []Note
+	Conflicts    []Note
+	ConflictKeys []string // for Options.ShownConflicts
 
 	// Lacking is the main fields that have no column, if an unused column might hold one.
 	Lacking []string
@@ -46,6 +52,10 @@ func (s *Summary) add(part Summary) {
 	s.Updated += part.Updated
 	s.Unchanged += part.Unchanged
 	s.Hidden += part.Hidden
+	s.Untracked += part.Untracked
+	s.LeftMain += part.LeftMain
+	s.Short = append(s.Short, part.Short...)
+	s.ConflictKeys = append(s.ConflictKeys, part.ConflictKeys...)
 	s.StockKept += part.StockKept
 	s.Opening += part.Opening
 	s.Added += part.Added
@@ -74,6 +84,10 @@ func (s Summary) Lines() []string {
 	sayIf(s.Created > 0 && !s.noQuantities, "New products start with %s in all.", counted(s.Opening, "unit"))
 	sayIf(s.Created > 0 && s.noQuantities, "The file has no column of quantities, so new products start at 0.")
 	sayIf(s.Hidden > 0, "New and hidden from the storefront: %s.", counted(s.Hidden, "product"))
+	sayIf(s.Untracked > 0, "New and not tracked, so never sold out: %s.", counted(s.Untracked, "product"))
+	sayIf(len(s.NewLocations) > 0, "A location %s made for each of %s.", was, quoted(s.NewLocations))
+	sayIf(s.LeftMain > 0, "The file says where these products lie, so what main had of them (%s) %s taken off, and is not counted twice.", counted(s.LeftMain, "unit"), was)
+	sayIf(len(s.Short) > 0, "Short, as orders hold more than was counted: %s.", counted(len(s.Short), "product"))
 	sayIf(s.Added+s.Removed > 0, "Existing products gain %s and lose %s.", counted(s.Added, "unit"), grouped(s.Removed))
 	sayIf(s.StockKept > 0, "Stock %s left unchanged for %s, as the import was told neither to add nor to count.", was, counted(s.StockKept, "existing product"))
 	sayIf(len(s.Ignored) > 0, "Columns that were not used: %s.", quoted(s.Ignored))

@@ -36,10 +36,14 @@ type format struct {
 	numbered *regexp.Regexp
 	// columns is the meaning of each fixed header key.
 	columns map[string]column
+	// findLocations, if set, adds the columns that each stand for a location.
+	findLocations func(*table)
 	// newReader starts on a file.
 	newReader func() reader
 	// own says that the text is taken exactly, where another program's is tidied.
 	own bool
+	// stockOnly says that the file counts products, and describes none.
+	stockOnly bool
 }
 
 // columnOf gives the column that a header's key stands for, or "".
@@ -61,7 +65,7 @@ type reader interface {
 }
 
 // formats is in the order of trying: the shop's own comes last, as it matches the most headers.
-var formats = []*format{reportFormat, shopifyFormat, wooFormat, ownFormat}
+var formats = []*format{reportFormat, inventoryFormat, shopifyFormat, wooFormat, ownFormat}
 
 // A table is a file's header and the rows below it.
 type table struct {
@@ -70,6 +74,7 @@ type table struct {
 	headerRow int
 	width     int // up to the last column that has a name
 	columns   map[column]int
+	locations []string         // that the file names
 	filled    [maxColumns]bool // which columns have a value in some row
 	scan      func(visit func(*row) error) error
 

@@ -14,6 +14,7 @@ const (
 	colVisibility  column = "visibility"
 	colOnePerOrder column = "one per order"
 	colBackorders  column = "backorders"
+	colInStock     column = "in stock"
 	colSummary     column = "summary"
 	colSalePrice   column = "sale price"
 	colSaleFrom    column = "sale price from"
@@ -26,7 +27,7 @@ var (
 		"published": colPublished, "visibilityincatalog": colVisibility, "visibilityincatalogue": colVisibility,
 		"position": colPosition, "soldindividually": colOnePerOrder, "backordersallowed": colBackorders,
 		"shortdescription": colSummary, "description": colDescription, "images": colPicture,
-		"stock": colQuantity, "lowstockamount": colLowStock,
+		"stock": colQuantity, "instock": colInStock, "lowstockamount": colLowStock,
 		"regularprice": colPrice, "saleprice": colSalePrice,
 		"datesalepricestarts": colSaleFrom, "datesalepriceends": colSaleUntil,
 	}
@@ -113,7 +114,7 @@ func readWooPage(e *entry, r *row) {
 		e.note(`"Sold individually?" is not used, as the shop has no limit for one order: set a limit per customer if you want one`)
 	}
 	if isSet(r.word(colBackorders)) {
-		e.note("it allows backorders, but the shop stops selling at 0")
+		e.note("it allows backorders%s", backorderAdvice)
 	}
 	markup := r.text(colSummary) + "\n\n" + r.text(colDescription)
 	if e.Description = plainText(dropShortcodes(wooLineBreaks.Replace(markup)), true); e.Description != "" {
@@ -138,6 +139,10 @@ func readWooOffer(e *entry, r *row) {
 	} else {
 		e.readQuantity(r, colQuantity)
 	}
+	soldOut := r.value(colInStock) != "" && !isSet(r.word(colInStock))
+	if r.has(colQuantity) { // WooCommerce leaves it blank where it does not manage the stock
+		e.setTracked(r.value(colQuantity) != "" || soldOut)
+	}
 }
 
 func wooOptions(r *row) string {
@@ -157,8 +162,9 @@ func (w *wooReader) finish(t *table) []*entry {
 	positions, joined := map[string]int64{}, map[*entry]bool{}
 	for _, e := range slices.SortedStableFunc(slices.Values(w.entries), func(a, b *entry) int { return cmp.Compare(a.Position, b.Position) }) {
 		parent, hasParent := w.parents[e.Group]
-		if hasParent = hasParent && e.has(fieldGroup); hasParent && parent.hasQuantity && !e.hasQuantity {
-			e.note("it shares its parent's stock of %d, which the shop cannot do: give it a count of its own", parent.quantity)
+		if hasParent = hasParent && e.has(fieldGroup); hasParent && len(parent.quantities) > 0 && len(e.quantities) == 0 {
+			e.setTracked(true)
+			e.note("it shares its parent's stock of %d, which the shop cannot do: give it a count of its own", parent.quantities[0].units)
 		} else if e.sharesStock {
 			e.note("it shares its parent's stock, which the shop cannot do: give it a count of its own")
 		}

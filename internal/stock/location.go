@@ -102,7 +102,12 @@ func (inv *Inventory) Balance(ctx context.Context, sku string) (Balance, error) 
 
 // Balances reads those of the products that exist among skus.
 func (inv *Inventory) Balances(ctx context.Context, skus []string) (map[string]Balance, error) {
-	rows, err := inv.db.LocationBalances(ctx, skus)
+	return ReadBalances(ctx, inv.db.Queries, skus)
+}
+
+// ReadBalances is Balances within the caller's transaction or snapshot.
+func ReadBalances(ctx context.Context, q *dbgen.Queries, skus []string) (map[string]Balance, error) {
+	rows, err := q.LocationBalances(ctx, skus)
 	balances := make(map[string]Balance, len(skus))
 	for _, row := range rows {
 		b, seen := balances[row.SKU]

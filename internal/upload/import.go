@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"log/slog"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -41,6 +42,8 @@ func (q Queue) Import(ctx context.Context) error {
 
 func (q Queue) run(ctx context.Context, upload dbgen.Upload) (sheet.Summary, error) {
 	opts := sheet.Options{Stock: sheet.StockMode(upload.StockMode), HideNew: upload.HideNew, Conflicts: sheet.Winner(upload.Conflicts), Actor: upload.Actor}
+	opts.Location, opts.AsOf, opts.ConfirmedAt = upload.Location, upload.AsOf.Time, upload.ChangedAt
+	opts.ShownConflicts = append([]string{}, strings.Fields(upload.ShownConflicts.String)...) // not nil, which would let the file win all
 	var columns []sheet.Column
 	if err := json.Unmarshal([]byte(cmp.Or(upload.ChosenColumns.String, "[]")), &columns); err != nil {
 		return sheet.Summary{}, err
@@ -50,7 +53,11 @@ func (q Queue) run(ctx context.Context, upload dbgen.Upload) (sheet.Summary, err
 		return sheet.Summary{}, err
 	}
 	plan, err := q.plan(ctx, upload.ID, upload.Digest, columns)
-	done() // an import may take minutes, and previews must go on
+	if err == nil && plan.Size() > maxSharedPlan {
+		defer done()
+	} else {
+		done()
+	}
 	if err != nil {
 		return sheet.Summary{}, err
 	}

@@ -40,6 +40,6 @@ func newReport(s sheet.Summary) Report {
 	return Report{
 		Created: int64(s.Created), Updated: int64(s.Updated), Unchanged: int64(s.Unchanged), Refused: int64(len(s.Refused)), Hidden: s.Hidden,
 		Lines: s.Lines(),
-		Lists: []NoteList{firstNotes("Refused rows", s.Refused), firstNotes("Rows to look at", s.Notes), firstNotes("Changes", s.Changes)},
+		Lists: []NoteList{firstNotes("Refused rows", s.Refused), firstNotes("Products that are short", s.Short), firstNotes("Rows to look at", s.Notes), firstNotes("Changes", s.Changes)},
 	}
 }

@@ -4,6 +4,7 @@ package upload
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -13,6 +14,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"strings"
 	"time"
 
@@ -158,6 +160,9 @@ type Preview struct {
 	Conflicts NoteList
 	// ConflictsDigest changes with any conflict, so that a decision covers only those that were shown.
 	ConflictsDigest string
+	ConflictKeys    []string
+	// NamesLocations says that the file has several locations of its own, so none can be chosen.
+	NamesLocations bool
 }
 
 // Preview reads the upload with the given choices, and writes nothing.
@@ -178,18 +183,19 @@ func (q Queue) Preview(ctx context.Context, upload Upload, choices Choices) (Pre
 		return Preview{Layout: plan.Layout(), Lacks: len(summary.Lacking) > 0}, err
 	}
 	digest := sha256.New()
-	for _, conflict := range summary.Conflicts {
+	for _, conflict := range summary.ConflictKeys {
 		fmt.Fprintln(digest, conflict)
 	}
 	return Preview{
 		Report: newReport(summary), Layout: plan.Layout(), Lacks: len(summary.Lacking) > 0,
 		Conflicts: firstNotes("Changed both in the file and in the shop", summary.Conflicts), ConflictsDigest: hex.EncodeToString(digest.Sum(nil)),
+		ConflictKeys: slices.Sorted(slices.Values(summary.ConflictKeys)), NamesLocations: plan.NamesLocations(),
 	}, nil
 }
 
 // Confirm queues an upload. Only the first call does anything.
 func (q Queue) Confirm(ctx context.Context, id string, choices Choices) error {
-	if err := choices.Check(); err != nil {
+	if err := cmp.Or(choices.Check(), q.Importer.Inventory.CheckLocation(ctx, "location", choices.Location)); err != nil {
 		return err
 	}
 	columns, err := json.Marshal(choices.Columns)
@@ -199,6 +205,7 @@ func (q Queue) Confirm(ctx context.Context, id string, choices Choices) error {
 	return q.DB.UploadQueue(ctx, dbgen.UploadQueueParams{
 		ID: strings.ToValidUTF8(id, "?"), StockMode: string(choices.Stock), HideNew: choices.HideNew, Actor: choices.Actor,
 		Conflicts: string(choices.Conflicts), ChosenColumns: sql.NullString{String: string(columns), Valid: true},
+		ShownConflicts: sql.NullString{String: strings.Join(choices.ShownConflicts, " "), Valid: true}, Location: choices.Location, AsOf: store.NullTime(choices.AsOf),
 	})
 }
 
