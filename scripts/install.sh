@@ -2,7 +2,7 @@
 # Installs what is missing, and says so first. Run it from the repository's root.
 #
 #   server    a database server, unless shop finds one
-#   test      that, its client tools, Chromium, axe-core, wrk, curl and Caddy
+#   test      that, its client tools, Chromium, axe-core, TypeScript, wrk, curl, jq and Caddy
 #   lockbench a database server and Redis
 #   mysql     MySQL 8.4 through micromamba; prints the path of its mysqld
 #   mariadb   MariaDB through apt; prints the path of its mariadbd
@@ -96,12 +96,12 @@ has_browser() {
 		has google-chrome-stable || [ -d "/Applications/Google Chrome.app" ] || [ -d /Applications/Chromium.app ]
 }
 
-install_axe() {
-	local version=4.14.1 # as in internal/test/browsertest
-	local prefix=$cache/axe-core-$version
-	[ -f "$prefix/node_modules/axe-core/axe.min.js" ] && return
+# npm_install FOLDER PACKAGE@VERSION...
+npm_install() {
+	local prefix=$cache/$1
+	[ -f "$prefix/node_modules/.package-lock.json" ] && return
 	has npm || package npm npm node
-	announce axe-core npm install --prefix "$prefix" --ignore-scripts --no-audit --no-fund "axe-core@$version"
+	announce "$2" npm install --prefix "$prefix" --ignore-scripts --no-audit --no-fund "${@:2}"
 }
 
 case ${1:-} in
@@ -110,7 +110,9 @@ test)
 	server
 	client
 	has_browser || package Chromium chromium --cask google-chrome
-	install_axe
+	npm_install axe-core-4.14.1 axe-core@4.14.1 # as in internal/test/browsertest
+	npm_install typescript-5.9.3-7.13.0-0.17.0 typescript@5.9.3 openapi-typescript@7.13.0 openapi-fetch@0.17.0 # as in internal/api
+	has jq || package jq jq jq
 	has wrk || package wrk wrk wrk
 	has curl || package curl curl curl
 	has caddy || package Caddy caddy caddy

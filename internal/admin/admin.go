@@ -12,6 +12,7 @@ import (
 
 	"github.com/shop/shop/internal/auth"
 	"github.com/shop/shop/internal/catalog"
+	"github.com/shop/shop/internal/event"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/outbox"
@@ -42,6 +43,7 @@ type Admin struct {
 	Orders    *order.Service
 	Uploads   upload.Queue
 	Exporter  sheet.Exporter
+	Feed      *event.Feed
 	Outbox    *outbox.Outbox
 	SMS       *sms.Service
 	FixedHold time.Duration // unless 0, it overrides the setting

@@ -24,6 +24,7 @@ type dashboard struct {
 	Short       []catalog.Product
 	Low         []catalog.Product
 	LowComplete bool
+	Backlogs    []backlog
 	Failed      []outbox.Entry
 	Usage       sms.Usage
 	HasProducts bool
@@ -104,6 +105,9 @@ func (a *Admin) readProblems(r *request, d *dashboard) error {
 	}
 	d.Short = short.Items
 	d.RefundDue, d.Failed = due.Items, failed.Items
+	if d.Backlogs, err = a.backlogs(r); err != nil {
+		return err
+	}
 	d.Usage, err = a.SMS.Usage(r.ctx())
 	return err
 }

@@ -1,15 +1,68 @@
 package admin
 
 import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/shop/shop/internal/event"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/outbox"
 	"github.com/shop/shop/internal/sms"
 )
 
 type messagesPage struct {
-	Failed []outbox.Entry
-	Usage  sms.Usage
-	Pager  pager
+	Backlogs []backlog
+	Failed   []outbox.Entry
+	Usage    sms.Usage
+	Pager    pager
+}
+
+// A backlog is what a channel has yet to deliver.
+type backlog struct {
+	event.Backlog
+	Queued int64 // in the outbox, up to maxQueued
+}
+
+const (
+	maxQueued = 1000
+	// usualLag is how long an event may wait before that is worth showing.
+	usualLag = 2 * time.Second
+)
+
+// Name says what the channel carries.
+func (b backlog) Name() string {
+	return cmp.Or(map[outbox.Channel]string{outbox.Webhooks: "Webhooks", outbox.Notices: "Texts"}[outbox.Channel(b.Reader)], b.Reader)
+}
+
+// Waiting words the backlog.
+func (b backlog) Waiting() string {
+	var parts []string
+	if b.Events > 0 {
+		parts = append(parts, fmt.Sprintf("%s behind, the oldest from %v ago", counted(int(b.Events), "event"), b.Lag.Round(time.Second)))
+	}
+	if b.Queued == maxQueued {
+		parts = append(parts, grouped(b.Queued)+" or more queued")
+	} else if b.Queued > 0 {
+		parts = append(parts, grouped(b.Queued)+" queued")
+	}
+	return strings.Join(parts, "; ")
+}
+
+// backlogs lists the channels that are behind.
+func (a *Admin) backlogs(r *request) (behind []backlog, err error) {
+	readers, err := a.Feed.Backlogs(r.ctx())
+	for _, reader := range readers {
+		queued, err := a.Outbox.Queued(r.ctx(), outbox.Channel(reader.Reader), maxQueued)
+		if err != nil {
+			return nil, err
+		}
+		if queued > 0 || reader.Lag > usualLag {
+			behind = append(behind, backlog{reader, queued})
+		}
+	}
+	return behind, err
 }
 
 func (a *Admin) showMessages(r *request) error {
@@ -21,7 +74,11 @@ func (a *Admin) showMessages(r *request) error {
 	if err != nil {
 		return err
 	}
-	r.render("messages", messagesPage{failed.Items, usage, r.pager(len(failed.Items), failed.Next)})
+	backlogs, err := a.backlogs(r)
+	if err != nil {
+		return err
+	}
+	r.render("messages", messagesPage{backlogs, failed.Items, usage, r.pager(len(failed.Items), failed.Next)})
 	return nil
 }
 

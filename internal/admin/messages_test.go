@@ -24,3 +24,22 @@ func TestRetryingSaysWhenNothingWasSent(t *testing.T) {
 		t.Errorf("%d of 2 messages stayed as they were", n)
 	}
 }
+
+func TestABacklogShowsWithItsCause(t *testing.T) {
+	t.Parallel()
+	node := start(t)
+	c := signedIn(t, node)
+	if _, err := node.Feed.Reader(t.Context(), "webhook"); err != nil || c.get("/admin").has("Webhooks:") {
+		t.Fatalf("a reader that has caught up is shown (%v)", err)
+	}
+	node.AddProduct("A", 1)
+	if err := node.Feed.Publish(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	testdb.Exec(t, node.DB, "UPDATE event SET created_at = NOW(6) - INTERVAL 3 HOUR")
+	testdb.Exec(t, node.DB, "UPDATE event_reader SET problem = 'answered HTTP 503'")
+	for _, path := range []string{"/admin", "/admin/messages"} {
+		c.get(path).want(http.StatusOK, "Webhooks:", "1 event behind, the oldest from 3h", "answered HTTP 503")
+	}
+	signedInBrowser(t, node, "backlog").Check("dashboard-backlog")
+}

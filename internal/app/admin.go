@@ -25,7 +25,7 @@ func (a *App) mountAdmin(context.Context) error {
 	(&admin.Admin{
 		Exporter: sheet.Exporter{DB: a.DB}, Merchants: merchants, Tokens: a.Tokens, Settings: a.Settings,
 		Catalog: a.Catalog, Inventory: a.Inventory, Pictures: pictures, Orders: a.Orders, Uploads: uploads,
-		Outbox: a.Messaging.Outbox, SMS: a.Messaging.SMS, FixedHold: a.Config.Hold, Demo: a.Config.Demo,
+		Feed: a.Feed, Outbox: a.Messaging.Outbox, SMS: a.Messaging.SMS, FixedHold: a.Config.Hold, Demo: a.Config.Demo,
 		PublicURL: a.Config.Site(), CheckReady: a.operation.readiness.check,
 	}).Mount(a.Router)
 	a.jobs = append(a.jobs,

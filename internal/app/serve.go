@@ -49,7 +49,7 @@ func (a *App) serveMetrics(ctx context.Context, running *sync.WaitGroup) error {
 		return fmt.Errorf("--metrics-addr: %w", err)
 	}
 	slog.Info("serving metrics", "url", "http://"+listener.Addr().String()+"/metrics")
-	a.operation.metrics.WatchOutbox(a.Messaging.Outbox)
+	a.operation.metrics.WatchOutbox(a.Messaging.Outbox, a.Feed)
 	server := newServer(a.operation.metrics.Handler())
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 	running.Go(func() {

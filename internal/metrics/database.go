@@ -2,10 +2,12 @@ package metrics
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/shop/shop/internal/event"
 	"github.com/shop/shop/internal/outbox"
 	"github.com/shop/shop/internal/store"
 )
@@ -20,7 +22,7 @@ var (
 	poolWaitSeconds = prometheus.NewDesc("shop_pool_wait_seconds_total", "Time that work waited for a connection.", []string{"pool"}, nil)
 
 	outboxLag      = prometheus.NewDesc("shop_outbox_lag_seconds", "How long the oldest due message has waited, on all nodes together.", []string{"channel"}, nil)
-	outboxMessages = prometheus.NewDesc("shop_outbox_messages", "Messages that are queued, failed or unknown, on all nodes together.", []string{"channel", "state"}, nil)
+	outboxMessages = prometheus.NewDesc("shop_outbox_messages", "Messages that are queued, failed or unknown, and unread events of the feed, on all nodes together.", []string{"channel", "state"}, nil)
 )
 
 // WatchDB reports db's pools, and why its transactions did not commit at once.
@@ -40,18 +42,25 @@ func (s *Set) WatchDB(db *store.DB) {
 	}))
 }
 
-// WatchOutbox reports how far behind each channel is.
-func (s *Set) WatchOutbox(box *outbox.Outbox) {
+// WatchOutbox reports how far behind each channel is, in the outbox and in the feed before it.
+func (s *Set) WatchOutbox(box *outbox.Outbox, feed *event.Feed) {
 	s.registry.MustRegister(collector(func(out chan<- prometheus.Metric) {
 		ctx, cancel := context.WithTimeout(context.Background(), queryTimeout)
 		defer cancel()
 		backlogs, err := box.Backlogs(ctx)
-		if err != nil {
+		readers, feedErr := feed.Backlogs(ctx)
+		if err := errors.Join(err, feedErr); err != nil {
 			out <- prometheus.NewInvalidMetric(outboxLag, err)
+			return
+		}
+		unread := map[string]event.Backlog{}
+		for _, r := range readers {
+			unread[r.Reader] = r
 		}
 		for _, b := range backlogs {
 			channel := string(b.Channel)
-			out <- gauge(outboxLag, b.Lag.Seconds(), channel)
+			out <- gauge(outboxLag, max(b.Lag, unread[channel].Lag).Seconds(), channel)
+			out <- gauge(outboxMessages, float64(unread[channel].Events), channel, "unread")
 			out <- gauge(outboxMessages, float64(b.Queued), channel, "queued")
 			out <- gauge(outboxMessages, float64(b.Failed), channel, "failed")
 			out <- gauge(outboxMessages, float64(b.Unknown), channel, "unknown")

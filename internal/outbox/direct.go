@@ -71,9 +71,9 @@ func (o *Outbox) ProbeWaiting(ctx context.Context, send Sender) (bool, error) {
 // HastenWebhooks ends every long back-off, for a receiver that has come back.
 func (o *Outbox) HastenWebhooks(ctx context.Context) error {
 	defer o.wake(Webhooks)
-	// Each step takes its rows out of the list, as a deletion would. Those that fail again return to it, so the steps are bounded.
+	// Those that fail again return to the list, so the count at the start bounds the steps.
 	const step = 1000
-	left, err := o.db.OutboxCount(ctx, dbgen.OutboxCountParams{State: Queued, Channel: Webhooks, Limit: math.MaxInt32})
+	left, err := o.Queued(ctx, Webhooks, math.MaxInt32)
 	for ; err == nil && left > 0; left -= step {
 		var ids []string
 		if ids, err = o.waitingWebhooks(ctx, step); err != nil || len(ids) == 0 {

@@ -41,6 +41,11 @@ func (o *Outbox) Backlogs(ctx context.Context) ([]Backlog, error) {
 	return backlogs, nil
 }
 
+// Queued counts a channel's messages that are on their way or wait out a back-off, up to most.
+func (o *Outbox) Queued(ctx context.Context, channel Channel, most int32) (int64, error) {
+	return o.db.OutboxCount(ctx, dbgen.OutboxCountParams{State: Queued, Channel: channel, Limit: most})
+}
+
 // keepDays has no entry for Queued: a node that is set up to send those may start later.
 var keepDays = map[State]int64{Sent: 7, Failed: 30, Unknown: 30}
 

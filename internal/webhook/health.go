@@ -15,8 +15,6 @@ const (
 	// The wait between probes doubles from firstProbe to lastProbe.
 	firstProbe = time.Second
 	lastProbe  = 30 * time.Second
-	// longOutage is long enough for webhooks to have reached a back-off worth ending.
-	longOutage = 5 * time.Second
 )
 
 // health is what the latest posts say of a receiver.
@@ -26,7 +24,7 @@ type health struct {
 	problem   string
 	since     time.Time // the first of those failures
 	probeAt   time.Time
-	recovered bool // from a long outage, and the outbox has yet to be told
+	recovered bool // from an outage, and the outbox has yet to be told
 }
 
 // newHealth takes over the problem that another run has stored.
@@ -34,7 +32,7 @@ func newHealth(problem string) *health {
 	if problem == "" {
 		return &health{}
 	}
-	return &health{failures: 1, problem: problem, since: time.Now().Add(-longOutage)}
+	return &health{failures: 1, problem: problem, since: time.Now().Add(-firstProbe)}
 }
 
 func (h *health) fail(problem string) {
@@ -49,7 +47,8 @@ func (h *health) fail(problem string) {
 func (h *health) succeed() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.recovered = h.recovered || h.failures > 0 && time.Since(h.since) >= longOutage
+	// Failures that outlasted the wait for a probe were an outage. Others may be events that the receiver will never take.
+	h.recovered = h.recovered || h.failures > 0 && time.Since(h.since) >= firstProbe
 	h.failures, h.problem = 0, ""
 }
 
@@ -57,6 +56,13 @@ func (h *health) down() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.failures >= downAfter
+}
+
+// allowOne lets the next event be posted, as the probe of a receiver that has no backlog.
+func (h *health) allowOne() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.failures = min(h.failures, downAfter-1)
 }
 
 // take gives the present problem, and what is to be done now.
@@ -109,6 +115,9 @@ func (r *relayRun) probeWithFeed(ctx context.Context) error {
 	sample, err := r.reading.Sample(ctx)
 	if err != nil {
 		return err
+	}
+	if len(sample) == 0 {
+		r.health.allowOne()
 	}
 	var underWay sync.WaitGroup
 	var mu sync.Mutex
