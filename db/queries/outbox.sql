@@ -81,10 +81,13 @@ VALUES /*repeat*/ (?, ?, ?, ?, 0, ?, 1, ?, NOW(6), NOW(6) + INTERVAL CAST(sqlc.a
 -- name: OutboxListWaiting :many
 SELECT id FROM outbox FORCE INDEX (outbox_by_due)
 WHERE state = 'queued' AND channel = ? AND claimed_by = 0 AND due_at > NOW(6) + INTERVAL CAST(sqlc.arg(seconds) AS SIGNED) SECOND
+  AND created_at > NOW(6) - INTERVAL CAST(sqlc.arg(age_seconds) AS SIGNED) SECOND
 LIMIT ?;
 
 -- name: OutboxHasten :exec
-UPDATE outbox FORCE INDEX (PRIMARY) SET due_at = NOW(6) WHERE state = 'queued' AND claimed_by = 0 AND id IN (sqlc.slice(ids));
+-- The attempt is an extra one, so it brings the message no closer to being given up.
+UPDATE outbox FORCE INDEX (PRIMARY) SET due_at = NOW(6), attempts = GREATEST(attempts - 1, 0)
+WHERE state = 'queued' AND claimed_by = 0 AND id IN (sqlc.slice(ids));
 
 -- name: OutboxGetMessage :one
 SELECT id, kind, recipient, body FROM outbox WHERE id = ?;

@@ -145,9 +145,11 @@ func (q *Queries) OutboxGetMessage(ctx context.Context, id string) (OutboxGetMes
 }
 
 const outboxHasten = `-- name: OutboxHasten :exec
-UPDATE outbox FORCE INDEX (PRIMARY) SET due_at = NOW(6) WHERE state = 'queued' AND claimed_by = 0 AND id IN (/*SLICE:ids*/?)
+UPDATE outbox FORCE INDEX (PRIMARY) SET due_at = NOW(6), attempts = GREATEST(attempts - 1, 0)
+WHERE state = 'queued' AND claimed_by = 0 AND id IN (/*SLICE:ids*/?)
 `
 
+// The attempt is an extra one, so it brings the message no closer to being given up.
 func (q *Queries) OutboxHasten(ctx context.Context, ids []string) error {
 	query := outboxHasten
 	var queryParams []interface{}
@@ -335,17 +337,24 @@ func (q *Queries) OutboxListEnded(ctx context.Context, arg OutboxListEndedParams
 const outboxListWaiting = `-- name: OutboxListWaiting :many
 SELECT id FROM outbox FORCE INDEX (outbox_by_due)
 WHERE state = 'queued' AND channel = ? AND claimed_by = 0 AND due_at > NOW(6) + INTERVAL CAST(? AS SIGNED) SECOND
+  AND created_at > NOW(6) - INTERVAL CAST(? AS SIGNED) SECOND
 LIMIT ?
 `
 
 type OutboxListWaitingParams struct {
-	Channel OutboxChannel
-	Seconds int64
-	Limit   int32
+	Channel    OutboxChannel
+	Seconds    int64
+	AgeSeconds int64
+	Limit      int32
 }
 
 func (q *Queries) OutboxListWaiting(ctx context.Context, arg OutboxListWaitingParams) ([]string, error) {
-	rows, err := q.db.QueryContext(ctx, outboxListWaiting, arg.Channel, arg.Seconds, arg.Limit)
+	rows, err := q.db.QueryContext(ctx, outboxListWaiting,
+		arg.Channel,
+		arg.Seconds,
+		arg.AgeSeconds,
+		arg.Limit,
+	)
 	if err != nil {
 		return nil, err
 	}

@@ -48,13 +48,15 @@ func (o *Outbox) AddUndelivered(ctx context.Context, tx *store.Tx, webhooks []*U
 // longWait is what a webhook must have left of its back-off to count as waiting. The others are soon tried anyway.
 const longWait = 10 * time.Second
 
-func (o *Outbox) waitingWebhooks(ctx context.Context, limit int32) ([]string, error) {
-	return o.db.OutboxListWaiting(ctx, dbgen.OutboxListWaitingParams{Channel: Webhooks, Seconds: int64(longWait / time.Second), Limit: limit})
+func (o *Outbox) waitingWebhooks(ctx context.Context, since time.Time, limit int32) ([]string, error) {
+	return o.db.OutboxListWaiting(ctx, dbgen.OutboxListWaitingParams{
+		Channel: Webhooks, Seconds: int64(longWait / time.Second), AgeSeconds: int64(time.Since(since) / time.Second), Limit: limit,
+	})
 }
 
 // ProbeWaiting sends one of the webhooks that wait out a long back-off, without counting an attempt, and reports whether it arrived.
 func (o *Outbox) ProbeWaiting(ctx context.Context, send Sender) (bool, error) {
-	ids, err := o.waitingWebhooks(ctx, 1000)
+	ids, err := o.waitingWebhooks(ctx, queueStart, 1000)
 	if err != nil || len(ids) == 0 {
 		return false, err
 	}
@@ -68,15 +70,15 @@ func (o *Outbox) ProbeWaiting(ctx context.Context, send Sender) (bool, error) {
 	return true, o.db.OutboxDelete(ctx, []string{row.ID})
 }
 
-// HastenWebhooks ends every long back-off, for a receiver that has come back.
-func (o *Outbox) HastenWebhooks(ctx context.Context) error {
+// HastenWebhooks ends the long back-offs of those that first failed after since, for a receiver that has come back.
+func (o *Outbox) HastenWebhooks(ctx context.Context, since time.Time) error {
 	defer o.wake(Webhooks)
 	// Those that fail again return to the list, so the count at the start bounds the steps.
 	const step = 1000
 	left, err := o.Queued(ctx, Webhooks, math.MaxInt32)
 	for ; err == nil && left > 0; left -= step {
 		var ids []string
-		if ids, err = o.waitingWebhooks(ctx, step); err != nil || len(ids) == 0 {
+		if ids, err = o.waitingWebhooks(ctx, since, step); err != nil || len(ids) == 0 {
 			break
 		}
 		err = o.db.OutboxHasten(ctx, ids)

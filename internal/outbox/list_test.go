@@ -3,6 +3,7 @@ package outbox
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/test/testdb"
@@ -108,5 +109,17 @@ func TestPruneKeepsWhatIsQueuedOrRecent(t *testing.T) {
 	want := []Backlog{{Channel: Webhooks}, {Channel: Codes}, {Channel: Notices, Lag: 400 * 24 * hour, Queued: 1, Failed: 1, Unknown: 1}}
 	if left := testdb.Value[int](t, o.db, "SELECT COUNT(*) FROM outbox"); left != 4 || !slices.Equal(backlogs, want) {
 		t.Errorf("%d rows left; backlogs %+v", left, backlogs)
+	}
+}
+
+func TestHasteningSpendsNoAttemptAndSparesOlderFailures(t *testing.T) {
+	t.Parallel()
+	db := testdb.New(t)
+	testdb.Exec(t, db, `INSERT INTO outbox (id, channel, kind, recipient, body, life, attempts, created_at, due_at) VALUES
+		('new', 'webhook', '', '', '', 0, 5, NOW(6), NOW(6) + INTERVAL 1 HOUR),
+		('old', 'webhook', '', '', '', 0, 9, NOW(6) - INTERVAL 1 DAY, NOW(6) + INTERVAL 1 HOUR)`)
+	err := New(db).HastenWebhooks(t.Context(), time.Now().Add(-time.Hour))
+	if got := testdb.Value[string](t, db, "SELECT GROUP_CONCAT(id, attempts) FROM outbox WHERE due_at <= NOW(6)"); err != nil || got != "new4" {
+		t.Errorf("due: %s (%v)", got, err)
 	}
 }

@@ -15,16 +15,20 @@ const (
 	// The wait between probes doubles from firstProbe to lastProbe.
 	firstProbe = time.Second
 	lastProbe  = 30 * time.Second
+	// What failed this shortly before an outage counts as part of it, since a receiver may come and go.
+	outageMargin = 10 * time.Minute
+	// unknownOutage is the length assumed of one that another run saw begin. It outlasts every back-off.
+	unknownOutage = 7 * 24 * time.Hour
 )
 
 // health is what the latest posts say of a receiver.
 type health struct {
-	mu        sync.Mutex
-	failures  int // in a row
-	problem   string
-	since     time.Time // the first of those failures
-	probeAt   time.Time
-	recovered bool // from an outage, and the outbox has yet to be told
+	mu       sync.Mutex
+	failures int // in a row
+	problem  string
+	since    time.Time // the first of those failures
+	probeAt  time.Time
+	ended    time.Time // the start of an outage that is over, until the outbox is told
 }
 
 // newHealth takes over the problem that another run has stored.
@@ -32,7 +36,7 @@ func newHealth(problem string) *health {
 	if problem == "" {
 		return &health{}
 	}
-	return &health{failures: 1, problem: problem, since: time.Now().Add(-firstProbe)}
+	return &health{failures: 1, problem: problem, since: time.Now().Add(-unknownOutage)}
 }
 
 func (h *health) fail(problem string) {
@@ -47,8 +51,9 @@ func (h *health) fail(problem string) {
 func (h *health) succeed() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	// Failures that outlasted the wait for a probe were an outage. Others may be events that the receiver will never take.
-	h.recovered = h.recovered || h.failures > 0 && time.Since(h.since) >= firstProbe
+	if h.failures > 0 && h.ended.IsZero() && time.Since(h.since) >= firstProbe { // shorter failures are left to the back-off
+		h.ended = h.since
+	}
 	h.failures, h.problem = 0, ""
 }
 
@@ -66,21 +71,21 @@ func (h *health) allowOne() {
 }
 
 // take gives the present problem, and what is to be done now.
-func (h *health) take() (problem string, probe, recovered bool) {
+func (h *health) take() (problem string, probe bool, ended time.Time) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if probe = h.failures > 0 && !time.Now().Before(h.probeAt); probe {
 		h.probeAt = time.Now().Add(min(max(firstProbe, time.Since(h.since)), lastProbe))
 	}
-	recovered, h.recovered = h.recovered, false
-	return h.problem, probe, recovered
+	ended, h.ended = h.ended, time.Time{}
+	return h.problem, probe, ended
 }
 
 // tend probes a receiver that is failing, has the outbox catch up once it is back, and stores its problem for the dashboard.
 func (r *relayRun) tend(ctx context.Context) error {
-	problem, probe, recovered := r.health.take()
-	if recovered {
-		if err := r.Outbox.HastenWebhooks(ctx); err != nil {
+	problem, probe, ended := r.health.take()
+	if !ended.IsZero() {
+		if err := r.Outbox.HastenWebhooks(ctx, ended.Add(-outageMargin)); err != nil {
 			return err
 		}
 	}
