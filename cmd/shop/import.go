@@ -49,8 +49,8 @@ func (c *importCommand) Run(ctx context.Context, out console) error {
 		} else if err != nil {
 			return err
 		}
-inventory := stock.New(db)
-summary, err := c.take(ctx, sheet.Importer{DB: db, Catalog: catalog.New(db, inventory), Inventory: inventory}, plan, out.Err)
+		inventory := stock.New(db)
+		summary, err := c.take(ctx, sheet.Importer{DB: db, Catalog: catalog.New(db, inventory), Inventory: inventory}, plan, out.Err)
 		if err == nil || summary.Done > 0 {
 			err = errors.Join(err, c.printSummary(out.Out, summary))
 		}

@@ -152,8 +152,8 @@ func makeDrafts(ctx context.Context, tx *store.Tx, skus []string, edit Edit) ([]
 			return nil, err
 		}
 		if exists && d.after.Quantities != p.Quantities {
-return nil, errEditsStock
-} else if !exists {
+			return nil, errEditsStock
+		} else if !exists {
 			if err := fault.CheckRange("stock", d.after.Stock, 0, stock.MaxStock); err != nil {
 				return nil, err
 			}

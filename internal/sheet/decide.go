@@ -39,7 +39,7 @@ type outcome struct {
 	changed       merge.Fields[catalog.Details]
 	quantities    []quantity
 	movements     []stock.Movement
-	saved int // of the movements: the catalog writes an opening stock in main with the product
+	saved         int    // of the movements: the catalog writes an opening stock in main with the product
 	refusal       string // of a count
 }
 

@@ -28,8 +28,8 @@ type shop struct {
 
 func newShop(t *testing.T) shop {
 	db := testdb.New(t)
-inventory := stock.New(db)
-return shop{sheet.Importer{DB: db, Catalog: catalog.New(db, inventory), Inventory: inventory}, t}
+	inventory := stock.New(db)
+	return shop{sheet.Importer{DB: db, Catalog: catalog.New(db, inventory), Inventory: inventory}, t}
 }
 
 func must[T any](value T, err error) T {
