@@ -24,7 +24,7 @@ DELETE FROM picture_copy WHERE NOT EXISTS (SELECT 1 FROM picture WHERE picture.n
 SELECT name, unused_since FROM picture;
 
 -- name: PictureListShown :many
-SELECT picture FROM product_page WHERE picture LIKE '%/pictures/%';
+SELECT picture, more_pictures FROM product_page WHERE picture LIKE '%/pictures/%' OR more_pictures LIKE '%/pictures/%';
 
 -- name: PictureMarkUsed :exec
 UPDATE picture SET unused_since = NULL WHERE name = ?;

@@ -36,12 +36,12 @@ ON DUPLICATE KEY UPDATE
     stock     = IF(stock >= VALUES(committed) AND revision = VALUES(revision), stock - VALUES(committed), stock);
 
 -- name: ProductGetMany :many
-SELECT sqlc.embed(product), product_page.description, product_page.picture
+SELECT sqlc.embed(product), product_page.description, product_page.picture, product_page.more_pictures
 FROM product FORCE INDEX (PRIMARY) LEFT JOIN product_page ON product_page.sku = product.sku
 WHERE product.sku IN (sqlc.slice(skus));
 
 -- name: ProductList :many
-SELECT sqlc.embed(product), product_page.description, product_page.picture
+SELECT sqlc.embed(product), product_page.description, product_page.picture, product_page.more_pictures
 FROM product LEFT JOIN product_page ON product_page.sku = product.sku
 WHERE product.sku > sqlc.arg(after) ORDER BY product.sku LIMIT ?;
 
@@ -68,8 +68,8 @@ ON DUPLICATE KEY UPDATE
     version = version + 1, revision = revision + 1;
 
 -- name: ProductPageSave :exec
-INSERT INTO product_page (sku, description, picture) VALUES /*repeat*/ (?, ?, ?) /*end*/
-ON DUPLICATE KEY UPDATE description = VALUES(description), picture = VALUES(picture);
+INSERT INTO product_page (sku, description, picture, more_pictures) VALUES /*repeat*/ (?, ?, ?, ?) /*end*/
+ON DUPLICATE KEY UPDATE description = VALUES(description), picture = VALUES(picture), more_pictures = VALUES(more_pictures);
 
 -- name: CatalogLock :exec
 INSERT INTO catalog (only_row) VALUES (1) ON DUPLICATE KEY UPDATE only_row = only_row;

@@ -118,6 +118,8 @@ func (a *Admin) Mount(router gin.IRouter) {
 	get("/settings", a.showSettings)
 	post("/settings", a.saveSettings)
 	post("/settings/zone", a.saveZone)
+	get("/settings/pages/:name", a.showShopPage)
+	long(http.MethodPost, "/settings/pages/:name", maxPageForm, a.saveShopPage)
 	get("/settings/locations", a.showLocations)
 	post("/settings/locations", a.addLocation)
 	get("/access", a.showAccess)

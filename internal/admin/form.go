@@ -33,7 +33,7 @@ var labels = map[string]string{
 	"reason": "the note", "low_stock": "the stock to warn at", "sale_starts_at": "the start of the sale",
 	"quantity": "the number of units", "incoming": "the number of incoming units", "expected_on": "the expected day",
 	"from": "the location to take from", "to": "the location to move to",
-	"picture_file": "the picture", "hold": "the time to pay",
+	"picture_file": "the picture", "more_picture_files": "the further pictures", "more_pictures": "the further pictures", "hold": "the time to pay",
 }
 
 func labelOf(field string) string {

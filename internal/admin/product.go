@@ -1,8 +1,6 @@
 package admin
 
 import (
-	"errors"
-	"net/http"
 	"net/url"
 	"strconv"
 
@@ -24,6 +22,9 @@ type productPage struct {
 
 // EmptyStart says what an empty start means.
 func (productPage) EmptyStart() string { return "Empty means on sale now." }
+
+// MaxUploads is how many bytes of further pictures fit in the form, beside the first and 2 MiB of text.
+func (productPage) MaxUploads() int { return maxPictureForm - catalog.MaxPictureBytes - 2<<20 }
 
 // MaxPicture is the size limit, in bytes and in MiB.
 func (productPage) MaxPicture() [2]int {
@@ -155,7 +156,7 @@ func detailValues(r *request, p catalog.Details) url.Values {
 	whole := func(n int64) []string { return []string{strconv.FormatInt(n, 10)} }
 	values := url.Values{
 		"name": {p.Name}, "variant": {p.Variant}, "group": {p.Group}, "position": whole(p.Position),
-		"price": {r.Shop.Currency.Decimal(p.Price)}, "description": {p.Description}, "picture": {p.Picture},
+		"price": {r.Shop.Currency.Decimal(p.Price)}, "description": {p.Description}, "picture": {p.Picture}, "more_pictures": {p.MorePictures},
 		"low_stock": whole(p.LowStock), "sale_starts_at": {formatWallClock(p.SaleStartsAt, r.Merchant.Zone)},
 	}
 	if p.LimitPerCustomer > 0 {
@@ -171,7 +172,7 @@ func detailValues(r *request, p catalog.Details) url.Values {
 }
 
 func (a *Admin) decodeDetails(r *request, d *decoder, was catalog.Details) catalog.Details {
-	a.storePicture(r, d)
+	a.storePictures(r, d)
 	if typedIn := d.Get("currency"); typedIn != "" && typedIn != string(r.Shop.Currency) {
 		d.fail(fault.Invalid("price", "was in %s, but the shop has changed to %s; check it, and save again", typedIn, r.Shop.Currency))
 	}
@@ -180,29 +181,14 @@ func (a *Admin) decodeDetails(r *request, d *decoder, was catalog.Details) catal
 	}
 	sent := catalog.Details{
 		Name: d.edited("name", was.Name), Variant: d.edited("variant", was.Variant), Group: d.edited("group", was.Group),
-		Description: d.edited("description", was.Description), Picture: d.edited("picture", was.Picture),
+		Description: d.edited("description", was.Description), Picture: d.edited("picture", was.Picture), MorePictures: d.edited("more_pictures", was.MorePictures),
 		Price: d.number("price", r.Shop.Currency.Parse), Position: d.wholeOrZero("position"),
 		Hidden: d.ticked("hidden"), LowStock: d.wholeOrZero("low_stock"), Untracked: d.ticked("untracked"), ExpectedOn: was.ExpectedOn,
 		Rules: catalog.Rules{LimitPerCustomer: d.wholeOrZero("limit_per_customer"), SaleStartsAt: d.moment("sale_starts_at", was.SaleStartsAt)},
 	}
+	sent.SetPictures(sent.Pictures())                  // as it will be stored, so that sending the form twice is no conflict
 	if sent.Price < 0 || sent.Price > stock.MaxMoney { // the catalog would say it in minor units
 		d.fail(fault.Invalid("price", "must be from %s to %s", r.Money(0), r.Money(stock.MaxMoney)))
 	}
 	return sent
-}
-
-// storePicture stores an uploaded picture and puts its address in the form, where it outlives a refusal.
-func (a *Admin) storePicture(r *request, d *decoder) {
-	file, _, err := r.c.Request.FormFile("picture_file")
-	if errors.Is(err, http.ErrMissingFile) || errors.Is(err, http.ErrNotMultipart) {
-		return
-	} else if err != nil {
-		d.fail(err)
-		return
-	}
-	defer file.Close()
-	name, err := a.Pictures.Add(r.ctx(), file)
-	if d.fail(err); err == nil {
-		d.Set("picture", picturesPath+name)
-	}
 }

@@ -58,6 +58,7 @@ func settingsValues(s settings.Settings) url.Values {
 	values := url.Values{
 		"name": {s.Name}, "currency": {string(s.Currency)}, "language": {s.Language},
 		"payment_instructions": {s.PaymentInstructions}, "payment_link": {s.PaymentLink},
+		"contact_email": {s.Contact.Email}, "contact_phone": {s.Contact.Phone}, "contact_address": {s.Contact.Address},
 	}
 	for _, unit := range holdUnits {
 		if s.HoldSeconds%unit.Seconds == 0 {
@@ -83,6 +84,10 @@ func (a *Admin) saveSettings(r *request) error {
 	d, sent := decoder{Values: r.posted()}, shown
 	sent.Name, sent.HoldSeconds = d.edited("name", shown.Name), d.holdSeconds()
 	sent.PaymentInstructions, sent.PaymentLink = d.edited("payment_instructions", shown.PaymentInstructions), d.edited("payment_link", shown.PaymentLink)
+	sent.Contact = settings.Contact{
+		Email: d.edited("contact_email", shown.Contact.Email), Phone: d.edited("contact_phone", shown.Contact.Phone),
+		Address: d.edited("contact_address", shown.Contact.Address),
+	}
 	sent.Language = cmp.Or(d.Get("language"), shown.Language)
 	if sent.Currency, err = money.ParseCurrency(d.Get("currency")); err != nil {
 		d.fail(fault.Invalid("currency", "must be a three-letter code such as USD or EUR"))

@@ -527,6 +527,9 @@ type NewProduct struct {
 	// Picture An https URL or a path on this site.
 	Picture string `json:"picture,omitempty,omitzero"`
 
+	// Pictures All its pictures in order. `picture`, if also given, must be the first.
+	Pictures *[]string `json:"pictures,omitempty"`
+
 	// Position Its place in the group.
 	Position     int64      `json:"position,omitempty,omitzero"`
 	Price        *int64     `json:"price"`
@@ -657,10 +660,13 @@ type Product struct {
 	Name      string          `json:"name"`
 
 	// OnHand What is on the shelves of all locations.
-	OnHand   int64  `json:"on_hand"`
-	Picture  string `json:"picture"`
-	Position int64  `json:"position"`
-	Price    int64  `json:"price"`
+	OnHand int64 `json:"on_hand"`
+
+	// Picture The first of `pictures`, or empty.
+	Picture  string   `json:"picture"`
+	Pictures []string `json:"pictures"`
+	Position int64    `json:"position"`
+	Price    int64    `json:"price"`
 
 	// Revision Raised by edits, not by sales.
 	Revision     int64      `json:"revision"`
@@ -703,9 +709,14 @@ type ProductEdit struct {
 	LimitPerCustomer nullable.Nullable[int64] `json:"limit_per_customer,omitzero"`
 	LowStock         *int64                   `json:"low_stock,omitempty"`
 	Name             *string                  `json:"name,omitempty"`
-	Picture          *string                  `json:"picture,omitempty"`
-	Position         *int64                   `json:"position,omitempty"`
-	Price            *int64                   `json:"price,omitempty"`
+
+	// Picture Replaces the first picture. Empty removes them all.
+	Picture *string `json:"picture,omitempty"`
+
+	// Pictures Replaces all pictures. `picture`, if also given, must be the first.
+	Pictures *[]string `json:"pictures,omitempty"`
+	Position *int64    `json:"position,omitempty"`
+	Price    *int64    `json:"price,omitempty"`
 
 	// Revision If given, the edit is refused as `stale` unless it is the product's.
 	Revision *int64 `json:"revision,omitempty"`

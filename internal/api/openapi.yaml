@@ -619,6 +619,7 @@ components:
         position: { type: integer, format: int64, minimum: 0, description: Its place in the group. }
         description: { type: string, maxLength: 65535, description: Plain text. }
         picture: { type: string, maxLength: 2000, description: An https URL or a path on this site. }
+        pictures: { type: array, maxItems: 20, items: { type: string, maxLength: 2000 }, description: "All its pictures in order. `picture`, if also given, must be the first.", x-go-type-skip-optional-pointer: false }
         hidden: { type: boolean, description: Hidden from the storefront. The API still lists and sells it. }
         low_stock: { type: integer, format: int64, minimum: 0, default: 5, description: Stock at or below this is low., x-go-type-skip-optional-pointer: false }
         limit_per_customer: { type: integer, format: int64, minimum: 1, nullable: true, description: "Counts pending, paid and shipped units.", x-go-type-skip-optional-pointer: false }
@@ -639,14 +640,15 @@ components:
         variant: { type: string, maxLength: 255, x-go-type-skip-optional-pointer: false }
         position: { type: integer, format: int64, minimum: 0, x-go-type-skip-optional-pointer: false }
         description: { type: string, maxLength: 65535, x-go-type-skip-optional-pointer: false }
-        picture: { type: string, maxLength: 2000, x-go-type-skip-optional-pointer: false }
+        picture: { type: string, maxLength: 2000, description: Replaces the first picture. Empty removes them all., x-go-type-skip-optional-pointer: false }
+        pictures: { type: array, maxItems: 20, items: { type: string, maxLength: 2000 }, description: "Replaces all pictures. `picture`, if also given, must be the first.", x-go-type-skip-optional-pointer: false }
         hidden: { type: boolean, x-go-type-skip-optional-pointer: false }
         low_stock: { type: integer, format: int64, minimum: 0, x-go-type-skip-optional-pointer: false }
         limit_per_customer: { type: integer, format: int64, minimum: 1, nullable: true, description: Null lifts the limit., x-go-type: "nullable.Nullable[int64]", x-go-type-import: { path: github.com/oapi-codegen/nullable } }
         sale_starts_at: { type: string, format: date-time, nullable: true, description: Null puts it on sale now., x-go-type: "nullable.Nullable[time.Time]" }
     Product:
       type: object
-      required: [sku, name, price, stock, short, committed, on_hand, incoming, locations, tracked, expected_on, version, revision, group, variant, position, description, picture, hidden, low_stock, limit_per_customer, sale_starts_at]
+      required: [sku, name, price, stock, short, committed, on_hand, incoming, locations, tracked, expected_on, version, revision, group, variant, position, description, picture, pictures, hidden, low_stock, limit_per_customer, sale_starts_at]
       properties:
         sku: { type: string }
         name: { type: string }
@@ -665,7 +667,8 @@ components:
         variant: { type: string }
         position: { type: integer, format: int64 }
         description: { type: string }
-        picture: { type: string }
+        picture: { type: string, description: "The first of `pictures`, or empty." }
+        pictures: { type: array, items: { type: string } }
         hidden: { type: boolean }
         low_stock: { type: integer, format: int64 }
         limit_per_customer: { type: integer, format: int64, nullable: true, x-go-type-skip-optional-pointer: false }

@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/gin-gonic/gin"
@@ -40,7 +41,7 @@ func (s *Server) CreateProduct(c *gin.Context) {
 		return
 	}
 	expectedOn, badDate := parseDate("expected_on", body.ExpectedOn)
-	if err := cmp.Or(badDate, required("price", body.Price), required("stock", body.Stock), positive("limit_per_customer", body.LimitPerCustomer)); err != nil {
+	if err := cmp.Or(badDate, checkPictures(body.Picture, body.Pictures), required("price", body.Price), required("stock", body.Stock), positive("limit_per_customer", body.LimitPerCustomer)); err != nil {
 		Refuse(c, err)
 		return
 	}
@@ -49,6 +50,9 @@ func (s *Server) CreateProduct(c *gin.Context) {
 		Description: body.Description, Picture: body.Picture, Hidden: body.Hidden, LowStock: catalog.DefaultLowStock,
 		Untracked: body.Tracked != nil && !*body.Tracked, ExpectedOn: expectedOn,
 	}}
+	if body.Pictures != nil {
+		product.SetPictures(*body.Pictures)
+	}
 	assign(&product.LowStock, body.LowStock)
 	assign(&product.LimitPerCustomer, body.LimitPerCustomer)
 	assign(&product.SaleStartsAt, body.SaleStartsAt)
@@ -72,7 +76,9 @@ func (s *Server) UpdateProduct(c *gin.Context, sku SKU) {
 	limit := nullAsZero(body.LimitPerCustomer)
 	date, _ := body.ExpectedOn.Get()
 	expectedOn, badDate := parseDate("expected_on", date)
-	err := cmp.Or(badDate, positive("revision", body.Revision))
+	var picture string
+	assign(&picture, body.Picture)
+	err := cmp.Or(badDate, checkPictures(picture, body.Pictures), positive("revision", body.Revision))
 	if !body.LimitPerCustomer.IsNull() {
 		err = cmp.Or(err, positive("limit_per_customer", limit))
 	}
@@ -98,7 +104,14 @@ func (s *Server) UpdateProduct(c *gin.Context, sku SKU) {
 		assign(&d.Position, body.Position)
 		assign(&d.Price, body.Price)
 		assign(&d.Description, body.Description)
-		assign(&d.Picture, body.Picture)
+		switch {
+		case body.Pictures != nil:
+			d.SetPictures(*body.Pictures)
+		case picture != "":
+			d.Picture = picture
+		case body.Picture != nil:
+			d.SetPictures(nil)
+		}
 		assign(&d.Hidden, body.Hidden)
 		assign(&d.LowStock, body.LowStock)
 		assign(&d.LimitPerCustomer, limit)
@@ -111,6 +124,17 @@ func (s *Server) UpdateProduct(c *gin.Context, sku SKU) {
 		}
 	})
 	s.replyProduct(c, http.StatusOK, product, err)
+}
+
+// checkPictures refuses a list that is faulty, or does not start with the picture that was sent beside it.
+func checkPictures(first string, all *[]string) error {
+	if all == nil {
+		return nil
+	}
+	if first != "" && slices.Index(*all, first) != 0 {
+		return fault.Invalid("picture", "must be the first of pictures; send only one of the two")
+	}
+	return catalog.CheckPictures("pictures", *all...)
 }
 
 func (s *Server) replyProduct(c *gin.Context, status int, p catalog.Product, err error) {
@@ -130,7 +154,7 @@ func renderProduct(p catalog.Product, balance stock.Balance) Product {
 	}
 	return Product{
 		SKU: p.SKU, Name: p.Name, Variant: p.Variant, Group: p.Group, Position: p.Position, Price: p.Price,
-		Description: p.Description, Picture: p.Picture, Hidden: p.Hidden, LowStock: p.LowStock,
+		Description: p.Description, Picture: p.Picture, Pictures: p.Pictures(), Hidden: p.Hidden, LowStock: p.LowStock,
 		Stock: p.Stock, Committed: p.Committed, OnHand: p.OnHand(), Version: p.Version, Revision: p.Revision,
 		Short: p.Short(), Incoming: p.Incoming, Locations: locations, Tracked: !p.Untracked, ExpectedOn: orNull(formatDate(p.ExpectedOn)),
 		LimitPerCustomer: orNull(p.LimitPerCustomer), SaleStartsAt: orNull(p.SaleStartsAt),

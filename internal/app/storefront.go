@@ -32,7 +32,7 @@ func (a *App) mountStorefront(context.Context) error {
 	front := &storefront.Storefront{
 		Catalog: a.Catalog, Orders: a.Orders, Sessions: sessions,
 		SMS: a.Messaging.SMS, SMSStrategy: a.Messaging.SMSStrategies.Default(),
-		Settings: a.Settings, Hold: a.Hold, Caps: caps, Demo: a.Config.Demo,
+		Settings: a.Settings, Hold: a.Hold, Caps: caps, Demo: a.Config.Demo, PublicURL: a.Config.Site(),
 	}
 	front.Mount(a.Router)
 	a.noPage = front.NotFound

@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"maps"
 	"slices"
@@ -159,6 +160,7 @@ func makeDrafts(ctx context.Context, tx *store.Tx, skus []string, edit Edit) ([]
 			}
 		}
 		d.after.SaleStartsAt = d.after.SaleStartsAt.UTC().Truncate(time.Microsecond) // as it will be read back
+		d.after.SetPictures(d.after.Pictures())                                      // if the first was removed, the next takes its place
 		d.setsStart = !d.after.SaleStartsAt.Equal(p.SaleStartsAt)
 		drafts = append(drafts, d)
 	}
@@ -178,8 +180,8 @@ func saveDetails(ctx context.Context, tx *store.Tx, drafts []draft) error {
 				Untracked: p.Untracked, ExpectedOn: store.NullTime(p.ExpectedOn),
 			})
 		}
-		if p.Description != d.before.Description || p.Picture != d.before.Picture {
-			pages = append(pages, dbgen.ProductPageSaveParams{SKU: p.SKU, Description: p.Description, Picture: p.Picture})
+		if p.Description != d.before.Description || p.Picture != d.before.Picture || p.MorePictures != d.before.MorePictures {
+			pages = append(pages, dbgen.ProductPageSaveParams{SKU: p.SKU, Description: p.Description, Picture: p.Picture, MorePictures: sql.NullString{String: p.MorePictures, Valid: true}})
 		}
 	}
 	if err := store.BufferRows(ctx, tx, (*dbgen.Queries).ProductSave, products); err != nil {

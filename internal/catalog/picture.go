@@ -82,9 +82,11 @@ func (p *Pictures) Sweep(ctx context.Context) error {
 	}
 	shown := map[string]bool{}
 	err = p.db.Snapshot(ctx, func(q *dbgen.Queries) error { // which may take its time over a large catalogue
-		addresses, err := q.PictureListShown(ctx)
-		for _, address := range addresses {
-			shown[pictureName.FindString(address)] = true
+		products, err := q.PictureListShown(ctx)
+		for _, product := range products {
+			for _, name := range pictureName.FindAllString(product.Picture+"\n"+product.MorePictures.String, -1) {
+				shown[name] = true
+			}
 		}
 		return err
 	})

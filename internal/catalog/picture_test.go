@@ -100,3 +100,16 @@ func TestOnlyPicturesThatAreLongUnusedAreDeleted(t *testing.T) {
 	sweepAfter(0, shown, linked, late, again) // its days start anew
 	sweepAfter(31, shown, linked)
 }
+
+func TestEveryPictureOfAProductCountsAsUsed(t *testing.T) {
+	s := newFixture(t)
+	pictures := catalog.NewPictures(s.db)
+	second, third, unused := upload(t, pictures, pngWith(1)), upload(t, pictures, pngWith(2)), upload(t, pictures, pngWith(3))
+	s.add("a", 1, catalog.Details{Picture: "/a.jpg", MorePictures: "/pictures/" + second + "\n/pictures/" + third})
+	if err := pictures.Sweep(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	if marked := testdb.Value[string](t, s.db, "SELECT GROUP_CONCAT(name) FROM picture WHERE unused_since IS NOT NULL"); marked != unused {
+		t.Errorf("%s are marked as unused, want %s", marked, unused)
+	}
+}

@@ -3,8 +3,6 @@ package catalog
 import (
 	"cmp"
 	"database/sql"
-	"net/url"
-	"strings"
 	"time"
 
 	"github.com/shop/shop/internal/dbgen"
@@ -33,17 +31,18 @@ type Product struct {
 
 // Details is what an edit can change.
 type Details struct {
-	Name        string
-	Variant     string // what sets it apart in its group, such as "M / Blue"
-	Group       string
-	Position    int64 // within the group
-	Price       int64
-	Description string    // plain text
-	Picture     string    // an https URL, or a path on this site
-	Hidden      bool      // from the storefront
-	LowStock    int64     // stock at or below this is low
-	Untracked   bool      // nobody counts it, so it never runs out
-	ExpectedOn  time.Time // the day on which what is incoming should arrive, in UTC; zero if unknown
+	Name         string
+	Variant      string // what sets it apart in its group, such as "M / Blue"
+	Group        string
+	Position     int64 // within the group
+	Price        int64
+	Description  string    // plain text
+	Picture      string    // an https URL, or a path on this site
+	MorePictures string    // the addresses of those that follow Picture, one on each line
+	Hidden       bool      // from the storefront
+	LowStock     int64     // stock at or below this is low
+	Untracked    bool      // nobody counts it, so it never runs out
+	ExpectedOn   time.Time // the day on which what is incoming should arrive, in UTC; zero if unknown
 	Rules
 }
 
@@ -66,24 +65,13 @@ func (p *Product) Check() error {
 		fault.CheckRange("position", p.Position, 0, stock.MaxStock),
 		fault.CheckRange("price", p.Price, 0, stock.MaxMoney),
 		fault.CheckText("description", p.Description, MaxDescription),
-		checkPicture(p.Picture),
+		CheckPictures("picture", p.Picture),
+		CheckPictures("more_pictures", p.Pictures()...),
 		fault.CheckRange("low_stock", p.LowStock, 0, stock.MaxStock),
 		fault.CheckRange("limit_per_customer", p.LimitPerCustomer, 0, stock.MaxStock),
 		checkYear("sale_starts_at", p.SaleStartsAt),
 		checkYear("expected_on", p.ExpectedOn),
 	)
-}
-
-func checkPicture(picture string) error {
-	if err := fault.CheckLine("picture", picture, MaxPicture); err != nil || picture == "" {
-		return err
-	}
-	u, err := url.Parse(picture)
-	onThisSite := strings.HasPrefix(picture, "/") && !strings.HasPrefix(picture, "//") && !strings.Contains(picture, `\`)
-	if err != nil || !onThisSite && (u.Scheme != "https" || u.Host == "") {
-		return fault.Invalid("picture", "must be an https:// URL, or a path on this site that starts with /")
-	}
-	return nil
 }
 
 func checkYear(field string, t time.Time) error {
@@ -93,12 +81,12 @@ func checkYear(field string, t time.Time) error {
 	return nil
 }
 
-func productFrom(row dbgen.Product, description, picture sql.NullString) Product {
+func productFrom(row dbgen.Product, description, picture, morePictures sql.NullString) Product {
 	return Product{
 		SKU: row.SKU,
 		Details: Details{
 			Name: row.Name, Variant: row.Variant, Group: row.GroupName, Position: row.Position, Price: row.Price,
-			Description: description.String, Picture: picture.String, Hidden: row.Hidden, LowStock: row.LowStock,
+			Description: description.String, Picture: picture.String, MorePictures: morePictures.String, Hidden: row.Hidden, LowStock: row.LowStock,
 			Untracked: row.Untracked, ExpectedOn: row.ExpectedOn.Time,
 			Rules: Rules{row.LimitPerCustomer, row.SaleStartsAt.Time},
 		},

@@ -28,7 +28,7 @@ func getMany(ctx context.Context, q *dbgen.Queries, skus []string) (map[string]P
 	rows, err := q.ProductGetMany(ctx, skus)
 	products := make(map[string]Product, len(rows))
 	for _, row := range rows {
-		products[row.Product.SKU] = productFrom(row.Product, row.Description, row.Picture)
+		products[row.Product.SKU] = productFrom(row.Product, row.Description, row.Picture, row.MorePictures)
 	}
 	return products, err
 }
@@ -39,7 +39,7 @@ func ProductsAfter(ctx context.Context, q *dbgen.Queries, sku string, limit int3
 	rows, err := q.ProductList(ctx, dbgen.ProductListParams{After: sku, Limit: limit})
 	products := make([]Product, len(rows))
 	for i, row := range rows {
-		products[i] = productFrom(row.Product, row.Description, row.Picture)
+		products[i] = productFrom(row.Product, row.Description, row.Picture, row.MorePictures)
 	}
 	return products, err
 }

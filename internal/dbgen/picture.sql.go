@@ -123,22 +123,27 @@ func (q *Queries) PictureList(ctx context.Context) ([]PictureListRow, error) {
 }
 
 const pictureListShown = `-- name: PictureListShown :many
-SELECT picture FROM product_page WHERE picture LIKE '%/pictures/%'
+SELECT picture, more_pictures FROM product_page WHERE picture LIKE '%/pictures/%' OR more_pictures LIKE '%/pictures/%'
 `
 
-func (q *Queries) PictureListShown(ctx context.Context) ([]string, error) {
+type PictureListShownRow struct {
+	Picture      string
+	MorePictures sql.NullString
+}
+
+func (q *Queries) PictureListShown(ctx context.Context) ([]PictureListShownRow, error) {
 	rows, err := q.db.QueryContext(ctx, pictureListShown)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []string
+	var items []PictureListShownRow
 	for rows.Next() {
-		var picture string
-		if err := rows.Scan(&picture); err != nil {
+		var i PictureListShownRow
+		if err := rows.Scan(&i.Picture, &i.MorePictures); err != nil {
 			return nil, err
 		}
-		items = append(items, picture)
+		items = append(items, i)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err

@@ -57,15 +57,16 @@ func (q *Queries) ProductCompareAndSet(ctx context.Context, arg ProductCompareAn
 }
 
 const productGetMany = `-- name: ProductGetMany :many
-SELECT product.sku, product.stock, product.committed, product.version, product.revision, product.price, product.name, product.variant, product.position, product.hidden, product.low_stock, product.limit_per_customer, product.sale_starts_at, product.group_name, product.deficit, product.incoming, product.untracked, product.expected_on, product_page.description, product_page.picture
+SELECT product.sku, product.stock, product.committed, product.version, product.revision, product.price, product.name, product.variant, product.position, product.hidden, product.low_stock, product.limit_per_customer, product.sale_starts_at, product.group_name, product.deficit, product.incoming, product.untracked, product.expected_on, product_page.description, product_page.picture, product_page.more_pictures
 FROM product FORCE INDEX (PRIMARY) LEFT JOIN product_page ON product_page.sku = product.sku
 WHERE product.sku IN (/*SLICE:skus*/?)
 `
 
 type ProductGetManyRow struct {
-	Product     Product
-	Description sql.NullString
-	Picture     sql.NullString
+	Product      Product
+	Description  sql.NullString
+	Picture      sql.NullString
+	MorePictures sql.NullString
 }
 
 func (q *Queries) ProductGetMany(ctx context.Context, skus []string) ([]ProductGetManyRow, error) {
@@ -108,6 +109,7 @@ func (q *Queries) ProductGetMany(ctx context.Context, skus []string) ([]ProductG
 			&i.Product.ExpectedOn,
 			&i.Description,
 			&i.Picture,
+			&i.MorePictures,
 		); err != nil {
 			return nil, err
 		}
@@ -316,7 +318,7 @@ func (q *Queries) ProductLevelsForUpdate(ctx context.Context, skus []string) ([]
 }
 
 const productList = `-- name: ProductList :many
-SELECT product.sku, product.stock, product.committed, product.version, product.revision, product.price, product.name, product.variant, product.position, product.hidden, product.low_stock, product.limit_per_customer, product.sale_starts_at, product.group_name, product.deficit, product.incoming, product.untracked, product.expected_on, product_page.description, product_page.picture
+SELECT product.sku, product.stock, product.committed, product.version, product.revision, product.price, product.name, product.variant, product.position, product.hidden, product.low_stock, product.limit_per_customer, product.sale_starts_at, product.group_name, product.deficit, product.incoming, product.untracked, product.expected_on, product_page.description, product_page.picture, product_page.more_pictures
 FROM product LEFT JOIN product_page ON product_page.sku = product.sku
 WHERE product.sku > ? ORDER BY product.sku LIMIT ?
 `
@@ -327,9 +329,10 @@ type ProductListParams struct {
 }
 
 type ProductListRow struct {
-	Product     Product
-	Description sql.NullString
-	Picture     sql.NullString
+	Product      Product
+	Description  sql.NullString
+	Picture      sql.NullString
+	MorePictures sql.NullString
 }
 
 func (q *Queries) ProductList(ctx context.Context, arg ProductListParams) ([]ProductListRow, error) {
@@ -362,6 +365,7 @@ func (q *Queries) ProductList(ctx context.Context, arg ProductListParams) ([]Pro
 			&i.Product.ExpectedOn,
 			&i.Description,
 			&i.Picture,
+			&i.MorePictures,
 		); err != nil {
 			return nil, err
 		}
@@ -377,18 +381,24 @@ func (q *Queries) ProductList(ctx context.Context, arg ProductListParams) ([]Pro
 }
 
 const productPageSave = `-- name: ProductPageSave :exec
-INSERT INTO product_page (sku, description, picture) VALUES /*repeat*/ (?, ?, ?) /*end*/
-ON DUPLICATE KEY UPDATE description = VALUES(description), picture = VALUES(picture)
+INSERT INTO product_page (sku, description, picture, more_pictures) VALUES /*repeat*/ (?, ?, ?, ?) /*end*/
+ON DUPLICATE KEY UPDATE description = VALUES(description), picture = VALUES(picture), more_pictures = VALUES(more_pictures)
 `
 
 type ProductPageSaveParams struct {
-	SKU         string
-	Description string
-	Picture     string
+	SKU          string
+	Description  string
+	Picture      string
+	MorePictures sql.NullString
 }
 
 func (q *Queries) ProductPageSave(ctx context.Context, arg ProductPageSaveParams) error {
-	_, err := q.db.ExecContext(ctx, productPageSave, arg.SKU, arg.Description, arg.Picture)
+	_, err := q.db.ExecContext(ctx, productPageSave,
+		arg.SKU,
+		arg.Description,
+		arg.Picture,
+		arg.MorePictures,
+	)
 	return err
 }
 

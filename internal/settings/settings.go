@@ -39,7 +39,10 @@ type Settings struct {
 	// PaymentLink is a URL in which {id}, {total} and {total_minor} stand for the order's.
 	PaymentLink string `json:"payment_link"`
 	// Language is the code of the language that shoppers read.
-	Language string `json:"language"`
+	Language string  `json:"language"`
+	Contact  Contact `json:"contact"`
+	// Pages has the PageDigest of each page that the merchant has written, by its name.
+	Pages map[string]string `json:"pages,omitempty"`
 	// Demo marks a database that holds the demo shop and nothing real.
 	Demo bool `json:"demo"`
 }
@@ -52,6 +55,9 @@ var Fields = merge.Fields[Settings]{
 	merge.NewField("payment_instructions", "Payment instructions", func(s *Settings) *string { return &s.PaymentInstructions }),
 	merge.NewField("payment_link", "Payment link", func(s *Settings) *string { return &s.PaymentLink }),
 	merge.NewField("language", "Language", func(s *Settings) *string { return &s.Language }),
+	merge.NewField("contact_email", "Contact email", func(s *Settings) *string { return &s.Contact.Email }),
+	merge.NewField("contact_phone", "Contact phone", func(s *Settings) *string { return &s.Contact.Phone }),
+	merge.NewField("contact_address", "Postal address", func(s *Settings) *string { return &s.Contact.Address }),
 }
 
 // How long an order's stock may wait for payment.
@@ -85,6 +91,7 @@ func (s Settings) check() error {
 	}
 	return cmp.Or(
 		fault.CheckName("name", s.Name, 100),
+		s.Contact.check(),
 		fault.CheckRange("hold_seconds", s.HoldSeconds, 1, int64(MaxHold/time.Second)),
 		fault.CheckText("payment_instructions", s.PaymentInstructions, 4000),
 		fault.CheckLine("payment_link", s.PaymentLink, 2000),
@@ -117,6 +124,10 @@ func (c *Cache) Update(ctx context.Context, edit func(*Settings)) error {
 
 // Revise is Update for an edit that may refuse. The settings are locked while it runs.
 func (c *Cache) Revise(ctx context.Context, edit func(*Settings) error) error {
+	return c.reviseIn(ctx, func(_ *store.Tx, s *Settings) error { return edit(s) })
+}
+
+func (c *Cache) reviseIn(ctx context.Context, edit func(*store.Tx, *Settings) error) error {
 	err := c.db.Transact(ctx, func(tx *store.Tx) error {
 		if err := tx.SettingLock(ctx, rowName); err != nil {
 			return err
@@ -125,7 +136,7 @@ func (c *Cache) Revise(ctx context.Context, edit func(*Settings) error) error {
 		if err != nil {
 			return err
 		}
-		if err := edit(&s); err != nil {
+		if err := edit(tx, &s); err != nil {
 			return err
 		}
 		if err := s.check(); err != nil {

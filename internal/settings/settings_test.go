@@ -1,6 +1,7 @@
 package settings_test
 
 import (
+	"reflect"
 	"testing"
 
 	"github.com/shop/shop/internal/fault"
@@ -36,7 +37,7 @@ func TestNodesFollowUpdatesAndLoseNone(t *testing.T) {
 		func(s *settings.Settings) { s.HoldSeconds = 0 },
 		func(s *settings.Settings) { s.PaymentLink = "javascript:alert(1)" },
 	} {
-		if err := one.Update(t.Context(), spoil); fault.CodeOf(err) != fault.InvalidRequest || load().Get() != before {
+		if err := one.Update(t.Context(), spoil); fault.CodeOf(err) != fault.InvalidRequest || !reflect.DeepEqual(load().Get(), before) {
 			t.Errorf("bad setting %d gave %v", i, err)
 		}
 	}

@@ -1,6 +1,7 @@
 package storefront
 
 import (
+	"cmp"
 	"context"
 	"html/template"
 	"net/url"
@@ -21,6 +22,7 @@ type cataloguePage struct {
 	frame
 	tileGrid
 	PastFirstPage bool
+	Preview       preview
 }
 
 // A tileGrid is the part of the catalogue that is the same for every visitor.
@@ -28,6 +30,7 @@ type tileGrid struct {
 	Feature  *tile
 	Tiles    template.HTML
 	NextPath string
+	Picture  string // of the feature, or else of the first tile
 }
 
 // A tile is a summary with its price written out.
@@ -47,6 +50,7 @@ func (s *Storefront) showCatalogue(r *request) (err error) {
 		data.tileGrid, err = s.readGrid(r.ctx, r.lang, search, after)
 	}
 	if err == nil {
+		data.Preview = s.preview(data.Shop, "", "/", data.Picture)
 		r.render("catalogue", data)
 	}
 	return err
@@ -79,6 +83,7 @@ func (s *Storefront) readGrid(ctx context.Context, l *lang.Language, search, aft
 			return found, err
 		}
 	}
+	found.Picture = cmp.Or(found.Feature, &tiles[0]).Picture
 	found.Tiles, err = pages(l).Part("catalogue", "tiles", tiles)
 	return found, err
 }
@@ -123,6 +128,8 @@ type productPage struct {
 	Offer       catalog.Offer
 	Options     [][]option
 	Description string
+	Pictures    []string
+	Preview     preview
 	MostUnits   int64
 }
 
@@ -143,9 +150,10 @@ func (s *Storefront) renderProduct(r *request, sku string, problem page.Problem)
 		data.MostUnits = min(data.MostUnits, offer.Limit)
 	}
 	if !r.polled() {
-		if data.Description, err = s.description(r.ctx, offer, listing); err != nil {
+		if data.Description, data.Pictures, err = s.describe(r.ctx, offer, listing); err != nil {
 			return err
 		}
+		data.Preview = s.preview(offer.Name, data.Description, productPath(offer.SKU), offer.Picture)
 	}
 	r.renderLive("product", data)
 	return nil
@@ -159,13 +167,18 @@ func (s *Storefront) listing(ctx context.Context, sku string) (catalog.Offer, ca
 	return offer, listing, err
 }
 
-// description falls back on that of the group's first product.
-func (s *Storefront) description(ctx context.Context, offer catalog.Offer, listing catalog.Listing) (string, error) {
+// describe gives a product's description and pictures. For either, it falls back on the group's first product.
+func (s *Storefront) describe(ctx context.Context, offer catalog.Offer, listing catalog.Listing) (description string, pictures []string, err error) {
 	product, err := s.Catalog.Get(ctx, offer.SKU)
-	if first := listing[0].SKU; err == nil && product.Description == "" && first != offer.SKU {
-		product, err = s.Catalog.Get(ctx, first)
+	if err == nil && (product.Description == "" || product.Picture == "") && listing[0].SKU != offer.SKU {
+		var first catalog.Product
+		first, err = s.Catalog.Get(ctx, listing[0].SKU)
+		product.Description = cmp.Or(product.Description, first.Description)
+		if product.Picture == "" {
+			product.SetPictures(first.Pictures())
+		}
 	}
-	return product.Description, err
+	return product.Description, product.Pictures(), err
 }
 
 // mostUnits is how many units one order may have.

@@ -10,6 +10,7 @@ import (
 	"github.com/shop/shop/internal/lang"
 	"github.com/shop/shop/internal/money"
 	"github.com/shop/shop/internal/page"
+	"github.com/shop/shop/internal/settings"
 )
 
 // A frame is what every page shows around its own part.
@@ -23,6 +24,8 @@ type frame struct {
 	Phone     string // of who is signed in
 	CartUnits int64
 	Search    string
+	Contact   settings.Contact
+	Pages     []link
 
 	Problem page.Problem
 	Remedy  link
@@ -52,6 +55,7 @@ func (s *Storefront) frame(r *request) frame {
 	return frame{
 		lang: r.lang, Shop: values.Name, Currency: values.Currency, Hold: s.Hold(),
 		Demo: s.Demo, CanSignIn: s.SMS.Enabled(), Phone: phone, CartUnits: r.cart.units(),
+		Contact: values.Contact, Pages: pageLinks(values),
 	}
 }
 

@@ -30,10 +30,12 @@ type Storefront struct {
 	Settings    *settings.Cache
 	Hold        func() time.Duration
 	Caps        Caps
-	Demo        bool // shoppers mark their own orders paid, and anyone reads the texts
+	PublicURL   string // the shop's own address, or "" if it has not been told
+	Demo        bool   // shoppers mark their own orders paid, and anyone reads the texts
 
 	fronts       *batch.Loader[*lang.Language, tileGrid]
 	ordered      *batch.Loader[order.CustomerKey, order.Order]
+	bodies       pageBodies
 	rate         orderRate
 	proxyWarning sync.Once
 }
@@ -50,6 +52,7 @@ func (s *Storefront) Mount(router gin.IRouter) {
 
 	get("/", s.showCatalogue)
 	get("/product", s.showProduct)
+	get("/pages/:name", s.showMerchantPage)
 	get("/cart", s.showCart)
 	post("/cart/add", s.addToCart)
 	post("/cart/set", s.setInCart)

@@ -13,6 +13,7 @@ import (
 // pages gives the templates of a language.
 var pages = lang.PerLanguage(func(l *lang.Language) *page.Set {
 	return page.ParseIn(l, "storefront", template.FuncMap{
+		"ordinal":     func(index int) int { return index + 1 },
 		"productPath": productPath,
 		"scarce":      scarce,
 		"sized":       catalog.SizedPicture,

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -37,6 +38,11 @@ func TestReleasedDataOpensWhole(t *testing.T) {
 	t.Run("codes belong to no browser", func(t *testing.T) {
 		if testdb.Value[int](t, testdb.Open(t, s.dsn), "SELECT COUNT(*) FROM sms_code WHERE asker = '' AND used") != 2 {
 			t.Error("the two codes that shoppers used are not as they were")
+		}
+	})
+	t.Run("a picture is the first of its product's", func(t *testing.T) {
+		if poster := s.node.Product("POSTER"); poster.Picture == "" || !slices.Equal(poster.Pictures, []string{poster.Picture}) {
+			t.Errorf("it has %q and %q", poster.Picture, poster.Pictures)
 		}
 	})
 	t.Run("search", s.checkSearch)

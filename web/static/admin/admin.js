@@ -128,7 +128,11 @@ on("[data-preview]", "change", (input) => input.form.requestSubmit(one("#update-
 on("#limit_per_customer", "input", (input) => one("#no-sign-in")?.toggleAttribute("hidden", /^\s*0*\s*$/.test(input.value)));
 on("[data-max-bytes]", "change", (input) => {
   const most = Number(input.dataset.maxBytes);
-  input.setCustomValidity(input.files[0]?.size > most ? `This file is larger than ${most / 2 ** 20} MiB.` : "");
+  const sizes = [...input.files].map((file) => file.size);
+  const mostInAll = Number(input.dataset.maxTotal ?? Infinity);
+  input.setCustomValidity(
+    sizes.some((size) => size > most) ? `${sizes.length > 1 ? "One" : "This"} file is larger than ${most / 2 ** 20} MiB.`
+      : sizes.reduce((a, b) => a + b, 0) > mostInAll ? `Upload at most ${mostInAll / 2 ** 20} MiB at a time.` : "");
   input.reportValidity();
 });
 for (const button of all("[data-print], [data-go-back], #update-preview")) button.hidden = !button.hidden;
