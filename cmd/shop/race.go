@@ -24,13 +24,13 @@ const raceInterrupted exitCode = 130
 type raceCommand struct {
 	Database `embed:""`
 
-	Scenario string    `default:"oversell" enum:"oversell,order-status,sms" help:"What to race for: ${enum}."`
-	Strategy []string  `placeholder:"NAME" help:"Strategies and flawed recipes to race. The default is all."`
-	Batching string    `default:"both" enum:"both,off,on" help:"How the safe strategies run: ${enum}. Flawed recipes and sms never batch."`
-	Knobs    lab.Knobs `embed:"" group:"Knobs"`
+	Scenario string       `default:"oversell" enum:"oversell,order-status,sms" help:"What to race for: ${enum}."`
+	Strategy []string     `placeholder:"NAME" help:"Strategies and flawed recipes to race. The default is all."`
+	Batching string       `default:"both" enum:"both,off,on" help:"How the safe strategies run: ${enum}. Flawed recipes and sms never batch."`
+	Settings lab.Settings `embed:"" group:"Settings"`
 
 	JSON    bool   `name:"json" help:"Print JSON."`
-	Explain string `placeholder:"NAME" xor:"mode" help:"Force the interleaving that tests one strategy, or all, and show each statement."`
+	Explain string `placeholder:"NAME" xor:"mode" help:"Search the interleavings of one strategy, or all, and show one statement by statement."`
 	Serve   bool   `xor:"mode" help:"Keep the contenders up on loopback, for a load tool of your own."`
 	Port    uint16 `default:"8090" help:"Port for --serve. 0 picks a free one."`
 	Verbose bool   `help:"Show the nodes' log."`
@@ -88,7 +88,7 @@ func (r *raceCommand) plan() (plan lab.Plan, err error) {
 			return plan, err
 		}
 	}
-	plan.Knobs = r.Knobs
+	plan.Settings = r.Settings
 	plan.Contenders = slices.DeleteFunc(plan.Scenario.Contenders(), func(c lab.Contender) bool {
 		unwanted := c.CanBatch() && batching != "both" && c.Batched != (batching == "on")
 		return unwanted || len(names) > 0 && !slices.Contains(names, c.Name)
@@ -98,9 +98,9 @@ func (r *raceCommand) plan() (plan lab.Plan, err error) {
 
 // raceReport is the JSON of a race.
 type raceReport struct {
-	Server  scratch.Server `json:"server"`
-	Knobs   lab.Knobs      `json:"knobs"`
-	Results []lab.Result   `json:"results"`
+	Server   scratch.Server `json:"server"`
+	Settings lab.Settings   `json:"knobs"`
+	Results  []lab.Result   `json:"results"`
 }
 
 func (r *raceCommand) race(ctx context.Context, l *lab.Lab, plan lab.Plan, out console) error {
@@ -112,7 +112,7 @@ func (r *raceCommand) race(ctx context.Context, l *lab.Lab, plan lab.Plan, out c
 	results, err := l.Race(ctx, plan, table)
 	table.Close()
 	if err == nil && r.JSON {
-		err = lab.WriteJSON(out.Out, raceReport{l.Server, plan.Knobs, results})
+		err = lab.WriteJSON(out.Out, raceReport{l.Server, plan.Settings, results})
 	}
 	for _, result := range results {
 		if result.Safe && result.Verdict != lab.Safe {

@@ -51,6 +51,11 @@ func New(ctx context.Context, config Config) (*App, error) {
 	if err := schema.Migrate(ctx, config.DSN); err != nil {
 		return nil, err
 	}
+	return Open(ctx, config)
+}
+
+// Open is New for a valid config, and a database that is known to be migrated.
+func Open(ctx context.Context, config Config) (*App, error) {
 	db, err := store.Open(ctx, config.DSN, config.Wrap...)
 	if err != nil {
 		return nil, err

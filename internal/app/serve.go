@@ -24,6 +24,11 @@ func (a *App) Serve(ctx context.Context, listener net.Listener) error {
 	return a.serve(ctx, a.Router, a.operation.limiter.limit(listener))
 }
 
+// ServeRequests is Serve without the background work.
+func (a *App) ServeRequests(ctx context.Context, listener net.Listener) error {
+	return a.operation.limiter.serve(ctx, a.Router, 0, a.operation.limiter.limit(listener))
+}
+
 func (a *App) serve(ctx context.Context, handler http.Handler, listeners ...net.Listener) error {
 	// Background work goes on while requests drain: their messages should still be sent.
 	background, stopBackground := context.WithCancel(context.WithoutCancel(ctx))

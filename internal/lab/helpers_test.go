@@ -30,7 +30,7 @@ func (w watch) Progress(p Progress) { w(p) }
 func (watch) Finished(Result)       {}
 
 func smallPlan(s *Scenario, keep func(Contender) bool) Plan {
-	plan := Plan{Scenario: s, Knobs: Knobs{Stock: 10, Buyers: 24, Concurrency: []int{8}, Nodes: 2, SKUs: 1, Quantity: 1, Seed: 1}}
+	plan := Plan{Scenario: s, Settings: Settings{Stock: 10, Buyers: 24, Concurrency: []int{8}, Nodes: 2, SKUs: 1, Quantity: 1, Seed: 1}}
 	for _, c := range s.Contenders() {
 		if keep(c) {
 			plan.Contenders = append(plan.Contenders, c)
@@ -45,8 +45,8 @@ func named(id string) func(Contender) bool { return func(c Contender) bool { ret
 func race(t *testing.T, l *Lab, plan Plan) []Result {
 	t.Helper()
 	results, err := l.Race(t.Context(), plan, watch(func(Progress) {}))
-	if err != nil || len(results) != plan.Heats() || len(results) == 0 {
-		t.Fatalf("%d results of %d: %v", len(results), plan.Heats(), err)
+	if err != nil || len(results) != plan.Rounds() || len(results) == 0 {
+		t.Fatalf("%d results of %d: %v", len(results), plan.Rounds(), err)
 	}
 	for _, r := range results {
 		if r.Calls != int64(plan.Buyers) || r.Failed != 0 || r.Mismatched != 0 || r.PerSecond <= 0 || r.P50 <= 0 || r.P99 < r.P50 {

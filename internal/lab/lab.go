@@ -2,12 +2,12 @@
 // flawed ones fail.
 //
 // A Lab is a scratch database. A Scenario is something to race for, and has
-// Strategies. A Contender is a strategy with batching on or off. A heat is one
-// contender's turn: nodes of its own, fresh products, a crowd of calls through
-// the HTTP API, and a judge who reads the database and the replies.
+// Strategies. A Contender is a strategy with batching on or off. A round is one
+// contender's part of a race: nodes of its own, fresh products, a crowd of calls
+// through the HTTP API, and a count that compares the database with the replies.
 //
-// [Lab.Race] runs heats one after another. [Lab.Explain] runs one with two or
-// three callers, a statement at a time. [Lab.Serve] leaves the calls to another tool.
+// [Lab.Race] runs rounds one after another. [Lab.Explain] runs two or three callers
+// through every interleaving. [Lab.Serve] leaves the calls to another tool.
 package lab
 
 import (
@@ -27,27 +27,27 @@ import (
 type Lab struct {
 	Server scratch.Server
 
-	scratch scratch.Database
-	token   string
-	judge   *labdb.Queries
-	keeper  *app.App // a node with safe strategies, which stocks the shelves
-	heats   atomic.Int64
+	scratch   scratch.Database
+	token     string
+	queries   *labdb.Queries
+	setupNode *app.App // a node with safe strategies, which makes the products and pending orders
+	rounds    atomic.Int64
 }
 
 // With runs fn on a new lab, on the server of dsn, and then drops the lab's
 // database, even if ctx has ended. The database that dsn names is never opened.
 func With(ctx context.Context, dsn string, fn func(*Lab) error) error {
 	return scratch.With(ctx, dsn, func(d scratch.Database) error {
-		l := &Lab{Server: d.Server, scratch: d, token: rand.Text(), judge: labdb.New(d)}
+		l := &Lab{Server: d.Server, scratch: d, token: rand.Text(), queries: labdb.New(d)}
 		return l.use(ctx, fn)
 	})
 }
 
 func (l *Lab) use(ctx context.Context, fn func(*Lab) error) (err error) {
-	if l.keeper, err = app.New(ctx, l.nodeConfig()); err != nil {
+	if l.setupNode, err = app.New(ctx, l.nodeConfig()); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, l.keeper.Close()) }()
+	defer func() { err = errors.Join(err, l.setupNode.Close()) }()
 	if _, err := l.scratch.ExecContext(ctx, db.LabSchema); err != nil {
 		return fmt.Errorf("prepare %s: %w", l.scratch.Name, err)
 	}

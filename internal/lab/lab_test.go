@@ -1,11 +1,13 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-sql-driver/mysql"
 
@@ -44,15 +46,17 @@ func TestAnInterruptionDropsTheDatabase(t *testing.T) {
 			return err
 		},
 		"timeline": func(ctx context.Context, l *Lab, interrupt func()) error {
-			cutShort := *oversell.Strategies[1]
-			cutShort.attack = func(d *director) {
-				d.run(d.callers[0], hasRead) // and so holds a row lock
-				d.run(d.callers[1], hasRun("BEGIN"))
-				interrupt()
-				oneByOne(d)
+			e, calls := oversell.encounter, 0
+			e.call = func(w workload, i int) call {
+				if calls++; calls == 6 { // so the interruption comes during the third run, or soon after
+					time.AfterFunc(20*time.Millisecond, interrupt)
+				}
+				return w.call(i)
 			}
-			_, err := l.Explain(ctx, &oversell, &cutShort)
-			return err
+			c := Contender{Strategy: oversell.Strategies[2], Scenario: &oversell}
+			_, err := l.search(ctx, e, c, c)
+			<-ctx.Done()
+			return cmp.Or(err, ctx.Err())
 		},
 	} {
 		ctx, cancel := context.WithCancel(t.Context())
@@ -105,8 +109,8 @@ func TestNodesTakeNoSettingsFromTheEnvironment(t *testing.T) {
 	withLab(t, func(l *Lab) {
 		race(t, l, smallPlan(&oversell, named("cas-batched")))
 		race(t, l, smallPlan(&sendSMS, named("cas")))
-		all := testdb.Value[int](t, l.keeper.DB, "SELECT COUNT(*) FROM outbox")
-		untouched := testdb.Value[int](t, l.keeper.DB, "SELECT COUNT(*) FROM outbox WHERE channel = 'code' AND attempts = 0")
+		all := testdb.Value[int](t, l.setupNode.DB, "SELECT COUNT(*) FROM outbox")
+		untouched := testdb.Value[int](t, l.setupNode.DB, "SELECT COUNT(*) FROM outbox WHERE channel = 'code' AND attempts = 0")
 		if all != 1 || untouched != 1 {
 			t.Errorf("the outbox has %d messages, want only the one code, never tried", all)
 		}

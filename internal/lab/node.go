@@ -5,9 +5,9 @@ import (
 	"database/sql/driver"
 	"errors"
 	"net"
-	"net/http"
 	"strings"
-	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/shop/shop/internal/app"
 	"github.com/shop/shop/internal/lock"
@@ -30,7 +30,7 @@ func (l *Lab) nodeConfig() app.Config {
 }
 
 // newNode makes a node with pools and queues of its own. Its background work is
-// never started, so no hold ends during a heat and no queued text is ever sent.
+// never started, so no hold ends during a round and no queued text is ever sent.
 func (l *Lab) newNode(ctx context.Context, c Contender, wraps ...wrap) (*app.App, error) {
 	config := l.nodeConfig()
 	config.Wrap = wraps
@@ -42,66 +42,53 @@ func (l *Lab) newNode(ctx context.Context, c Contender, wraps ...wrap) (*app.App
 	} else {
 		config.Recipes = func(db *store.DB, _ *lock.Locker) app.Recipes { return c.recipe(c.Name, db) }
 	}
-	return app.New(ctx, config)
+	return app.Open(ctx, config)
 }
 
-// A site is a handler that is being served on loopback.
-type site struct {
-	url    string
-	server *http.Server
-}
-
-func listen(ctx context.Context, port int, handler http.Handler) (site, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", (&net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port}).String())
+func listenOnLoopback(ctx context.Context, port int) (listener net.Listener, url string, err error) {
+	listener, err = new(net.ListenConfig).Listen(ctx, "tcp", (&net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port}).String())
 	if err != nil {
-		return site{}, err
+		return nil, "", err
 	}
-	s := site{"http://" + listener.Addr().String(), &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}}
-	go func() { _ = s.server.Serve(listener) }() // ends with close
-	return s, nil
+	return listener, "http://" + listener.Addr().String(), nil
 }
 
-// close waits for the calls under way: an open transaction would hold up DROP DATABASE.
-func (s site) close() error {
-	ctx, cancel := context.WithTimeout(context.Background(), 15*time.Second)
-	defer cancel()
-	return errors.Join(s.server.Shutdown(ctx), s.server.Close())
+// A cluster is nodes that serve on loopback, with the server and the limits of `shop serve`.
+type cluster struct {
+	nodes   []*app.App
+	urls    []string
+	stops   []context.CancelFunc
+	serving errgroup.Group
 }
 
-// A fleet is the nodes of one contender.
-type fleet struct {
-	nodes []*app.App
-	sites []site
-}
-
-// newFleet starts count nodes. wraps gives what goes around each one's connector.
-func (l *Lab) newFleet(ctx context.Context, c Contender, count int, wraps func(node int) []wrap) (*fleet, error) {
-	f := &fleet{}
-	for i := range count {
-		node, err := l.newNode(ctx, c, wraps(i)...)
-		if err != nil {
+func (l *Lab) newCluster(ctx context.Context, c Contender, count int, wraps ...wrap) (*cluster, error) {
+	f := &cluster{}
+	for range count {
+		if err := f.add(ctx, l, c, wraps...); err != nil {
 			return nil, errors.Join(err, f.close())
 		}
-		f.nodes = append(f.nodes, node)
-		s, err := listen(ctx, 0, node.Router)
-		if err != nil {
-			return nil, errors.Join(err, f.close())
-		}
-		f.sites = append(f.sites, s)
 	}
 	return f, nil
 }
 
-func (f *fleet) urls() []string {
-	urls := make([]string, len(f.sites))
-	for i, s := range f.sites {
-		urls[i] = s.url
+func (f *cluster) add(ctx context.Context, l *Lab, c Contender, wraps ...wrap) error {
+	node, err := l.newNode(ctx, c, wraps...)
+	if err != nil {
+		return err
 	}
-	return urls
+	f.nodes = append(f.nodes, node)
+	listener, url, err := listenOnLoopback(ctx, 0)
+	if err != nil {
+		return err
+	}
+	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
+	f.urls, f.stops = append(f.urls, url), append(f.stops, stop)
+	f.serving.Go(func() error { return node.ServeRequests(serving, listener) })
+	return nil
 }
 
-// warm opens the connections that a heat will use, so that its clock does not count them.
-func (f *fleet) warm(ctx context.Context, s *Scenario, concurrency int) error {
+// warm opens the connections that a round will use, so that its clock does not count them.
+func (f *cluster) warm(ctx context.Context, s *Scenario, concurrency int) error {
 	for _, node := range f.nodes {
 		for range min(concurrency/len(f.nodes)+1, s.slots) {
 			tx, err := s.pool(node.DB).Begin(ctx)
@@ -114,18 +101,19 @@ func (f *fleet) warm(ctx context.Context, s *Scenario, concurrency int) error {
 	return nil
 }
 
-func (f *fleet) retries() (total int64) {
+func (f *cluster) retries() (total int64) {
 	for _, node := range f.nodes {
 		total += node.DB.Stats.Retries.Load()
 	}
 	return total
 }
 
-func (f *fleet) close() error {
-	var errs []error
-	for _, s := range f.sites {
-		errs = append(errs, s.close())
+// close waits for the calls under way: an open transaction would hold up DROP DATABASE.
+func (f *cluster) close() error {
+	for _, stop := range f.stops {
+		stop()
 	}
+	errs := []error{f.serving.Wait()}
 	for _, node := range f.nodes {
 		errs = append(errs, node.Close())
 	}

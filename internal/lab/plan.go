@@ -9,8 +9,8 @@ import (
 	"github.com/shop/shop/internal/fault"
 )
 
-// Knobs shape a race. Their tags make the flags of `shop race`.
-type Knobs struct {
+// Settings shape a race. Their tags make the flags of `shop race`.
+type Settings struct {
 	Stock       int64         `default:"50" json:"stock" help:"Units of each product."`
 	Buyers      int           `default:"100" json:"buyers" help:"Calls to each contender."`
 	Concurrency []int         `default:"16" json:"concurrency" placeholder:"16" help:"Calls at once. A list, such as 1,4,16,64, makes a sweep."`
@@ -21,7 +21,7 @@ type Knobs struct {
 	Seed        uint64        `default:"1" json:"seed" help:"Decides who asks for what. The timing is the machine's."`
 }
 
-// Limits are the most that each knob may be.
+// Limits are the most that each setting may be.
 type Limits struct {
 	Stock, Quantity                         int64
 	Buyers, Concurrency, Sweep, Nodes, SKUs int
@@ -30,12 +30,12 @@ type Limits struct {
 
 // Widest is what the lab can run. Work stays below the second for which a lock is waited for.
 var Widest = Limits{
-	Stock: 1_000_000_000, Quantity: 1000, Buyers: 1_000_000, Concurrency: 1024, Sweep: 12, Nodes: 8, SKUs: phonesPerLane,
+	Stock: 1_000_000_000, Quantity: 1000, Buyers: 1_000_000, Concurrency: 1024, Sweep: 12, Nodes: 8, SKUs: phonesPerContender,
 	Work: 500 * time.Millisecond,
 }
 
-// Check refuses knobs that are out of bounds.
-func (k Knobs) Check(most Limits) error {
+// Check refuses settings that are out of bounds.
+func (k Settings) Check(most Limits) error {
 	for _, level := range k.Concurrency {
 		if err := fault.CheckRange("concurrency", int64(level), 1, int64(most.Concurrency)); err != nil {
 			return err
@@ -118,16 +118,16 @@ func find[T any](field, name string, choices []T, nameOf func(T) string) (none T
 	return none, fault.Invalid(field, "must be one of %s, not %.64q", strings.Join(names, ", "), name)
 }
 
-// A Plan is a race: each contender has a heat at each concurrency.
+// A Plan is a race: each contender has a round at each concurrency.
 type Plan struct {
 	Scenario   *Scenario
 	Contenders []Contender
-	Knobs
-	HeatLimit time.Duration // after which a heat sends no more calls; 0 is none
+	Settings
+	RoundLimit time.Duration // after which a round sends no more calls; 0 is none
 }
 
-// Heats is how many results the race will have.
-func (p Plan) Heats() int { return len(p.Contenders) * len(p.Concurrency) }
+// Rounds is how many results the race will have.
+func (p Plan) Rounds() int { return len(p.Contenders) * len(p.Concurrency) }
 
 // Sweep reports whether the race tries more than one concurrency.
 func (p Plan) Sweep() bool { return len(p.Concurrency) > 1 }
@@ -138,7 +138,7 @@ func (p Plan) String() string {
 	for i, level := range p.Concurrency {
 		levels[i] = Number(level)
 	}
-	text := p.Scenario.describe(p.Knobs) + ", " + strings.Join(levels, " / ") + " at a time, through " + plural(p.Nodes, "node")
+	text := p.Scenario.describe(p.Settings) + ", " + strings.Join(levels, " / ") + " at a time, through " + plural(p.Nodes, "node")
 	if p.Work > 0 {
 		text += ", with " + p.Work.String() + " of work in each transaction"
 	}

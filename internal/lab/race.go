@@ -15,11 +15,11 @@ import (
 // callTimeout is how long a call may go on being told to try again.
 const callTimeout = 2 * time.Minute
 
-// Progress is how far a heat has come.
+// Progress is how far a round has come.
 type Progress struct {
 	Contender   Contender
 	Concurrency int
-	Heat        int // from 1
+	Round       int // from 1
 	Calls       int // that have ended
 }
 
@@ -29,15 +29,15 @@ type Watcher interface {
 	Finished(Result)
 }
 
-// Race runs the plan's heats, one after another. With an error come the results so far.
+// Race runs the plan's rounds, one after another. With an error come the results so far.
 func (l *Lab) Race(ctx context.Context, plan Plan, watcher Watcher) ([]Result, error) {
 	var results []Result
 	var at Progress
 	for _, at.Contender = range plan.Contenders {
 		for _, at.Concurrency = range plan.Concurrency {
-			at.Heat, at.Calls = at.Heat+1, 0
+			at.Round, at.Calls = at.Round+1, 0
 			watcher.Progress(at)
-			result, err := l.runHeat(ctx, plan, at.Contender, at.Concurrency, func(calls int, _ time.Duration) {
+			result, err := l.runRound(ctx, plan, at.Contender, at.Concurrency, func(calls int, _ time.Duration) {
 				at.Calls = calls
 				watcher.Progress(at)
 			})
@@ -51,13 +51,13 @@ func (l *Lab) Race(ctx context.Context, plan Plan, watcher Watcher) ([]Result, e
 	return results, nil
 }
 
-func (l *Lab) runHeat(ctx context.Context, plan Plan, c Contender, concurrency int, progress func(int, time.Duration)) (result Result, err error) {
-	h, err := l.newHeat(ctx, c, plan.Knobs)
+func (l *Lab) runRound(ctx context.Context, plan Plan, c Contender, concurrency int, progress func(int, time.Duration)) (result Result, err error) {
+	h, err := l.newRound(ctx, c, plan.Settings)
 	if err != nil {
 		return result, err
 	}
 	m := &meter{scenario: c.Scenario, work: plan.Work}
-	f, err := l.newFleet(ctx, c, plan.Nodes, m.wraps)
+	f, err := l.newCluster(ctx, c, plan.Nodes, m.wrap())
 	if err != nil {
 		return result, err
 	}
@@ -66,10 +66,10 @@ func (l *Lab) runHeat(ctx context.Context, plan Plan, c Contender, concurrency i
 		return result, err
 	}
 	sent, err := load.Run(ctx, load.Plan{
-		URLs: f.urls(), Connections: min(concurrency, plan.Buyers), Requests: plan.Buyers,
-		Duration: plan.HeatLimit, Timeout: callTimeout, Progress: progress,
+		URLs: f.urls, Connections: min(concurrency, plan.Buyers), Requests: plan.Buyers,
+		Duration: plan.RoundLimit, Timeout: callTimeout, Progress: progress,
 		Build: func(i int, r *load.Request) { h.build(h.call(i), r) },
-		Judge: func(i int, r *load.Reply) outcome { return h.hear(h.call(i).aim, r.StatusCode(), r.Body()) },
+		Judge: func(i int, r *load.Reply) outcome { return h.recordReply(h.call(i).subject, r.StatusCode(), r.Body()) },
 	})
 	if err != nil {
 		return result, err
@@ -77,22 +77,22 @@ func (l *Lab) runHeat(ctx context.Context, plan Plan, c Contender, concurrency i
 	if sent.Errors > 0 {
 		h.fail(int64(sent.Errors), sent.FirstError.Error())
 	}
-	result, err = h.judge(ctx)
+	result, err = h.result(ctx)
 	result.Concurrency, result.P50, result.P99 = concurrency, millis(sent.P50), millis(sent.P99)
 	result.Retries, result.Deadlocks = f.retries()+int64(sent.Resent), m.deadlocks.Load()
 	return result, err
 }
 
-// A meter taps a fleet's statements, to add the work time and to count every
-// deadlock, also those that a lock retries on the quiet.
+// A meter taps a cluster's statements, to add the work time and to count every
+// deadlock, also those that a lock retries without reporting it.
 type meter struct {
 	scenario  *Scenario
 	work      time.Duration
 	deadlocks atomic.Int64
 }
 
-func (m *meter) wraps(int) []wrap {
-	return []wrap{tap.Wrap(func(s *tap.Statement, run func()) {
+func (m *meter) wrap() wrap {
+	return tap.Wrap(func(s *tap.Statement, run func()) {
 		if m.work > 0 && commitsWithoutARead(s) {
 			time.Sleep(m.work)
 		}
@@ -103,7 +103,7 @@ func (m *meter) wraps(int) []wrap {
 		if m.work > 0 && m.scenario.decidesBy(s) {
 			time.Sleep(m.work)
 		}
-	})}
+	})
 }
 
 // commitsWithoutARead reports whether statement writes products that were remembered, or read ahead of its transaction.

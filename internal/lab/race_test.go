@@ -28,7 +28,7 @@ func TestSafeStrategiesHold(t *testing.T) {
 				}
 			}
 		}
-		report, err := audit.Run(t.Context(), l.keeper.DB)
+		report, err := audit.Run(t.Context(), l.setupNode.DB)
 		if err != nil || !report.OK() || report.Orders == 0 {
 			t.Errorf("audit: %+v, %v", report, err)
 		}
@@ -38,7 +38,7 @@ func TestSafeStrategiesHold(t *testing.T) {
 func TestEverySafeStrategyOfTheShopIsRaced(t *testing.T) {
 	t.Parallel()
 	withLab(t, func(l *Lab) {
-		offered, node := map[*Scenario][]string{}, l.keeper
+		offered, node := map[*Scenario][]string{}, l.setupNode
 		for _, s := range stock.Strategies(node.Locker, node.DB) {
 			offered[&oversell] = append(offered[&oversell], s.Name)
 		}
@@ -101,7 +101,7 @@ func TestFlawedRecipesAnswerACrowdAndAreNeverCalledSafe(t *testing.T) {
 	})
 }
 
-func TestASweepHasAHeatForEachConcurrencyAndWorkTakesItsTime(t *testing.T) {
+func TestASweepHasARoundForEachConcurrencyAndWorkTakesItsTime(t *testing.T) {
 	t.Parallel()
 	withLab(t, func(l *Lab) {
 		plan := smallPlan(&oversell, named("cas"))
@@ -114,7 +114,7 @@ func TestASweepHasAHeatForEachConcurrencyAndWorkTakesItsTime(t *testing.T) {
 }
 
 // The replies here are invented, since no contender tells such lies.
-func TestTheJudgeComparesRepliesWithTheDatabase(t *testing.T) {
+func TestTheCountComparesRepliesWithTheDatabase(t *testing.T) {
 	t.Parallel()
 	withLab(t, func(l *Lab) {
 		for _, test := range []struct {
@@ -131,11 +131,11 @@ func TestTheJudgeComparesRepliesWithTheDatabase(t *testing.T) {
 			{&sendSMS, 429, "refused in stock"},
 		} {
 			plan := smallPlan(test.scenario, named("cas"))
-			h, err := l.newHeat(t.Context(), plan.Contenders[0], plan.Knobs)
+			h, err := l.newRound(t.Context(), plan.Contenders[0], plan.Settings)
 			must(t, err)
-			h.send(h.call(0), func(string, string) {})
-			h.hear(h.call(0).aim, test.status, nil)
-			if r, err := h.judge(t.Context()); err != nil || r.Verdict != test.want {
+			h.recordCall(h.call(0))
+			h.recordReply(h.call(0).subject, test.status, nil)
+			if r, err := h.result(t.Context()); err != nil || r.Verdict != test.want {
 				t.Errorf("%s, after a %d that left no row: %s, %v; want %s", test.scenario.Name, test.status, r.Verdict, err, test.want)
 			}
 		}

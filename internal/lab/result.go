@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/message"
 )
 
-// A Count is what the judge found. For sms, a unit is a code.
+// A Count is what the database holds, and how far the replies disagree. For sms, a unit is a code.
 type Count struct {
 	Stock     int64 `json:"stock"`
 	Sold      int64 `json:"sold"`      // units in pending and paid orders
@@ -60,7 +60,7 @@ func (c Contender) verdict(count Count, conclusive bool) Verdict {
 	}
 }
 
-// A Result is one heat.
+// A Result is one round.
 type Result struct {
 	Scenario string `json:"scenario"`
 	Strategy string `json:"strategy"`

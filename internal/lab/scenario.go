@@ -19,7 +19,7 @@ type Scenario struct {
 	Strategies []*Strategy
 	Words      Words
 	Extra      []Column // the figures that only this scenario has
-	Ignores    []string // the knobs that mean nothing here
+	Ignores    []string // the settings that mean nothing here
 
 	endpoint string
 	batches  bool
@@ -28,12 +28,10 @@ type Scenario struct {
 	reads    []string                  // the queries whose answer the endpoint decides by
 	rateOf   outcome                   // the replies that count for speed; "" is all
 
-	describe func(Knobs) string
-	setUp    func(context.Context, *Lab, Contender, Knobs) (course, error)
+	describe func(Settings) string
+	setUp    func(context.Context, *Lab, Contender, Settings) (workload, error)
 
-	// The stage for Explain: what the callers are, and what each of them asks.
-	premise string
-	cast    func(c course, caller int) call
+	encounter encounter // that Explain searches
 }
 
 // Words are what a scenario calls its figures.
@@ -43,23 +41,24 @@ type Words struct {
 	Call                                   string // the last part of a contender's URL, under Serve
 }
 
-// A Strategy is a safe strategy or a flawed recipe, with the attack that tests it.
+// A Strategy is a safe strategy or a flawed recipe.
 type Strategy struct {
 	Name string
 	How  string // what it does
-	Why  string // one sentence on how the attack ends
+	Why  string // one sentence on why its search ends as it does
 
-	recipe  flawed.Recipe // nil for the shop's own strategies
-	callers int
-	attack  attack
+	recipe       flawed.Recipe // nil for the shop's own strategies
+	endlessLease flawed.Recipe // the recipe for searches, if it has a lease
+	callers      int           // that its fault needs, if more than two
+	blame        blame
 }
 
 // Safe reports whether this is one of the shop's own strategies.
 func (s *Strategy) Safe() bool { return s.recipe == nil }
 
-// A course is what a scenario has set up for one heat.
-type course interface {
-	// call gives the heat's call of that index, the same each time.
+// A workload is what a scenario has set up for one round.
+type workload interface {
+	// call gives the round's call of that index, the same each time.
 	call(index int) call
 	// count reads the database, and compares it with the replies.
 	count(context.Context, tally) (Count, error)
@@ -67,12 +66,12 @@ type course interface {
 
 // A call is one POST to the API.
 type call struct {
-	aim
+	subject
 	path, key, body string
 }
 
-// An aim is what a call asks for: one of the course's products, orders or phones, and what to do with it.
-type aim struct {
+// A subject is what a call asks for: one of the workload's products, orders or phones, and what to do with it.
+type subject struct {
 	target int
 	verb   string
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/shop/shop/internal/lab/load"
 )
 
-// maxSamples bounds the latencies that a lane keeps. Past it they are a random sample.
+// maxSamples bounds the latencies that a servedContender keeps. Past it they are a random sample.
 const maxSamples = 100_000
 
 // Serve gives each of the plan's contenders a URL on loopback, tells ready
@@ -28,11 +28,11 @@ func (l *Lab) Serve(ctx context.Context, plan Plan, port int, ready func(url str
 	mux := http.NewServeMux()
 	var index strings.Builder
 	for _, c := range plan.Contenders {
-		n := &lane{lab: l, contender: c, knobs: plan.Knobs, meter: meter{scenario: c.Scenario, work: plan.Work}}
-		if n.fleet, err = l.newFleet(ctx, c, plan.Nodes, n.meter.wraps); err != nil {
+		n := &servedContender{lab: l, contender: c, settings: plan.Settings, meter: meter{scenario: c.Scenario, work: plan.Work}}
+		if n.cluster, err = l.newCluster(ctx, c, plan.Nodes, n.meter.wrap()); err != nil {
 			return err
 		}
-		defer func() { err = errors.Join(err, n.fleet.close()) }()
+		defer func() { err = errors.Join(err, n.cluster.close()) }()
 		if _, err = n.reset(ctx); err != nil {
 			return err
 		}
@@ -45,13 +45,17 @@ func (l *Lab) Serve(ctx context.Context, plan Plan, port int, ready func(url str
 		fmt.Fprintf(&index, "%[1]s%[2]s  %[1]sverdict  %[1]sreset\n", base, c.Scenario.Words.Call)
 	}
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, index.String()) })
-	front, err := listen(ctx, port, mux)
+	listener, url, err := listenOnLoopback(ctx, port)
 	if err != nil {
 		return fmt.Errorf("%w; choose another port with --port", err)
 	}
-	ready(front.url)
+	front := &http.Server{Handler: mux, ReadHeaderTimeout: time.Minute}
+	go func() { _ = front.Serve(listener) }() // ends with Shutdown
+	ready(url)
 	<-ctx.Done()
-	return front.close()
+	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), 15*time.Second)
+	defer cancel()
+	return errors.Join(front.Shutdown(draining), front.Close())
 }
 
 func answerWith(result func(context.Context) (Result, error)) http.HandlerFunc {
@@ -66,21 +70,21 @@ func answerWith(result func(context.Context) (Result, error)) http.HandlerFunc {
 	}
 }
 
-// A lane is a contender that stays up. A reset gives it a new heat.
-type lane struct {
+// A servedContender is a contender that stays up. A reset gives it a new round.
+type servedContender struct {
 	lab       *Lab
 	contender Contender
-	knobs     Knobs
-	fleet     *fleet
+	settings  Settings
+	cluster   *cluster
 	meter     meter
 
-	calls sync.RWMutex // calls share it; a verdict or a reset waits for them
-	lap   *lap
+	calls   sync.RWMutex // calls share it; a verdict or a reset waits for them
+	current *servedRound
 }
 
-// A lap is a lane's heat, with what the load driver would otherwise measure.
-type lap struct {
-	*heat
+// A servedRound is a servedContender's round, with what the load driver would otherwise measure.
+type servedRound struct {
+	*round
 	next          atomic.Int64
 	retriesBefore int64
 
@@ -89,48 +93,49 @@ type lap struct {
 	samples  []time.Duration
 }
 
-// forward makes the heat's next call, with its token and key, and hands it to the next node.
-func (n *lane) forward(w http.ResponseWriter, r *http.Request) {
+// forward makes the round's next call, with its token and key, and hands it to the next node.
+func (n *servedContender) forward(w http.ResponseWriter, r *http.Request) {
 	n.calls.RLock()
 	defer n.calls.RUnlock()
-	index := int(n.lap.next.Add(1) - 1)
-	c, start := n.lap.call(index), time.Now()
-	// A load tool hangs up when its time is over, and the judge must still hear the reply.
+	index := int(n.current.next.Add(1) - 1)
+	c, start := n.current.call(index), time.Now()
+	// A load tool hangs up when its time is over, and the reply must still be counted.
 	request, err := http.NewRequestWithContext(context.WithoutCancel(r.Context()), http.MethodPost, c.path, strings.NewReader(c.body))
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
-	n.lap.send(c, request.Header.Set)
-	reply := &overheard{ResponseWriter: w, status: http.StatusOK}
-	n.fleet.nodes[index%len(n.fleet.nodes)].Router.ServeHTTP(reply, request)
-	n.lap.hear(c.aim, reply.status, reply.problem)
-	n.lap.sample(time.Since(start))
+	n.current.setHeaders(c, request.Header.Set)
+	n.current.recordCall(c)
+	reply := &replyRecorder{ResponseWriter: w, status: http.StatusOK}
+	n.cluster.nodes[index%len(n.cluster.nodes)].Router.ServeHTTP(reply, request)
+	n.current.recordReply(c.subject, reply.status, reply.problem)
+	n.current.sample(time.Since(start))
 }
 
-func (n *lane) reset(ctx context.Context) (Result, error) {
+func (n *servedContender) reset(ctx context.Context) (Result, error) {
 	n.calls.Lock()
 	defer n.calls.Unlock()
-	h, err := n.lab.newHeat(ctx, n.contender, n.knobs)
+	h, err := n.lab.newRound(ctx, n.contender, n.settings)
 	if err != nil {
 		return Result{}, err
 	}
-	n.lap = &lap{heat: h, retriesBefore: n.fleet.retries()}
+	n.current = &servedRound{round: h, retriesBefore: n.cluster.retries()}
 	n.meter.deadlocks.Store(0)
-	return h.judge(ctx)
+	return h.result(ctx)
 }
 
-func (n *lane) verdict(ctx context.Context) (Result, error) {
+func (n *servedContender) verdict(ctx context.Context) (Result, error) {
 	n.calls.Lock()
 	defer n.calls.Unlock()
-	result, err := n.lap.judge(ctx)
-	slices.Sort(n.lap.samples)
-	result.P50, result.P99 = millis(load.Percentile(n.lap.samples, 50)), millis(load.Percentile(n.lap.samples, 99))
-	result.Retries, result.Deadlocks = n.fleet.retries()-n.lap.retriesBefore, n.meter.deadlocks.Load()
+	result, err := n.current.result(ctx)
+	slices.Sort(n.current.samples)
+	result.P50, result.P99 = millis(load.Percentile(n.current.samples, 50)), millis(load.Percentile(n.current.samples, 99))
+	result.Retries, result.Deadlocks = n.cluster.retries()-n.current.retriesBefore, n.meter.deadlocks.Load()
 	return result, err
 }
 
-func (l *lap) sample(latency time.Duration) {
+func (l *servedRound) sample(latency time.Duration) {
 	l.sampling.Lock()
 	defer l.sampling.Unlock()
 	if l.seen++; l.seen <= maxSamples {
@@ -140,19 +145,19 @@ func (l *lap) sample(latency time.Duration) {
 	}
 }
 
-// overheard passes a reply on, and keeps what the judge needs of it.
-type overheard struct {
+// replyRecorder passes a reply on, and keeps what the count needs of it.
+type replyRecorder struct {
 	http.ResponseWriter
 	status  int
 	problem []byte
 }
 
-func (o *overheard) WriteHeader(status int) {
+func (o *replyRecorder) WriteHeader(status int) {
 	o.status = status
 	o.ResponseWriter.WriteHeader(status)
 }
 
-func (o *overheard) Write(body []byte) (int, error) {
+func (o *replyRecorder) Write(body []byte) (int, error) {
 	if outcomeOf(o.status) == failed {
 		o.problem = append(o.problem, body...)
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/shop/shop/internal/sms"
 )
 
-// phonesPerLane gives each contender its own block of 555 numbers, which no subscriber has.
-const phonesPerLane = 1000
+// phonesPerContender gives each contender its own block of 555 numbers, which no subscriber has.
+const phonesPerContender = 1000
 
 var sendSMS = Scenario{
 	Name: "sms", Title: "Too many texts", Question: "A phone may get one code a minute. Who pays for more?",
@@ -22,28 +22,27 @@ var sendSMS = Scenario{
 
 	endpoint: sms.Endpoint, pool: sms.Pool, slots: 8,
 	reads: []string{"SMSCodeGetLatest"},
-	describe: func(k Knobs) string {
+	describe: func(k Settings) string {
 		return plural(k.Buyers, "call") + " for a sign-in code to " + plural(k.SKUs, "phone")
 	},
-	setUp:   newPhones,
-	premise: "One phone may get one code a minute, and two calls ask for it.",
-	cast:    course.call,
+	setUp:     newPhones,
+	encounter: encounter{premise: "One phone may get one code a minute, and two calls ask for it.", call: workload.call, alike: true},
 
 	Strategies: []*Strategy{
 		{
-			Name: "unique-index", callers: 2, attack: readTogether,
-			How: "Insert a row that only one can have, and delete it after the commit.",
-			Why: "The index refuses B's row until A has committed and deleted its own, and then B finds A's code.",
+			Name: "unique-index",
+			How:  "Insert a row that only one can have, and delete it after the commit.",
+			Why:  "The index refuses B's row until A has committed and deleted its own, and then B finds A's code.",
 		}, {
-			Name: "cas", callers: 2, attack: readTogether,
-			How: "Read the latest code's number, and insert the next; phone and number are unique.",
-			Why: "Both pick the same number and the index takes only A's, so B looks again and finds A's code.",
+			Name: "cas",
+			How:  "Read the latest code's number, and insert the next; phone and number are unique.",
+			Why:  "Both pick the same number and the index takes only one, so the loser looks again and finds the winner's code.",
 		}, {
-			Name: "for-update", callers: 2, attack: readTogether,
-			How: "Lock the phone's row for the day, making it if need be, before reading.",
-			Why: "B cannot have the phone's row until A has committed, and then it finds A's code.",
+			Name: "for-update",
+			How:  "Lock the phone's row for the day, making it if need be, before reading.",
+			Why:  "B cannot have the phone's row until A has committed, and then it finds A's code.",
 		}, {
-			Name: "none", recipe: flawed.SMSNone, callers: 2, attack: blame(readTogether, "B", "SMSCodeInsert", "a second code within the minute"),
+			Name: "none", recipe: flawed.SMSNone, blame: blame{query: "SMSCodeInsert", what: "a second code within the minute"},
 			How: "Check that no code is recent, then add one.",
 			Why: "Both check before either has written, and no index stands between the check and the insert.",
 		},
@@ -52,35 +51,36 @@ var sendSMS = Scenario{
 
 // phones are numbers that have had no code.
 type phones struct {
-	judge   *labdb.Queries
+	queries *labdb.Queries
 	seed    uint64
 	numbers []string
 }
 
-func newPhones(ctx context.Context, l *Lab, c Contender, k Knobs) (course, error) {
-	p := phones{judge: l.judge, seed: k.Seed}
-	lane := slices.Index(c.Scenario.Strategies, c.Strategy)
+func newPhones(ctx context.Context, l *Lab, c Contender, k Settings) (workload, error) {
+	p := phones{queries: l.queries, seed: k.Seed}
+	block := slices.Index(c.Scenario.Strategies, c.Strategy)
+	first := int(l.rounds.Add(1)) // a search's last run may have left its phone locked
 	for i := range k.SKUs {
-		p.numbers = append(p.numbers, fmt.Sprintf("+1202555%04d", lane*phonesPerLane+i))
+		p.numbers = append(p.numbers, fmt.Sprintf("+1202555%04d", block*phonesPerContender+(first+i)%phonesPerContender))
 	}
-	return p, l.judge.CodesForget(ctx, p.numbers)
+	return p, l.queries.CodesForget(ctx, p.numbers)
 }
 
 func (p phones) call(index int) call {
 	phone := draw(p.seed, index, len(p.numbers))
-	return call{aim: aim{phone, "ask for a code"}, path: api.Prefix + "/sms/codes", body: fmt.Sprintf(`{"phone":%q}`, p.numbers[phone])}
+	return call{subject: subject{phone, "ask for a code"}, path: api.Prefix + "/sms/codes", body: fmt.Sprintf(`{"phone":%q}`, p.numbers[phone])}
 }
 
 // count allows each phone one code, and one more for each cool-down that it has sat out.
 func (p phones) count(ctx context.Context, replies tally) (Count, error) {
-	rows, err := p.judge.JudgeCodes(ctx, p.numbers)
+	rows, err := p.queries.CountCodes(ctx, p.numbers)
 	sent := map[string][]time.Time{}
 	for _, row := range rows {
 		sent[row.Phone] = append(sent[row.Phone], row.CreatedAt)
 	}
 	var count Count
 	for i, number := range p.numbers {
-		times, told := sent[number], replies[aim{i, "ask for a code"}]
+		times, told := sent[number], replies[subject{i, "ask for a code"}]
 		for j := 1; j < len(times); j++ {
 			if times[j].Sub(times[j-1]) < sms.CoolDown {
 				count.Oversold++

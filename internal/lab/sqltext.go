@@ -2,25 +2,19 @@ package lab
 
 import (
 	"database/sql/driver"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
-	"unicode"
-	"unicode/utf8"
 
+	"github.com/shop/shop/internal/lab/sqlscan"
 	"github.com/shop/shop/internal/lab/tap"
 )
 
 var (
-	// telling are the columns that a decision rests on.
-	telling = []string{"stock", "version", "status", "seq", "crowded"}
-	// asides are the queries that keep the books or look up a key, and have no part in the race.
-	asides = []string{
-		"MovementInsert", "OrderInsert", "OrderEventInsert", "RefundDueInsert", "OutboxInsert", "EventPendingInsert",
-		"OrdersByKey", "OrderEventList", "GuardSurvey", "GuardListAhead",
-	}
+	// decisiveColumns are the columns that a decision rests on.
+	decisiveColumns = []string{"stock", "version", "status", "seq", "crowded"}
+	// racedTables are those that strategies differ on. A statement on any other only keeps the books.
+	racedTables = regexp.MustCompile(`\b(product|sms_code|sms_quota|lab_\w+)\b|^UPDATE orders|FROM orders .*WHERE id IN|(INTO|DELETE) lock_guard`)
 
 	verbAndTable = regexp.MustCompile(`^(?:(INSERT )INTO|(SELECT ).*? FROM) (\w+)`)
 	selectList   = regexp.MustCompile(`^SELECT [^,]*,.*? FROM `)
@@ -37,15 +31,19 @@ var (
 	}
 )
 
+func isBookkeeping(s *tap.Statement) bool {
+	return !racedTables.MatchString(strings.Join(strings.Fields(s.SQL), " "))
+}
+
 // shorten puts … in place of what has no part in the race.
 func shorten(s *tap.Statement, sql string) string {
-	if parts := verbAndTable.FindStringSubmatch(sql); parts != nil && slices.Contains(asides, s.Name) {
+	if parts := verbAndTable.FindStringSubmatch(sql); parts != nil && isBookkeeping(s) {
 		if parts[1] != "" {
 			return "INSERT INTO " + parts[3] + " …"
 		}
 		return "SELECT … FROM " + parts[3] + " …"
 	}
-	kept := slices.DeleteFunc(slices.Clone(s.Columns), func(column string) bool { return !slices.Contains(telling, column) })
+	kept := slices.DeleteFunc(slices.Clone(s.Columns), func(column string) bool { return !slices.Contains(decisiveColumns, column) })
 	return elide(selectList.ReplaceAllLiteralString(sql, "SELECT "+strings.Join(append(kept, "…"), ", ")+" FROM "))
 }
 
@@ -62,25 +60,7 @@ func interpolate(sql string, args []driver.NamedValue) string {
 	for _, arg := range args {
 		var before string
 		before, sql, _ = strings.Cut(sql, "?")
-		text.WriteString(before + literal(arg.Value))
+		text.WriteString(before + sqlscan.Literal(arg.Value))
 	}
 	return text.String() + sql
-}
-
-func literal(value driver.Value) string {
-	switch v := value.(type) {
-	case nil:
-		return "NULL"
-	case time.Time:
-		return v.Format("'2006-01-02 15:04:05.999999'")
-	case []byte:
-		return literal(string(v))
-	case string:
-		if !utf8.ValidString(v) || strings.ContainsFunc(v, unicode.IsControl) {
-			return fmt.Sprintf("x'%x'", v)
-		}
-		return "'" + strings.ReplaceAll(v, "'", "''") + "'"
-	default:
-		return fmt.Sprint(v)
-	}
 }

@@ -23,49 +23,51 @@ var orderStatus = Scenario{
 
 	endpoint: order.StatusEndpoint, batches: true, pool: order.Pool, slots: 16,
 	reads: []string{"OrderGetMany", "OrderGetManyForUpdate"},
-	describe: func(k Knobs) string {
+	describe: func(k Settings) string {
 		return plural(k.Buyers, "call") + " to pay or cancel " + plural(pendingOrders(k), "pending order")
 	},
-	setUp:   openOrders,
-	premise: "One order holds the only lamp. A and B cancel it, as a double click does, while C pays.",
-	cast: func(c course, caller int) call {
-		return c.(pending).step(0, []order.Step{order.Cancel, order.Cancel, order.Pay}[caller])
-	},
+	setUp:     openOrders,
+	encounter: encounter{premise: "One order holds the only lamp. A pays for it while B cancels it.", call: takeSteps(order.Pay, order.Cancel)},
 
 	Strategies: []*Strategy{
 		{
-			Name: "for-update", callers: 3, attack: readTogether,
-			How: "Lock the order's row while reading it.",
-			Why: "B and C read only after A has committed, so B's cancel changes nothing and C's payment is flagged for a refund.",
+			Name: "for-update",
+			How:  "Lock the order's row while reading it.",
+			Why:  "The second caller reads only after the first has committed, so the order is paid or cancelled, never both.",
 		}, {
-			Name: "cas", callers: 3, attack: readTogether,
-			How: "Read without a lock, and write only if the order's version has not moved.",
-			Why: "The writes of B and C name a version that is gone; on a second look B has nothing to do, and C's payment is flagged for a refund.",
+			Name: "cas",
+			How:  "Read without a lock, and write only if the order's version has not moved.",
+			Why:  "The loser's write names a version that is gone, and on a second look its step is no longer allowed.",
 		}, {
-			Name: "unique-index", callers: 3, attack: readTogether,
-			How: "Insert a row that only one can have, and delete it after the commit.",
-			Why: "The index lets one caller in at a time, so B's cancel changes nothing and C's payment is flagged for a refund.",
+			Name: "unique-index",
+			How:  "Insert a row that only one can have, and delete it after the commit.",
+			Why:  "The index lets one caller in at a time, so the order is paid or cancelled, never both.",
 		}, {
-			Name: "none", recipe: flawed.StatusNone, callers: 3, attack: blame(readTogether, "B", "ProductGiveBack", "the lamp comes back a second time"),
+			Name: "none", recipe: flawed.StatusNone, blame: blame{query: "OrderOverwrite", what: "@ writes over a status that it never saw"},
 			How: "Read the status, check it, write the next.",
-			Why: "All three read \"pending\", so the lamp goes back on sale twice, and the order ends up paid as well.",
+			Why: "Both read \"pending\", so the order is both paid and cancelled, and its lamp goes back on sale.",
 		},
 	},
 }
 
-// pending is a shelf with orders that wait to be paid or cancelled.
+// pending is products with orders that wait to be paid or cancelled.
 type pending struct {
-	shelf
+	productSet
 	ids []string
 }
 
+// takeSteps gives each caller of an encounter its step of the one order.
+func takeSteps(steps ...order.Step) func(workload, int) call {
+	return func(w workload, caller int) call { return w.(pending).step(0, steps[caller]) }
+}
+
 // pendingOrders is as many orders as the stock fills, with at least two calls for each.
-func pendingOrders(k Knobs) int {
+func pendingOrders(k Settings) int {
 	return int(min(k.Stock/k.Quantity*int64(k.SKUs), int64(max(k.Buyers/2, 1))))
 }
 
-func openOrders(ctx context.Context, l *Lab, _ Contender, k Knobs) (course, error) {
-	s, err := l.newShelf(ctx, k)
+func openOrders(ctx context.Context, l *Lab, _ Contender, k Settings) (workload, error) {
+	s, err := l.newProductSet(ctx, k)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +76,7 @@ func openOrders(ctx context.Context, l *Lab, _ Contender, k Knobs) (course, erro
 	placing.SetLimit(order.DefaultMaxBatch)
 	for i := 0; i < len(p.ids) && failed.Err() == nil; i++ {
 		placing.Go(func() error {
-			placed, err := l.keeper.Orders.Place(ctx, order.Request{
+			placed, err := l.setupNode.Orders.Place(ctx, order.Request{
 				Key: strconv.Itoa(i), Customer: s.customer, Lines: []order.Line{{SKU: s.skus[i%len(s.skus)], Quantity: k.Quantity}},
 			})
 			p.ids[i] = placed.ID
@@ -94,7 +96,7 @@ func (p pending) call(index int) call {
 }
 
 func (p pending) step(target int, step order.Step) call {
-	return call{aim: aim{target, string(step)}, path: api.Prefix + "/orders/" + p.ids[target] + "/" + string(step)}
+	return call{subject: subject{target, string(step)}, path: api.Prefix + "/orders/" + p.ids[target] + "/" + string(step)}
 }
 
 func (p pending) count(ctx context.Context, replies tally) (Count, error) {
@@ -103,10 +105,10 @@ func (p pending) count(ctx context.Context, replies tally) (Count, error) {
 		return count, err
 	}
 	for _, l := range levels {
-		count.Oversold += max(0, l.sold+l.remaining-p.Stock) // on sale, and not on the shelf
+		count.Oversold += max(0, l.sold+l.remaining-p.Stock) // on sale, and not in stock
 	}
-	rows, err := p.judge.JudgeSteps(ctx, p.customer)
-	histories := make(map[string]labdb.JudgeStepsRow, len(rows))
+	rows, err := p.queries.CountSteps(ctx, p.customer)
+	histories := make(map[string]labdb.CountStepsRow, len(rows))
 	for _, row := range rows {
 		histories[row.ID] = row
 	}
@@ -119,7 +121,7 @@ func (p pending) count(ctx context.Context, replies tally) (Count, error) {
 			count.PaidAndCancelled++
 		}
 		for step, events := range map[order.Step]int64{order.Pay: history.Paid, order.Cancel: history.Cancelled} {
-			told := replies[aim{i, string(step)}]
+			told := replies[subject{i, string(step)}]
 			told.accepted = min(told.accepted, 1) // a repeat is accepted, and changes nothing
 			count.Mismatched += told.mismatch(min(events, 1))
 		}

@@ -28,3 +28,6 @@ SELECT id FROM lab_row WHERE name = ? FOR UPDATE;
 
 -- name: RowInsert :exec
 INSERT INTO lab_row (name) VALUES (?);
+
+-- name: LeasesEnd :exec
+UPDATE lab_lock SET expires_at = NOW(6);

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/shop/shop/internal/lab"
+	"github.com/shop/shop/internal/lab/interleave"
 )
 
 func TestWrapLosesNothing(t *testing.T) {
@@ -16,28 +17,28 @@ func TestWrapLosesNothing(t *testing.T) {
 	}
 }
 
-func TestATimelineKeepsEachCallerInItsLane(t *testing.T) {
+func TestATimelineKeepsEachCallerInItsColumn(t *testing.T) {
 	var out strings.Builder
 	Timeline(Screen{Writer: &out, Width: 80}, lab.Timeline{
 		Strategy: "none", Callers: []string{"A", "B", "C"}, Verdict: "oversold",
 		Steps: []lab.Step{
-			{Caller: "A", Kind: lab.SQLStep, Text: "SELECT stock, version, … FROM product WHERE sku IN ('lamp-1')", Result: "stock = 1"},
-			{Caller: "B", Kind: lab.SQLStep, Text: "INSERT", Result: "locked", WaitsFor: "A"},
-			{Caller: "C", Kind: lab.SQLStep, Text: "UPDATE", Wrong: "too late"},
+			{Caller: "A", Kind: interleave.SQLStep, Text: "SELECT stock, version, … FROM product WHERE sku IN ('lamp-1')", Result: "stock = 1"},
+			{Caller: "B", Kind: interleave.SQLStep, Text: "INSERT", Result: "locked", WaitsFor: "A"},
+			{Caller: "C", Kind: interleave.SQLStep, Text: "UPDATE", Wrong: "too late"},
 		},
 	})
-	lanes := make([]string, 3)
+	columns := make([]string, 3)
 	for line := range strings.Lines(out.String()) {
 		if utf8.RuneCountInString(line) > 81 || strings.Contains(line, "\x1b") {
 			t.Errorf("too wide, or coloured: %q", line)
 		}
 		for i, cell := range strings.Split(line, "│")[1:] {
-			lanes[i] += cell
+			columns[i] += cell
 		}
 	}
 	for i, want := range []string{"→ stock = 1", "→ locked: waits for A", "✗ too late"} {
-		if !strings.Contains(lanes[i], want) {
-			t.Errorf("lane %d lacks %q:\n%s", i, want, &out)
+		if !strings.Contains(columns[i], want) {
+			t.Errorf("column %d lacks %q:\n%s", i, want, &out)
 		}
 	}
 }

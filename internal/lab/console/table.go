@@ -10,7 +10,7 @@ import (
 	"github.com/shop/shop/internal/lab"
 )
 
-// A Table is a lab.Watcher that prints each result as its heat ends.
+// A Table is a lab.Watcher that prints each result as its round ends.
 type Table struct {
 	screen  Screen
 	plan    lab.Plan
@@ -20,8 +20,8 @@ type Table struct {
 	results []lab.Result
 }
 
-// NewTable prints the table's head. Progress shows on aside, if that is a terminal.
-func NewTable(screen, aside Screen, plan lab.Plan, l *lab.Lab) *Table {
+// NewTable prints the table's head. Progress shows on progress, if that is a terminal.
+func NewTable(screen, progress Screen, plan lab.Plan, l *lab.Lab) *Table {
 	t := &Table{screen: screen, plan: plan, columns: plan.Columns(), widths: []int{len("strategy")}}
 	for _, c := range plan.Contenders {
 		t.widths[0] = max(t.widths[0], len(c.Label()))
@@ -38,7 +38,7 @@ func NewTable(screen, aside Screen, plan lab.Plan, l *lab.Lab) *Table {
 		above, below = append(above, first), append(below, second)
 		t.widths = append(t.widths, max(len(first), len(second), len(column.Value(widest))))
 	}
-	t.bar = progressbar.NewOptions(plan.Buyers, progressbar.OptionSetWriter(aside), progressbar.OptionSetVisibility(aside.Terminal),
+	t.bar = progressbar.NewOptions(plan.Buyers, progressbar.OptionSetWriter(progress), progressbar.OptionSetVisibility(progress.Terminal),
 		progressbar.OptionShowCount(), progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false),
 		progressbar.OptionSetWidth(20), progressbar.OptionClearOnFinish())
 
@@ -73,7 +73,7 @@ func (t *Table) row(cells []string) string {
 func (t *Table) Progress(p lab.Progress) {
 	if p.Calls == 0 {
 		t.bar.Reset()
-		t.bar.Describe(fmt.Sprintf("%s (%d of %d)", p.Contender.Label(), p.Heat, t.plan.Heats()))
+		t.bar.Describe(fmt.Sprintf("%s (%d of %d)", p.Contender.Label(), p.Round, t.plan.Rounds()))
 	}
 	_ = t.bar.Set(p.Calls) // fails only when the screen has gone
 }

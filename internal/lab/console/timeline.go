@@ -30,7 +30,7 @@ func Timeline(s Screen, t lab.Timeline) {
 	sideBySide(s, t.Headings(), t.Steps)
 	s.line("")
 	s.line(s.paint(styleOf(t.Verdict), string(t.Verdict)) + ": " + t.Outcome())
-	s.paragraph(plain, t.Why)
+	s.paragraph(plain, t.Why+" "+t.Searched())
 }
 
 // sideBySide prints steps in a column for each caller.

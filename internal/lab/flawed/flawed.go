@@ -16,7 +16,7 @@ import (
 	"github.com/shop/shop/internal/store"
 )
 
-// Lease is how long LeaseUnfenced holds its lock.
+// Lease is how long LeaseUnfenced keeps its lock in a race.
 const Lease = 50 * time.Millisecond
 
 // A Recipe sets up one node. Nodes that have one must not batch.
@@ -24,15 +24,19 @@ type Recipe func(name string, db *store.DB) app.Recipes
 
 // The recipes for placing orders.
 var (
-	None          = selling(unguarded, overwrite)
-	Mutex         = selling(inProcess, overwrite)
-	CASUnchecked  = selling(blindToStock, takeIfVersion)
-	VersionBump   = selling(versionBump, overwrite)
-	MissingRow    = selling(missingRow, overwrite)
-	LeaseUnfenced = selling(leaseUnfenced, overwrite)
-	UnlockAny     = selling(unlockAny, overwrite)
-	ReleaseEarly  = selling(releaseEarly, overwrite)
+	None         = selling(unguarded, overwrite)
+	Mutex        = selling(inProcess, overwrite)
+	CASUnchecked = selling(blindToStock, takeIfVersion)
+	VersionBump  = selling(versionBump, overwrite)
+	MissingRow   = selling(missingRow, overwrite)
+	UnlockAny    = selling(unlockAny, overwrite)
+	ReleaseEarly = selling(releaseEarly, overwrite)
 )
+
+// LeaseUnfenced is the recipe whose lock expires after a time.
+func LeaseUnfenced(life time.Duration) Recipe {
+	return selling(func(db *store.DB) guard { return leaseUnfenced(db, life) }, overwrite)
+}
 
 func selling(newGuard func(*store.DB) guard, write stock.Write) Recipe {
 	return func(name string, db *store.DB) app.Recipes {

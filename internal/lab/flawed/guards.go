@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+	"time"
 
 	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/lab/labdb"
@@ -99,13 +100,13 @@ func missingRow(db *store.DB) guard {
 }
 
 // leaseUnfenced lets others take a lock that has expired, and does nothing to stop its old holder.
-func leaseUnfenced(db *store.DB) guard {
+func leaseUnfenced(db *store.DB, life time.Duration) guard {
 	var waiters mutexes
 	q := labdb.New(db.Conn())
 	return func(ctx context.Context, name string, work func(*store.Tx) error) error {
 		own := newClaim(name)
 		insert := func() (bool, error) {
-			return inserted(q.LockInsertExpiring(ctx, labdb.LockInsertExpiringParams{Name: name, Owner: own.Owner, LifeMicros: Lease.Microseconds()}))
+			return inserted(q.LockInsertExpiring(ctx, labdb.LockInsertExpiringParams{Name: name, Owner: own.Owner, LifeMicros: life.Microseconds()}))
 		}
 		err := waiters.pollInTurn(name, func() (bool, error) {
 			if took, err := insert(); took || err != nil {

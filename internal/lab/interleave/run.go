@@ -279,14 +279,16 @@ func (r *run) kill(s *Session) error {
 }
 
 // close ends the statements in flight, and tells the sessions that the run is over.
-func (r *run) close(closeTrial func() error) (err error) {
+func (r *run) close(trial Trial) (err error) {
 	for _, s := range r.sessions {
-		err = errors.Join(err, r.kill(s))
+		if !trial.EndsUnaided {
+			err = errors.Join(err, r.kill(s))
+		}
 	}
 	close(r.over)
 	r.working.Wait()
-	if closeTrial != nil {
-		err = errors.Join(err, closeTrial())
+	if trial.Close != nil {
+		err = errors.Join(err, trial.Close())
 	}
 	return err
 }

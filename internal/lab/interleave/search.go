@@ -32,6 +32,8 @@ type Trial struct {
 	Judge func(context.Context, []Step) (Outcome, error)
 	// Disturbed, if set, is asked after each turn whether the run must be discarded.
 	Disturbed func() bool
+	// EndsUnaided is set if the sessions of a run that is given up end by themselves. Otherwise their statements are killed.
+	EndsUnaided bool
 	// Close, if set, is called last.
 	Close func() error
 }
@@ -41,7 +43,10 @@ type Outcome struct {
 	Fault     string   // empty if it passed
 	Contended bool     // the sessions got in each other's way, which makes it a better example
 	Left      []string // the data at its end, in words
-	Steps     []Step
+
+	// Set by the search.
+	Steps []Step
+	Index int // among the outcomes, from 0
 }
 
 // A Search says what to run, and how far.
@@ -162,7 +167,7 @@ func (x *searcher) runOnce(ctx context.Context, target *point) (err error) {
 	}
 	r := startRun(ctx, x.Watcher, trial.Sessions)
 	defer func() {
-		if cleanup := r.close(trial.Close); cleanup != nil {
+		if cleanup := r.close(trial); cleanup != nil {
 			err = cleanup
 		}
 	}()
@@ -257,7 +262,7 @@ func (x *searcher) judge(ctx context.Context, trial Trial, r *run) error {
 	if err != nil {
 		return err
 	}
-	outcome.Steps = r.steps
+	outcome.Steps, outcome.Index = r.steps, x.Schedules
 	outcome.Contended = outcome.Contended || slices.ContainsFunc(r.steps, func(s Step) bool { return s.WaitsFor != "" })
 	x.Schedules++
 	if outcome.Fault != "" {

@@ -9,6 +9,15 @@ import (
 	"context"
 )
 
+const leasesEnd = `-- name: LeasesEnd :exec
+UPDATE lab_lock SET expires_at = NOW(6)
+`
+
+func (q *Queries) LeasesEnd(ctx context.Context) error {
+	_, err := q.db.ExecContext(ctx, leasesEnd)
+	return err
+}
+
 const lockDeleteAny = `-- name: LockDeleteAny :exec
 DELETE FROM lab_lock WHERE name = ?
 `

@@ -18,7 +18,7 @@ type board struct {
 	Server   scratch.Server
 	Groups   []group
 	Results  []lab.Result
-	Short    bool // a heat was cut off before all its calls
+	Short    bool // a round was cut off before all its calls
 }
 
 type group struct {
@@ -26,7 +26,7 @@ type group struct {
 	Rows  []row
 }
 
-// A row is a heat. One that has not ended has no Result.
+// A row is a round. One that has not ended has no Result.
 type row struct {
 	lab.Contender
 	Concurrency int
@@ -53,14 +53,14 @@ func newBoard(s *lab.Scenario, r race) board {
 		return b
 	}
 	b.Running, b.Status = r.ending == "", r.status()
-	scale, heat := scaleOf(r.results), 0
+	scale, round := scaleOf(r.results), 0
 	for _, c := range r.plan.Contenders {
 		for _, concurrency := range r.plan.Concurrency {
 			one := row{Contender: c, Concurrency: concurrency}
-			if heat++; heat <= len(r.results) {
-				one.draw(&r.results[heat-1], scale)
+			if round++; round <= len(r.results) {
+				one.draw(&r.results[round-1], scale)
 				b.Short = b.Short || one.Result.Calls < int64(r.plan.Buyers)
-			} else if b.Running && heat == r.at.Heat {
+			} else if b.Running && round == r.at.Round {
 				one.Live, one.Calls = true, r.at.Calls
 			}
 			b.add(one)
@@ -118,12 +118,12 @@ func (r race) status() string {
 	case r.ending == finished:
 		return fmt.Sprintf("Finished: %d of %d went wrong.", broken, len(r.results))
 	case r.ending == stopped:
-		return fmt.Sprintf("Stopped after %d of %d.", len(r.results), r.plan.Heats())
+		return fmt.Sprintf("Stopped after %d of %d.", len(r.results), r.plan.Rounds())
 	case r.ending == failed:
 		return "The race failed. The shop's log has the cause."
-	case r.at.Heat == 0:
+	case r.at.Round == 0:
 		return "Making a scratch database…"
 	default:
-		return fmt.Sprintf("Racing %s (%d of %d)…", r.at.Contender.Label(), r.at.Heat, r.plan.Heats())
+		return fmt.Sprintf("Racing %s (%d of %d)…", r.at.Contender.Label(), r.at.Round, r.plan.Rounds())
 	}
 }

@@ -21,12 +21,12 @@ var limits = lab.Limits{
 	Stock: 10_000, Quantity: 10, Buyers: 5000, Concurrency: 256, Sweep: 5, Nodes: 4, SKUs: 100, Work: 200 * time.Millisecond,
 }
 
-const heatLimit = 5 * time.Second
+const roundLimit = 5 * time.Second
 
 // A form is the choices for a race, as typed.
 type form struct {
 	Safe, Flawed []choice
-	Knobs        []knob
+	Settings     []setting
 	Problem      page.Problem
 }
 
@@ -41,14 +41,14 @@ type box struct {
 	Checked bool
 }
 
-type knob struct {
+type setting struct {
 	Name, Label string
 	Min, Max    int64 // both 0 for a list
 	Value       string
 }
 
 func newForm(s *lab.Scenario, values url.Values, problem page.Problem) form {
-	f := form{Problem: problem, Knobs: []knob{
+	f := form{Problem: problem, Settings: []setting{
 		{Name: "stock", Label: "Stock", Min: 1, Max: limits.Stock},
 		{Name: "buyers", Label: "Buyers", Min: 1, Max: int64(limits.Buyers)},
 		{Name: "concurrency", Label: "At once"},
@@ -58,9 +58,9 @@ func newForm(s *lab.Scenario, values url.Values, problem page.Problem) form {
 		{Name: "work", Label: "Work, ms", Max: limits.Work.Milliseconds()},
 		{Name: "seed", Label: "Seed", Max: 999_999},
 	}}
-	f.Knobs = slices.DeleteFunc(f.Knobs, func(k knob) bool { return slices.Contains(s.Ignores, k.Name) })
-	for i := range f.Knobs {
-		f.Knobs[i].Value = values.Get(f.Knobs[i].Name)
+	f.Settings = slices.DeleteFunc(f.Settings, func(k setting) bool { return slices.Contains(s.Ignores, k.Name) })
+	for i := range f.Settings {
+		f.Settings[i].Value = values.Get(f.Settings[i].Name)
 	}
 	for _, strategy := range s.Strategies {
 		one := choice{Strategy: strategy}
@@ -80,8 +80,8 @@ func newForm(s *lab.Scenario, values url.Values, problem page.Problem) form {
 
 // defaultPlan is what `shop race` runs when it is given no flags.
 func defaultPlan(s *lab.Scenario) lab.Plan {
-	plan := lab.Plan{Scenario: s, Contenders: s.Contenders(), HeatLimit: heatLimit}
-	if err := kong.ApplyDefaults(&plan.Knobs); err != nil {
+	plan := lab.Plan{Scenario: s, Contenders: s.Contenders(), RoundLimit: roundLimit}
+	if err := kong.ApplyDefaults(&plan.Settings); err != nil {
 		panic(err) // a malformed tag
 	}
 	return plan
@@ -101,7 +101,7 @@ func valuesOf(plan lab.Plan) url.Values {
 	return values
 }
 
-// planOf reads a form. A knob that it leaves out keeps its default.
+// planOf reads a form. A setting that it leaves out keeps its default.
 func planOf(s *lab.Scenario, values url.Values) (plan lab.Plan, err error) {
 	plan = defaultPlan(s)
 	defaults := valuesOf(plan)
@@ -114,7 +114,7 @@ func planOf(s *lab.Scenario, values url.Values) (plan lab.Plan, err error) {
 	}
 	text := func(name string) string { return cmp.Or(values.Get(name), defaults.Get(name)) }
 	number := func(name string) int { return parse(name, text(name)) }
-	plan.Knobs = lab.Knobs{
+	plan.Settings = lab.Settings{
 		Stock: int64(number("stock")), Buyers: number("buyers"), Nodes: number("nodes"), SKUs: number("skus"),
 		Quantity: int64(number("quantity")), Work: time.Duration(number("work")) * time.Millisecond, Seed: uint64(number("seed")),
 	}

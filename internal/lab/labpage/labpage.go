@@ -36,13 +36,13 @@ type stepsView struct {
 	Steps    []interleave.Step
 }
 
-type handlers struct{ *track }
+type handlers struct{ *runner }
 
 // Mount adds the lab's pages. Each race and each timeline gets a scratch
 // database on the server of dsn. stop ends them, and waits until it is dropped.
 func Mount(ctx context.Context, router gin.IRouter, dsn string) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	h := handlers{newTrack(ctx, dsn)}
+	h := handlers{newRunner(ctx, dsn)}
 	group := router.Group("/lab", page.Protect(page.MaxForm, refuse))
 	group.GET("", withScenario(h.show))
 	group.POST("", withScenario(h.start))

@@ -46,7 +46,7 @@ func TestAVisitorRacesAndOpensTimelines(t *testing.T) {
 	b.Fill("#buyers", "12")
 	b.Press("Start the race")
 	b.See("Finished: ")
-	if rows := b.Count("li.heat svg rect.speed"); rows != 11 {
+	if rows := b.Count("li.round svg rect.speed"); rows != 11 {
 		t.Errorf("the chart has %d bars, want one for each of the 11 contenders left", rows)
 	}
 	for contender, want := range map[string]string{"cas-batched": "safe", "cas-unchecked": "8 oversold"} {
@@ -96,7 +96,7 @@ func TestARaceIsWatchedLiveRunsAloneAndCanBeStopped(t *testing.T) {
 	b.See("Finished: ")
 }
 
-func TestKnobsAreBounded(t *testing.T) {
+func TestSettingsAreBounded(t *testing.T) {
 	t.Parallel()
 	site := serve(t)
 	for form, want := range map[string]string{

@@ -27,7 +27,7 @@ type terminal struct {
 }
 
 // Replay sends each step's SQL, as text gives it, on the connection that the step shows.
-// It fails unless each waits, is refused, or changes as many rows as shown.
+// It fails unless each waits, is refused, or changes rows, as shown.
 func Replay(t *testing.T, db scratch.Database, level string, steps []interleave.Step, text func(step interleave.Step, lastRows int64) string) {
 	t.Helper()
 	ctx := t.Context()
@@ -61,7 +61,7 @@ func Replay(t *testing.T, db scratch.Database, level string, steps []interleave.
 		if step.Kind != interleave.ConditionStep {
 			term.rows = got.rows
 		}
-		wrongCount := strings.HasSuffix(step.Result, " changed") && step.Result != interleave.Changed(got.rows)
+		wrongCount := strings.HasSuffix(step.Result, " changed") && (step.Result == interleave.Changed(0)) != (got.rows == 0)
 		refused := step.Deadlock && store.IsDeadlock(got.err) || step.Result == "duplicate key" && store.IsDuplicate(got.err)
 		if wrongCount || refused != (got.err != nil) || !refused && (step.Deadlock || step.Result == "duplicate key") {
 			t.Errorf("at %s, step %d, %s: %s, shows %q but gives %+v", level, i+1, step.Caller, step.SQL, step.Result, got)

@@ -8,21 +8,21 @@ import (
 	"github.com/shop/shop/internal/lab/labdb"
 )
 
-// A shelf is one heat's products. Its orders all have one customer, by which the judge finds them.
-type shelf struct {
-	Knobs
-	judge    *labdb.Queries
+// A productSet is one round's products. Its orders all have one customer, by which they are counted.
+type productSet struct {
+	Settings
+	queries  *labdb.Queries
 	customer string
 	skus     []string
 }
 
-func (l *Lab) newShelf(ctx context.Context, k Knobs) (shelf, error) {
-	heat := l.heats.Add(1)
-	s := shelf{Knobs: k, judge: l.judge, customer: fmt.Sprintf("heat-%d", heat), skus: []string{fmt.Sprintf("lamp-%d", heat)}}
+func (l *Lab) newProductSet(ctx context.Context, k Settings) (productSet, error) {
+	round := l.rounds.Add(1)
+	s := productSet{Settings: k, queries: l.queries, customer: fmt.Sprintf("round-%d", round), skus: []string{fmt.Sprintf("lamp-%d", round)}}
 	for i := 1; i < k.SKUs; i++ {
 		s.skus = append(s.skus, fmt.Sprintf("%s.%d", s.skus[0], i))
 	}
-	_, err := l.keeper.Catalog.Save(ctx, s.skus, catalog.Cause{Actor: "lab"}, func(_ int, p *catalog.Product, _ bool) error {
+	_, err := l.setupNode.Catalog.Save(ctx, s.skus, catalog.Cause{Actor: "lab"}, func(_ int, p *catalog.Product, _ bool) error {
 		p.Name, p.Price, p.Stock = "Lamp", 4900, k.Stock
 		return nil
 	})
@@ -36,12 +36,12 @@ type level struct {
 }
 
 // levels gives each product's level, and a count with their sums.
-func (s shelf) levels(ctx context.Context) ([]level, Count, error) {
-	sales, err := s.judge.JudgeSales(ctx, s.customer)
+func (s productSet) levels(ctx context.Context) ([]level, Count, error) {
+	sales, err := s.queries.CountSales(ctx, s.customer)
 	if err != nil {
 		return nil, Count{}, err
 	}
-	products, err := s.judge.JudgeStock(ctx, s.skus)
+	products, err := s.queries.CountStock(ctx, s.skus)
 	bySKU := make(map[string]level, len(products))
 	for _, row := range sales {
 		bySKU[row.SKU] = level{orders: row.Orders, sold: row.Units}

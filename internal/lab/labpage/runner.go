@@ -16,8 +16,8 @@ const timelinePatience = 10 * time.Second
 
 var errOccupied = errors.New("the lab is in use")
 
-// A track runs one thing at a time, and remembers each scenario's last race and every timeline.
-type track struct {
+// A runner runs one thing at a time, and remembers each scenario's last race and every timeline.
+type runner struct {
 	ctx  context.Context
 	dsn  string
 	turn chan struct{} // full while the lab is in use
@@ -49,18 +49,18 @@ const (
 	failed   ending = "failed"
 )
 
-func newTrack(ctx context.Context, dsn string) *track {
-	return &track{ctx: ctx, dsn: dsn, turn: make(chan struct{}, 1), races: map[*lab.Scenario]*race{}, timelines: map[*lab.Strategy]timelineView{}}
+func newRunner(ctx context.Context, dsn string) *runner {
+	return &runner{ctx: ctx, dsn: dsn, turn: make(chan struct{}, 1), races: map[*lab.Scenario]*race{}, timelines: map[*lab.Strategy]timelineView{}}
 }
 
-func (t *track) locked(fn func()) {
+func (t *runner) locked(fn func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	fn()
 }
 
 // latest is a copy of the scenario's last race, or zero.
-func (t *track) latest(s *lab.Scenario) (copied race) {
+func (t *runner) latest(s *lab.Scenario) (copied race) {
 	t.locked(func() {
 		if r := t.races[s]; r != nil {
 			copied = *r
@@ -70,7 +70,7 @@ func (t *track) latest(s *lab.Scenario) (copied race) {
 }
 
 // race starts a race, unless the lab is in use.
-func (t *track) race(plan lab.Plan) error {
+func (t *runner) race(plan lab.Plan) error {
 	select {
 	case t.turn <- struct{}{}:
 	default:
@@ -91,7 +91,7 @@ func (t *track) race(plan lab.Plan) error {
 	return nil
 }
 
-func (t *track) run(ctx context.Context, r *race) ending {
+func (t *runner) run(ctx context.Context, r *race) ending {
 	err := lab.With(ctx, t.dsn, func(l *lab.Lab) error {
 		t.locked(func() { r.server = l.Server })
 		_, err := l.Race(ctx, r.plan, watcher{t, r})
@@ -109,7 +109,7 @@ func (t *track) run(ctx context.Context, r *race) ending {
 }
 
 type watcher struct {
-	*track
+	*runner
 	race *race
 }
 
@@ -120,7 +120,7 @@ func (w watcher) Finished(r lab.Result) {
 }
 
 // halt stops the running race, if there is one, and waits for its end.
-func (t *track) halt() {
+func (t *runner) halt() {
 	var r *race
 	if t.locked(func() { r = t.running }); r != nil {
 		r.cancel()
@@ -129,10 +129,10 @@ func (t *track) halt() {
 }
 
 // drain waits until the lab is free, and keeps it.
-func (t *track) drain() { t.turn <- struct{}{} }
+func (t *runner) drain() { t.turn <- struct{}{} }
 
 // timeline runs a strategy's attack the first time that it is asked for.
-func (t *track) timeline(s *lab.Scenario, strategy *lab.Strategy) (view timelineView, err error) {
+func (t *runner) timeline(s *lab.Scenario, strategy *lab.Strategy) (view timelineView, err error) {
 	var known, racing bool
 	look := func() {
 		view, known = t.timelines[strategy]

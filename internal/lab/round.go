@@ -34,7 +34,7 @@ func outcomeOf(status int) outcome {
 }
 
 // A tally is what the callers were told.
-type tally map[aim]told
+type tally map[subject]told
 
 type told struct {
 	accepted, refused int64
@@ -46,10 +46,10 @@ func (t told) mismatch(records int64) int64 {
 	return max(0, t.accepted-records, records-t.accepted-t.unknown)
 }
 
-// A heat is one contender's turn on a course.
-type heat struct {
+// A round is one contender's run of a workload.
+type round struct {
 	Contender
-	course
+	workload
 	token string
 
 	mu           sync.Mutex
@@ -60,40 +60,44 @@ type heat struct {
 	failure      string
 }
 
-func (l *Lab) newHeat(ctx context.Context, c Contender, k Knobs) (*heat, error) {
-	course, err := c.Scenario.setUp(ctx, l, c, k)
+func (l *Lab) newRound(ctx context.Context, c Contender, k Settings) (*round, error) {
+	workload, err := c.Scenario.setUp(ctx, l, c, k)
 	if err != nil {
 		return nil, fmt.Errorf("set up %s: %w", c.ID(), err)
 	}
-	return &heat{Contender: c, course: course, token: l.token, tally: tally{}}, nil
+	return &round{Contender: c, workload: workload, token: l.token, tally: tally{}}, nil
 }
 
-// send notes that a call is on its way, and gives its headers to set.
-func (h *heat) send(c call, set func(name, value string)) {
+func (h *round) setHeaders(c call, set func(name, value string)) {
 	set("Authorization", "Bearer "+h.token)
 	set("Content-Type", "application/json")
 	if c.key != "" {
 		set("Idempotency-Key", c.key)
 	}
+}
+
+// recordCall notes that a call is on its way.
+func (h *round) recordCall(c call) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.calls++; h.calls == 1 {
 		h.start = time.Now()
 	}
-	t := h.tally[c.aim]
+	t := h.tally[c.subject]
 	t.unknown++
-	h.tally[c.aim] = t
+	h.tally[c.subject] = t
 }
 
-func (h *heat) build(c call, r *load.Request) {
+func (h *round) build(c call, r *load.Request) {
 	r.Header.SetMethod(http.MethodPost)
 	r.Header.SetRequestURI(c.path)
 	r.SetBodyString(c.body)
-	h.send(c, r.Header.Set)
+	h.setHeaders(c, r.Header.Set)
+	h.recordCall(c)
 }
 
-// hear takes in a reply.
-func (h *heat) hear(a aim, status int, body []byte) outcome {
+// recordReply takes in a reply.
+func (h *round) recordReply(a subject, status int, body []byte) outcome {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	t, o := h.tally[a], outcomeOf(status)
@@ -117,19 +121,19 @@ func (h *heat) hear(a aim, status int, body []byte) outcome {
 	return o
 }
 
-func (h *heat) fail(calls int64, why string) {
+func (h *round) fail(calls int64, why string) {
 	if h.failed += calls; h.failure == "" {
 		h.failure = why
 	}
 }
 
-// judge gives the result so far. No call may be under way.
-func (h *heat) judge(ctx context.Context) (Result, error) {
+// result gives the result so far. No call may be under way.
+func (h *round) result(ctx context.Context) (Result, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	count, err := h.count(ctx, h.tally)
 	if err != nil {
-		return Result{}, fmt.Errorf("judge %s: %w", h.ID(), err)
+		return Result{}, fmt.Errorf("count %s: %w", h.ID(), err)
 	}
 	result := Result{
 		Contender: h.Contender, Scenario: h.Scenario.Name, Strategy: h.Name, Safe: h.Safe(), Batched: h.Batched,
