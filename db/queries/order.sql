@@ -1,6 +1,6 @@
 -- name: OrderInsert :exec
-INSERT INTO orders (id, request_key, fingerprint, customer, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items)
-VALUES /*repeat*/ (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) /*end*/;
+INSERT INTO orders (id, request_key, request_digest, customer, currency, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items, details)
+VALUES /*repeat*/ (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) /*end*/;
 
 -- name: OrdersByKey :many
 SELECT * FROM orders FORCE INDEX (orders_once) WHERE request_key IN (sqlc.slice(request_keys));
@@ -23,11 +23,30 @@ SET status = ?, needs_refund = ?, double_payment = ?, wrong_payment = ?,
     version = sqlc.arg(next_version)
 WHERE version = sqlc.arg(read_version) AND id IN (sqlc.slice(ids));
 
+-- name: OrderSaveContent :exec
+-- It follows OrderCompareAndSet in its transaction, which has checked the version.
+UPDATE orders SET total = ?, expires_at = ?, phone = ?, email = ?, ship_name = ?, ship_address = ?, reference = ?, line_items = ?, details = ?
+WHERE id = ?;
+
+-- name: OrderReferenceInsert :exec
+INSERT INTO order_reference (reference, order_id) VALUES /*repeat*/ (?, ?) /*end*/;
+
+-- name: OrderReferenceDelete :exec
+DELETE FROM order_reference WHERE reference = ? AND order_id = ?;
+
+-- name: OrderListByReference :many
+SELECT orders.* FROM order_reference JOIN orders ON orders.id = order_reference.order_id
+WHERE order_reference.reference = ? AND order_reference.order_id < sqlc.arg(before_id) ORDER BY order_reference.order_id DESC LIMIT ?;
+
+-- name: OrderIDsLike :many
+SELECT id FROM orders FORCE INDEX (PRIMARY)
+WHERE (/*repeat*/ id >= sqlc.arg(first_id) AND id < sqlc.arg(before_id) AND id LIKE sqlc.arg(pattern) /*end*/) ORDER BY id DESC LIMIT 20;
+
 -- name: OrdersStillPending :many
 SELECT id FROM orders FORCE INDEX (PRIMARY) WHERE id IN (sqlc.slice(ids)) AND status = 'pending';
 
 -- name: OrdersInKeyRanges :many
-SELECT request_key, customer, status, line_items FROM orders FORCE INDEX (orders_once)
+SELECT id, version, request_key, customer, status, line_items FROM orders FORCE INDEX (orders_once)
 WHERE (/*repeat*/ request_key >= sqlc.arg(first_key) AND request_key <= sqlc.arg(last_key) /*end*/)
 ORDER BY request_key LIMIT 2048;
 

@@ -3,12 +3,12 @@
 -- since MySQL checks lock waits only once a second, and starts anew at each row.
 
 -- name: ProductLevels :many
-SELECT sku, stock, deficit, committed, incoming, untracked, expected_on, version, revision, price, hidden, low_stock, group_name, limit_per_customer, sale_starts_at,
+SELECT sku, stock, deficit, committed, incoming, untracked, expected_on, tax_class, version, revision, price, hidden, low_stock, group_name, limit_per_customer, sale_starts_at,
        CAST(NOW(6) AS DATETIME(6)) AS now
 FROM product FORCE INDEX (PRIMARY) WHERE sku IN (sqlc.slice(skus)) ORDER BY sku;
 
 -- name: ProductLevelsForUpdate :many
-SELECT /*+ MAX_EXECUTION_TIME(1000) */ sku, stock, deficit, committed, incoming, untracked, expected_on, version, revision, price, hidden, low_stock, group_name, limit_per_customer, sale_starts_at,
+SELECT /*+ MAX_EXECUTION_TIME(1000) */ sku, stock, deficit, committed, incoming, untracked, expected_on, tax_class, version, revision, price, hidden, low_stock, group_name, limit_per_customer, sale_starts_at,
        CAST(NOW(6) AS DATETIME(6)) AS now
 FROM product FORCE INDEX (PRIMARY) WHERE sku IN (sqlc.slice(skus)) ORDER BY sku FOR UPDATE;
 

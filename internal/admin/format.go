@@ -39,6 +39,9 @@ var statusNames = map[order.Status]string{
 func statusName(s order.Status) string { return statusNames[s] }
 
 var eventNames = map[order.EventKind]string{
+	order.EventEdited:         "Edited",
+	order.EventPartlyShipped:  "Partly shipped",
+	order.EventPartlyRefunded: "Partly refunded",
 	order.EventPlaced:         "Placed",
 	order.EventNeedsRefund:    "A payment came too late",
 	order.EventDoublePayment:  "A second payment came",

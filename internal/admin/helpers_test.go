@@ -221,6 +221,6 @@ func seedOrders(t *testing.T, node *shoptest.Node, count int) {
 
 func seedOrdersAt(t *testing.T, node *shoptest.Node, at time.Time, first, count int) {
 	t.Helper()
-	seed(t, node, `INSERT INTO orders (id, request_key, fingerprint, customer, status, total, created_at, phone, email, ship_name, ship_address, reference, line_items)
+	seed(t, node, `INSERT INTO orders (id, request_key, request_digest, customer, status, total, created_at, phone, email, ship_name, ship_address, reference, line_items)
 		SELECT CONCAT('`+order.FirstID(at)+`', LPAD(n, 13, '0')), CONCAT(LEFT(UNHEX(SHA2(CONCAT('c', n), 256)), 8), LPAD(n, 12, '0')), 0, CONCAT('c', n), 'shipped', 0, NOW(), '', '', CONCAT('Buyer ', n), '', '', '[]'`, first, count)
 }

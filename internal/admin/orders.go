@@ -131,10 +131,7 @@ func (a *Admin) renderOrder(r *request, unrecordedPayment bool) error {
 	if err != nil {
 		return err
 	}
-	history, err := a.Orders.History(r.ctx(), o)
-	if err != nil {
-		return err
-	}
+	history := o.History()
 	p := orderPage{orderRow: &rows[0], History: history, Unrecorded: unrecordedPayment}
 	if unrecordedPayment {
 		p.PaymentReference = r.posted().Get("reference")

@@ -37,7 +37,8 @@ func recycle(buffer *bytes.Buffer) {
 }
 
 // noNulls is for bodies in which a field that is left out means "keep it" or "do not check it", and null must not pass for that.
-var noNulls = json.JoinOptions(strict, json.WithUnmarshalers(json.JoinUnmarshalers(refuseNull[int64](), refuseNull[string](), refuseNull[bool]())))
+var noNulls = json.JoinOptions(strict, json.WithUnmarshalers(json.JoinUnmarshalers(refuseNull[int64](), refuseNull[string](), refuseNull[bool](),
+	refuseNull[ShipTo](), refuseNull[Metadata](), refuseNull[[]NewLine](), refuseNull[[]NewCharge]())))
 
 func refuseNull[T any]() *json.Unmarshalers {
 	return json.UnmarshalFromFunc(func(dec *jsontext.Decoder, _ **T) error {

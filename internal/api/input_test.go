@@ -47,7 +47,7 @@ func TestBadInputIsRefusedByFieldAndChangesNothing(t *testing.T) {
 			quantity("99999999999999999999"), quantity("1e400"), lines(`{"sku":"a","quantity":1000000},{"sku":"a","quantity":1}`),
 		},
 		"lines[0].sku":       {lines(`{"quantity":1}`), lines(`{"sku":1}`), lines(`null`), lines(`{"sku":"` + long(129) + `","quantity":1}`)},
-		"lines[0].price":     {lines(`{"sku":"a","quantity":1,"price":1}`)},
+		"lines[0].price":     {lines(`{"sku":"a","quantity":1,"price":-1}`)},
 		"hold_seconds":       {with(`"hold_seconds":0`), with(`"hold_seconds":604801`), with(`"hold_seconds":18446744074`)},
 		"phone":              {with(`"phone":"12345"`), get("/orders?phone=%2B447700900123")},
 		"expected_total":     {with(`"expected_total":-1`)},

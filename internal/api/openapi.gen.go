@@ -15,6 +15,30 @@ import (
 	"github.com/shop/shop/internal/fault"
 )
 
+// Defines values for ChargeKind.
+const (
+	ChargeKindDiscount ChargeKind = "discount"
+	ChargeKindFee      ChargeKind = "fee"
+	ChargeKindShipping ChargeKind = "shipping"
+	ChargeKindTax      ChargeKind = "tax"
+)
+
+// Valid indicates whether the value is a known member of the ChargeKind enum.
+func (e ChargeKind) Valid() bool {
+	switch e {
+	case ChargeKindDiscount:
+		return true
+	case ChargeKindFee:
+		return true
+	case ChargeKindShipping:
+		return true
+	case ChargeKindTax:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for CountResultResult.
 const (
 	CountResultResultSet        CountResultResult = "set"
@@ -43,9 +67,12 @@ func (e CountResultResult) Valid() bool {
 const (
 	EventKindCancelled      EventKind = "cancelled"
 	EventKindDoublePayment  EventKind = "double_payment"
+	EventKindEdited         EventKind = "edited"
 	EventKindExpired        EventKind = "expired"
 	EventKindNeedsRefund    EventKind = "needs_refund"
 	EventKindPaid           EventKind = "paid"
+	EventKindPartlyRefunded EventKind = "partly_refunded"
+	EventKindPartlyShipped  EventKind = "partly_shipped"
 	EventKindPaymentNamed   EventKind = "payment_named"
 	EventKindPaymentSettled EventKind = "payment_settled"
 	EventKindPlaced         EventKind = "placed"
@@ -61,11 +88,17 @@ func (e EventKind) Valid() bool {
 		return true
 	case EventKindDoublePayment:
 		return true
+	case EventKindEdited:
+		return true
 	case EventKindExpired:
 		return true
 	case EventKindNeedsRefund:
 		return true
 	case EventKindPaid:
+		return true
+	case EventKindPartlyRefunded:
+		return true
+	case EventKindPartlyShipped:
 		return true
 	case EventKindPaymentNamed:
 		return true
@@ -215,6 +248,16 @@ type Adjustment struct {
 	StockAfter int64     `json:"stock_after"`
 }
 
+// Charge defines model for Charge.
+type Charge struct {
+	Amount int64      `json:"amount"`
+	Kind   ChargeKind `json:"kind"`
+	Name   string     `json:"name"`
+}
+
+// ChargeKind defines model for ChargeKind.
+type ChargeKind string
+
 // CodeAttempt defines model for CodeAttempt.
 type CodeAttempt struct {
 	Code string `json:"code"`
@@ -278,7 +321,10 @@ type Event struct {
 	// Amount Of a wrong payment.
 	Amount    *int64    `json:"amount,omitempty"`
 	CreatedAt time.Time `json:"created_at"`
-	Kind      EventKind `json:"kind"`
+
+	// Edited The fields that an edit changed.
+	Edited []string  `json:"edited,omitempty,omitzero"`
+	Kind   EventKind `json:"kind"`
 
 	// Reference Of a payment.
 	Reference string `json:"reference,omitempty,omitzero"`
@@ -353,7 +399,18 @@ type Line struct {
 	Quantity int64  `json:"quantity"`
 
 	// Price Of one unit, at the moment of sale.
-	Price int64 `json:"price"`
+	Price   int64 `json:"price"`
+	Shipped int64 `json:"shipped"`
+
+	// Cancelled Units that a refund cancelled.
+	Cancelled int64 `json:"cancelled"`
+	Returned  int64 `json:"returned"`
+
+	// Preorder Some of it had not arrived when it was sold.
+	Preorder bool `json:"preorder,omitempty,omitzero"`
+
+	// ExpectedOn When it was then expected.
+	ExpectedOn string `json:"expected_on,omitempty,omitzero"`
 }
 
 // Location Example: {"code":"berlin","name":"Berlin warehouse"}
@@ -408,6 +465,9 @@ type MessageList struct {
 	// Next The cursor of the next page, or null on the last.
 	Next *Next `json:"next"`
 }
+
+// Metadata Your own notes on the order. Keys and values together have at most 4,096 bytes.
+type Metadata = map[string]string
 
 // Movement defines model for Movement.
 type Movement struct {
@@ -465,6 +525,14 @@ type NewAdjustment struct {
 	Reason string `json:"reason,omitempty,omitzero"`
 }
 
+// NewCharge defines model for NewCharge.
+type NewCharge struct {
+	// Amount Negative for a discount.
+	Amount *int64     `json:"amount"`
+	Kind   ChargeKind `json:"kind"`
+	Name   string     `json:"name,omitempty,omitzero"`
+}
+
 // NewCount Example: {"counts":[{"on_hand":30,"sku":"MUG-1"}]}
 type NewCount struct {
 	// AsOf When the units were counted: by default now, and at most 7 days ago.
@@ -476,12 +544,17 @@ type NewCount struct {
 
 // NewLine defines model for NewLine.
 type NewLine struct {
+	// Price Of one unit, in place of the product's. Needs an admin token.
+	Price    *int64 `json:"price,omitempty"`
 	Quantity int64  `json:"quantity"`
 	SKU      string `json:"sku"`
 }
 
 // NewOrder Example: {"customer":"c-1001","lines":[{"quantity":2,"sku":"MUG-1"}]}
 type NewOrder struct {
+	// Charges Needs an admin token.
+	Charges []NewCharge `json:"charges,omitempty,omitzero"`
+
 	// Customer Your own name for the buyer. Compared exactly.
 	Customer string `json:"customer"`
 	Email    string `json:"email,omitempty,omitzero"`
@@ -495,12 +568,18 @@ type NewOrder struct {
 	// Lines Lines that repeat a SKU are added up.
 	Lines []NewLine `json:"lines"`
 
+	// Metadata Your own notes on the order. Keys and values together have at most 4,096 bytes.
+	Metadata Metadata `json:"metadata,omitempty,omitzero"`
+
 	// Phone With its country code. Notices go to it.
 	Phone string `json:"phone,omitempty,omitzero"`
 
 	// Reference Your own reference for the order.
 	Reference string `json:"reference,omitempty,omitzero"`
 	ShipTo    ShipTo `json:"ship_to,omitempty,omitzero"`
+
+	// WithShippingAndTax Add the shipping and tax of the zone of `ship_to.country`. A shipping charge replaces the zone's.
+	WithShippingAndTax bool `json:"with_shipping_and_tax,omitempty,omitzero"`
 }
 
 // NewProduct Example: {"name":"Enamel mug","price":1400,"sku":"MUG-1","stock":10}
@@ -546,6 +625,29 @@ type NewProduct struct {
 	Variant string `json:"variant,omitempty,omitzero"`
 }
 
+// NewRefund Example: {"amount":100,"reason":"Late delivery"}
+type NewRefund struct {
+	// Amount The default is those units' share of the total, or what is left of it.
+	Amount *int64 `json:"amount,omitempty"`
+
+	// Cancel Units that have not been shipped.
+	Cancel []Units `json:"cancel,omitempty,omitzero"`
+	Reason string  `json:"reason,omitempty,omitzero"`
+
+	// Return Units that have.
+	Return []Return `json:"return,omitempty,omitzero"`
+}
+
+// NewShipment Example: {"carrier":"DHL","tracking":"00340434161094015902"}
+type NewShipment struct {
+	Carrier string `json:"carrier,omitempty,omitzero"`
+
+	// Lines The default is all that waits.
+	Lines    []Units `json:"lines,omitempty,omitzero"`
+	Location string  `json:"location,omitempty,omitzero"`
+	Tracking string  `json:"tracking,omitempty,omitzero"`
+}
+
 // NewTransfer Example: {"from":"main","quantity":4,"sku":"MUG-1","to":"berlin"}
 type NewTransfer struct {
 	From     string `json:"from"`
@@ -559,8 +661,13 @@ type Next = string
 
 // Order defines model for Order.
 type Order struct {
+	// Charges `total` is the lines plus these.
+	Charges   []Charge  `json:"charges"`
 	CreatedAt time.Time `json:"created_at"`
-	Customer  string    `json:"customer"`
+
+	// Currency Example: EUR
+	Currency string `json:"currency"`
+	Customer string `json:"customer"`
 
 	// DoublePayment Payments came under more than one reference.
 	DoublePayment bool   `json:"double_payment"`
@@ -571,16 +678,63 @@ type Order struct {
 	ID        string     `json:"id"`
 	Lines     []Line     `json:"lines"`
 
+	// Metadata Your own notes on the order. Keys and values together have at most 4,096 bytes.
+	Metadata Metadata `json:"metadata"`
+
 	// NeedsRefund A payment came when the order could no longer be filled.
-	NeedsRefund bool   `json:"needs_refund"`
-	Phone       string `json:"phone,omitempty,omitzero"`
-	Reference   string `json:"reference,omitempty,omitzero"`
-	ShipTo      ShipTo `json:"ship_to,omitempty,omitzero"`
-	Status      Status `json:"status"`
-	Total       int64  `json:"total"`
+	NeedsRefund bool `json:"needs_refund"`
+
+	// Number Short, for people. It gives no access to the order.
+	//
+	// Example: 7K3QX-9FM2A
+	Number string `json:"number"`
+
+	// Paid The sum of `payments`.
+	Paid      int64           `json:"paid"`
+	Payments  []PaymentRecord `json:"payments"`
+	Phone     string          `json:"phone,omitempty,omitzero"`
+	Reference string          `json:"reference,omitempty,omitzero"`
+
+	// Refunded The sum of `refunds`.
+	Refunded  int64          `json:"refunded"`
+	Refunds   []RefundRecord `json:"refunds"`
+	ShipTo    ShipTo         `json:"ship_to,omitempty,omitzero"`
+	Shipments []Shipment     `json:"shipments"`
+	Status    Status         `json:"status"`
+
+	// Tax Within `total`, whether the prices include it or a charge adds it.
+	Tax   int64 `json:"tax"`
+	Total int64 `json:"total"`
+
+	// Version Raised by each entry of its history.
+	Version int64 `json:"version"`
 
 	// WrongPayment A payment came whose amount is not the total. Left out when false.
 	WrongPayment bool `json:"wrong_payment,omitempty,omitzero"`
+}
+
+// OrderEdit Example: {"hold_seconds":900}
+type OrderEdit struct {
+	// Charges Replaces those that were given, and needs an admin token. The zone's shipping and tax are worked out again.
+	Charges *[]NewCharge `json:"charges,omitempty"`
+	Email   *string      `json:"email,omitempty"`
+
+	// HoldSeconds From now.
+	HoldSeconds *int64 `json:"hold_seconds,omitempty"`
+
+	// Lines All that the order is to have. A SKU that it has keeps its price, unless the line gives one.
+	Lines *[]NewLine `json:"lines,omitempty"`
+
+	// Metadata Replaces all of it.
+	Metadata  *Metadata `json:"metadata,omitempty"`
+	Phone     *string   `json:"phone,omitempty"`
+	Reference *string   `json:"reference,omitempty"`
+
+	// ShipTo Replaces all of it.
+	ShipTo *ShipTo `json:"ship_to,omitempty"`
+
+	// Version If given, the edit is refused as `stale` unless it is the order's.
+	Version *int64 `json:"version,omitempty"`
 }
 
 // OrderEvent defines model for OrderEvent.
@@ -612,6 +766,19 @@ type Payment struct {
 
 	// Reference The payment provider's id for it.
 	Reference string `json:"reference,omitempty,omitzero"`
+}
+
+// PaymentRecord defines model for PaymentRecord.
+type PaymentRecord struct {
+	Amount    int64     `json:"amount"`
+	CreatedAt time.Time `json:"created_at"`
+
+	// Extra It is a second payment or of a wrong amount, and does not pay for the order.
+	Extra     bool   `json:"extra,omitempty,omitzero"`
+	Reference string `json:"reference,omitempty,omitzero"`
+
+	// Version Of the order, after it.
+	Version int64 `json:"version"`
 }
 
 // Problem defines model for Problem.
@@ -755,11 +922,65 @@ type Refund struct {
 	Restock bool `json:"restock,omitempty,omitzero"`
 }
 
+// RefundRecord defines model for RefundRecord.
+type RefundRecord struct {
+	Amount    int64     `json:"amount"`
+	Cancel    []Units   `json:"cancel"`
+	CreatedAt time.Time `json:"created_at"`
+
+	// Extra It returned the extra payments.
+	Extra  bool   `json:"extra,omitempty,omitzero"`
+	Reason string `json:"reason,omitempty,omitzero"`
+
+	// Reference The payment provider's, if the refund was made there.
+	Reference string   `json:"reference,omitempty,omitzero"`
+	Return    []Return `json:"return"`
+
+	// Tax Within `amount`.
+	Tax int64 `json:"tax"`
+
+	// Version Of the order, after it.
+	Version int64 `json:"version"`
+}
+
+// Return defines model for Return.
+type Return struct {
+	// Location Where they are restocked. The default is `main`.
+	Location string `json:"location,omitempty,omitzero"`
+	Quantity int64  `json:"quantity"`
+
+	// Restock Whether the units go back on sale.
+	Restock *bool  `json:"restock"`
+	SKU     string `json:"sku"`
+}
+
 // ShipTo defines model for ShipTo.
 type ShipTo struct {
-	// Address May hold line breaks.
+	// Address May hold line breaks. If any of the parts below is given, it is their text.
 	Address string `json:"address,omitempty,omitzero"`
-	Name    string `json:"name,omitempty,omitzero"`
+	City    string `json:"city,omitempty,omitzero"`
+
+	// Country Two letters, by ISO 3166.
+	//
+	// Example: DE
+	Country  string `json:"country,omitempty,omitzero"`
+	Line1    string `json:"line1,omitempty,omitzero"`
+	Line2    string `json:"line2,omitempty,omitzero"`
+	Name     string `json:"name,omitempty,omitzero"`
+	Postcode string `json:"postcode,omitempty,omitzero"`
+	Region   string `json:"region,omitempty,omitzero"`
+}
+
+// Shipment defines model for Shipment.
+type Shipment struct {
+	Carrier   string    `json:"carrier,omitempty,omitzero"`
+	CreatedAt time.Time `json:"created_at"`
+	Lines     []Units   `json:"lines"`
+	Location  string    `json:"location"`
+	Tracking  string    `json:"tracking,omitempty,omitzero"`
+
+	// Version Of the order, after it.
+	Version int64 `json:"version"`
 }
 
 // Shortage defines model for Shortage.
@@ -805,6 +1026,12 @@ type Transfer struct {
 	Quantity  int64     `json:"quantity"`
 	SKU       string    `json:"sku"`
 	To        string    `json:"to"`
+}
+
+// Units defines model for Units.
+type Units struct {
+	SKU      string `json:"sku"`
+	Quantity int64  `json:"quantity"`
 }
 
 // WebhookBody What a webhook posts. Its `type` says which of these it is.
@@ -866,6 +1093,9 @@ type ListOrdersParams struct {
 	Customer string `form:"customer,omitempty" json:"customer,omitempty,omitzero"`
 	Status   Status `form:"status,omitempty" json:"status,omitempty,omitzero"`
 
+	// Reference Compared exactly. Goes with no other filter.
+	Reference string `form:"reference,omitempty" json:"reference,omitempty,omitzero"`
+
 	// RefundDue Only orders with `needs_refund`, `double_payment` or `wrong_payment`. Goes with no other filter.
 	RefundDue bool   `form:"refund_due,omitempty" json:"refund_due,omitempty,omitzero"`
 	Limit     *Limit `form:"limit,omitempty" json:"limit,omitempty"`
@@ -881,6 +1111,12 @@ type PlaceOrderParams struct {
 
 	// IdempotencyKey Up to 255 bytes, quoted or bare. It is kept as long as what it made.
 	IdempotencyKey IdempotencyKey `json:"Idempotency-Key"`
+}
+
+// EditOrderParams defines parameters for EditOrder.
+type EditOrderParams struct {
+	// Strategy `for-update` (the default), `cas` or `unique-index`.
+	Strategy StatusStrategy `form:"strategy,omitempty" json:"strategy,omitempty,omitzero"`
 }
 
 // CancelOrderParams defines parameters for CancelOrder.
@@ -901,6 +1137,15 @@ type RefundOrderParams struct {
 	Strategy StatusStrategy `form:"strategy,omitempty" json:"strategy,omitempty,omitzero"`
 }
 
+// AddRefundParams defines parameters for AddRefund.
+type AddRefundParams struct {
+	// Strategy `for-update` (the default), `cas` or `unique-index`.
+	Strategy StatusStrategy `form:"strategy,omitempty" json:"strategy,omitempty,omitzero"`
+
+	// IdempotencyKey Up to 255 bytes, quoted or bare. It is kept as long as what it made.
+	IdempotencyKey IdempotencyKey `json:"Idempotency-Key"`
+}
+
 // SettleOrderParams defines parameters for SettleOrder.
 type SettleOrderParams struct {
 	// Strategy `for-update` (the default), `cas` or `unique-index`.
@@ -911,6 +1156,15 @@ type SettleOrderParams struct {
 type ShipOrderParams struct {
 	// Strategy `for-update` (the default), `cas` or `unique-index`.
 	Strategy StatusStrategy `form:"strategy,omitempty" json:"strategy,omitempty,omitzero"`
+}
+
+// AddShipmentParams defines parameters for AddShipment.
+type AddShipmentParams struct {
+	// Strategy `for-update` (the default), `cas` or `unique-index`.
+	Strategy StatusStrategy `form:"strategy,omitempty" json:"strategy,omitempty,omitzero"`
+
+	// IdempotencyKey Up to 255 bytes, quoted or bare. It is kept as long as what it made.
+	IdempotencyKey IdempotencyKey `json:"Idempotency-Key"`
 }
 
 // ListProductsParams defines parameters for ListProducts.
@@ -971,11 +1225,20 @@ type CreateLocationJSONRequestBody = Location
 // PlaceOrderJSONRequestBody defines body for PlaceOrder for application/json ContentType.
 type PlaceOrderJSONRequestBody = NewOrder
 
+// EditOrderJSONRequestBody defines body for EditOrder for application/json ContentType.
+type EditOrderJSONRequestBody = OrderEdit
+
 // PayOrderJSONRequestBody defines body for PayOrder for application/json ContentType.
 type PayOrderJSONRequestBody = Payment
 
 // RefundOrderJSONRequestBody defines body for RefundOrder for application/json ContentType.
 type RefundOrderJSONRequestBody = Refund
+
+// AddRefundJSONRequestBody defines body for AddRefund for application/json ContentType.
+type AddRefundJSONRequestBody = NewRefund
+
+// AddShipmentJSONRequestBody defines body for AddShipment for application/json ContentType.
+type AddShipmentJSONRequestBody = NewShipment
 
 // CreateProductJSONRequestBody defines body for CreateProduct for application/json ContentType.
 type CreateProductJSONRequestBody = NewProduct
@@ -1024,6 +1287,9 @@ type ServerInterface interface {
 	// GetOrder Read an order
 	// (GET /orders/{id})
 	GetOrder(c *gin.Context, id OrderID)
+	// EditOrder Edit an order
+	// (PATCH /orders/{id})
+	EditOrder(c *gin.Context, id OrderID, params EditOrderParams)
 	// CancelOrder Cancel a pending order
 	// (POST /orders/{id}/cancel)
 	CancelOrder(c *gin.Context, id OrderID, params CancelOrderParams)
@@ -1033,15 +1299,21 @@ type ServerInterface interface {
 	// PayOrder Record a payment
 	// (POST /orders/{id}/pay)
 	PayOrder(c *gin.Context, id OrderID, params PayOrderParams)
-	// RefundOrder Record a refund
+	// RefundOrder Refund all that is left
 	// (POST /orders/{id}/refund)
 	RefundOrder(c *gin.Context, id OrderID, params RefundOrderParams)
+	// AddRefund Cancel units, take returns, or refund money
+	// (POST /orders/{id}/refunds)
+	AddRefund(c *gin.Context, id OrderID, params AddRefundParams)
 	// SettleOrder Record that an extra or wrong payment has been dealt with
 	// (POST /orders/{id}/settle)
 	SettleOrder(c *gin.Context, id OrderID, params SettleOrderParams)
-	// ShipOrder Ship a paid order
+	// ShipOrder Ship all that waits of a paid order
 	// (POST /orders/{id}/ship)
 	ShipOrder(c *gin.Context, id OrderID, params ShipOrderParams)
+	// AddShipment Ship some of a paid order
+	// (POST /orders/{id}/shipments)
+	AddShipment(c *gin.Context, id OrderID, params AddShipmentParams)
 	// ListProducts List products by SKU, hidden ones too
 	// (GET /products)
 	ListProducts(c *gin.Context, params ListProductsParams)
@@ -1250,6 +1522,14 @@ func (siw *ServerInterfaceWrapper) ListOrders(c *gin.Context) {
 		return
 	}
 
+	// ------------- Optional query parameter "reference" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "reference", c.Request.URL.Query(), &params.Reference, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		siw.ErrorHandler(c, fmt.Errorf("Invalid format for parameter reference: %w", err), http.StatusBadRequest)
+		return
+	}
+
 	// ------------- Optional query parameter "refund_due" -------------
 
 	err = runtime.BindQueryParameterWithOptions("form", true, false, "refund_due", c.Request.URL.Query(), &params.RefundDue, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
@@ -1358,6 +1638,42 @@ func (siw *ServerInterfaceWrapper) GetOrder(c *gin.Context) {
 	}
 
 	siw.Handler.GetOrder(c, id)
+}
+
+// EditOrder operation middleware
+func (siw *ServerInterfaceWrapper) EditOrder(c *gin.Context) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id OrderID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: true})
+	if err != nil {
+		siw.ErrorHandler(c, fmt.Errorf("Invalid format for parameter id: %w", err), http.StatusBadRequest)
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params EditOrderParams
+
+	// ------------- Optional query parameter "strategy" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "strategy", c.Request.URL.Query(), &params.Strategy, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		siw.ErrorHandler(c, fmt.Errorf("Invalid format for parameter strategy: %w", err), http.StatusBadRequest)
+		return
+	}
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		middleware(c)
+		if c.IsAborted() {
+			return
+		}
+	}
+
+	siw.Handler.EditOrder(c, id, params)
 }
 
 // CancelOrder operation middleware
@@ -1493,6 +1809,66 @@ func (siw *ServerInterfaceWrapper) RefundOrder(c *gin.Context) {
 	siw.Handler.RefundOrder(c, id, params)
 }
 
+// AddRefund operation middleware
+func (siw *ServerInterfaceWrapper) AddRefund(c *gin.Context) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id OrderID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: true})
+	if err != nil {
+		siw.ErrorHandler(c, fmt.Errorf("Invalid format for parameter id: %w", err), http.StatusBadRequest)
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params AddRefundParams
+
+	// ------------- Optional query parameter "strategy" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "strategy", c.Request.URL.Query(), &params.Strategy, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		siw.ErrorHandler(c, fmt.Errorf("Invalid format for parameter strategy: %w", err), http.StatusBadRequest)
+		return
+	}
+
+	headers := c.Request.Header
+
+	// ------------- Required header parameter "Idempotency-Key" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
+		var IdempotencyKey IdempotencyKey
+		n := len(valueList)
+		if n != 1 {
+			siw.ErrorHandler(c, fmt.Errorf("Expected one value for Idempotency-Key, got %d", n), http.StatusBadRequest)
+			return
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""})
+		if err != nil {
+			siw.ErrorHandler(c, fmt.Errorf("Invalid format for parameter Idempotency-Key: %w", err), http.StatusBadRequest)
+			return
+		}
+
+		params.IdempotencyKey = IdempotencyKey
+
+	} else {
+		siw.ErrorHandler(c, fmt.Errorf("Header parameter Idempotency-Key is required, but not found"), http.StatusBadRequest)
+		return
+	}
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		middleware(c)
+		if c.IsAborted() {
+			return
+		}
+	}
+
+	siw.Handler.AddRefund(c, id, params)
+}
+
 // SettleOrder operation middleware
 func (siw *ServerInterfaceWrapper) SettleOrder(c *gin.Context) {
 
@@ -1563,6 +1939,66 @@ func (siw *ServerInterfaceWrapper) ShipOrder(c *gin.Context) {
 	}
 
 	siw.Handler.ShipOrder(c, id, params)
+}
+
+// AddShipment operation middleware
+func (siw *ServerInterfaceWrapper) AddShipment(c *gin.Context) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id OrderID
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", c.Param("id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: true})
+	if err != nil {
+		siw.ErrorHandler(c, fmt.Errorf("Invalid format for parameter id: %w", err), http.StatusBadRequest)
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params AddShipmentParams
+
+	// ------------- Optional query parameter "strategy" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "strategy", c.Request.URL.Query(), &params.Strategy, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		siw.ErrorHandler(c, fmt.Errorf("Invalid format for parameter strategy: %w", err), http.StatusBadRequest)
+		return
+	}
+
+	headers := c.Request.Header
+
+	// ------------- Required header parameter "Idempotency-Key" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
+		var IdempotencyKey IdempotencyKey
+		n := len(valueList)
+		if n != 1 {
+			siw.ErrorHandler(c, fmt.Errorf("Expected one value for Idempotency-Key, got %d", n), http.StatusBadRequest)
+			return
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: true, Type: "string", Format: ""})
+		if err != nil {
+			siw.ErrorHandler(c, fmt.Errorf("Invalid format for parameter Idempotency-Key: %w", err), http.StatusBadRequest)
+			return
+		}
+
+		params.IdempotencyKey = IdempotencyKey
+
+	} else {
+		siw.ErrorHandler(c, fmt.Errorf("Header parameter Idempotency-Key is required, but not found"), http.StatusBadRequest)
+		return
+	}
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		middleware(c)
+		if c.IsAborted() {
+			return
+		}
+	}
+
+	siw.Handler.AddShipment(c, id, params)
 }
 
 // ListProducts operation middleware
@@ -1949,6 +2385,9 @@ func RegisterHandlersWithOptions(router gin.IRouter, si ServerInterface, options
 	router.GET(options.BaseURL+"/orders", wrapper.ListOrders)
 	router.POST(options.BaseURL+"/orders", wrapper.PlaceOrder)
 	router.GET(options.BaseURL+"/orders/:id", wrapper.GetOrder)
+	router.PATCH(options.BaseURL+"/orders/:id", wrapper.EditOrder)
+	router.POST(options.BaseURL+"/orders/:id/shipments", wrapper.AddShipment)
+	router.POST(options.BaseURL+"/orders/:id/refunds", wrapper.AddRefund)
 	router.GET(options.BaseURL+"/orders/:id/history", wrapper.ListOrderEvents)
 	router.POST(options.BaseURL+"/orders/:id/pay", wrapper.PayOrder)
 	router.POST(options.BaseURL+"/orders/:id/cancel", wrapper.CancelOrder)

@@ -215,6 +215,7 @@ paths:
       parameters:
         - { name: customer, in: query, schema: { type: string } }
         - { name: status, in: query, schema: { $ref: "#/components/schemas/Status" } }
+        - { name: reference, in: query, description: Compared exactly. Goes with no other filter., schema: { type: string } }
         - name: refund_due
           in: query
           description: Only orders with `needs_refund`, `double_payment` or `wrong_payment`. Goes with no other filter.
@@ -273,6 +274,85 @@ paths:
             application/json:
               schema: { $ref: "#/components/schemas/Order" }
         default: { $ref: "#/components/responses/Problem" }
+    patch:
+      operationId: editOrder
+      tags: [Orders]
+      summary: Edit an order
+      description: |
+        Fields that are left out stay as they are, and an edit that is refused changes nothing. `lines`, `charges` and
+        `hold_seconds` can change while the order is pending: it keeps the units that it has, and takes only the
+        difference, under the rules of placing. `email`, `phone` and `ship_to` can change until the last unit ships.
+      parameters:
+        - $ref: "#/components/parameters/OrderID"
+        - $ref: "#/components/parameters/StatusStrategy"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/OrderEdit" }
+      responses:
+        "200": { $ref: "#/components/responses/Stepped" }
+        "409": { $ref: "#/components/responses/Problem409" }
+        "422": { $ref: "#/components/responses/Problem422" }
+        default: { $ref: "#/components/responses/Problem" }
+  /orders/{id}/shipments:
+    post:
+      operationId: addShipment
+      tags: [Orders]
+      summary: Ship some of a paid order
+      description: |
+        The key is scoped to the order. More units than wait are refused with `invalid_transition`,
+        and more than the location has with `out_of_stock`.
+      parameters:
+        - $ref: "#/components/parameters/OrderID"
+        - $ref: "#/components/parameters/IdempotencyKey"
+        - $ref: "#/components/parameters/StatusStrategy"
+      requestBody:
+        required: false
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/NewShipment" }
+      responses:
+        "201":
+          description: The order as it now is.
+          headers:
+            Idempotent-Replayed: { $ref: "#/components/headers/Idempotent-Replayed" }
+            Shop-Strategy: { $ref: "#/components/headers/Shop-Strategy" }
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Order" }
+        "409": { $ref: "#/components/responses/Problem409" }
+        "422": { $ref: "#/components/responses/Problem422" }
+        default: { $ref: "#/components/responses/Problem" }
+  /orders/{id}/refunds:
+    post:
+      operationId: addRefund
+      tags: [Orders]
+      summary: Cancel units, take returns, or refund money
+      description: |
+        The key is scoped to the order. Cancelled units go back on sale, and returned ones only with `restock`.
+        Both free the customer's limit. More units or money than is left is refused with `invalid_transition`.
+      parameters:
+        - $ref: "#/components/parameters/OrderID"
+        - $ref: "#/components/parameters/IdempotencyKey"
+        - $ref: "#/components/parameters/StatusStrategy"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/NewRefund" }
+      responses:
+        "201":
+          description: The order as it now is.
+          headers:
+            Idempotent-Replayed: { $ref: "#/components/headers/Idempotent-Replayed" }
+            Shop-Strategy: { $ref: "#/components/headers/Shop-Strategy" }
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Order" }
+        "409": { $ref: "#/components/responses/Problem409" }
+        "422": { $ref: "#/components/responses/Problem422" }
+        default: { $ref: "#/components/responses/Problem" }
   /orders/{id}/history:
     get:
       operationId: listOrderEvents
@@ -325,8 +405,8 @@ paths:
     post:
       operationId: shipOrder
       tags: [Orders]
-      summary: Ship a paid order
-      description: Its units leave `committed` and `on_hand`.
+      summary: Ship all that waits of a paid order
+      description: Its units leave `committed`, and `on_hand` at `main`.
       parameters:
         - $ref: "#/components/parameters/OrderID"
         - $ref: "#/components/parameters/StatusStrategy"
@@ -338,8 +418,8 @@ paths:
     post:
       operationId: refundOrder
       tags: [Orders]
-      summary: Record a refund
-      description: A paid order's stock is returned, a shipped order's only with `restock`, and that of an order with `needs_refund` never.
+      summary: Refund all that is left
+      description: Units that wait go back on sale, shipped ones only with `restock`, and those of an order with `needs_refund` never.
       parameters:
         - $ref: "#/components/parameters/OrderID"
         - $ref: "#/components/parameters/StatusStrategy"
@@ -813,6 +893,51 @@ components:
         reference: { type: string, maxLength: 255, description: Your own reference for the order. }
         hold_seconds: { type: integer, format: int64, minimum: 1, maximum: 604800, description: How long the stock is held for payment. The default is the shop's., x-go-type-skip-optional-pointer: false }
         expected_total: { type: integer, format: int64, minimum: 0, maximum: 9007199254740991, description: "The total that the buyer agreed to. Any other is refused as `total_changed`.", x-go-type-skip-optional-pointer: false }
+        metadata: { $ref: "#/components/schemas/Metadata" }
+        charges: { type: array, maxItems: 20, description: Needs an admin token., items: { $ref: "#/components/schemas/NewCharge" } }
+        with_shipping_and_tax: { type: boolean, description: "Add the shipping and tax of the zone of `ship_to.country`. A shipping charge replaces the zone's." }
+    OrderEdit:
+      type: object
+      additionalProperties: false
+      example: { hold_seconds: 900 }
+      properties:
+        version: { type: integer, format: int64, minimum: 1, description: "If given, the edit is refused as `stale` unless it is the order's.", x-go-type-skip-optional-pointer: false }
+        email: { type: string, maxLength: 254, x-go-type-skip-optional-pointer: false }
+        phone: { type: string, x-go-type-skip-optional-pointer: false }
+        ship_to: { allOf: [{ $ref: "#/components/schemas/ShipTo" }], description: Replaces all of it., x-go-type-skip-optional-pointer: false }
+        reference: { type: string, maxLength: 255, x-go-type-skip-optional-pointer: false }
+        metadata: { allOf: [{ $ref: "#/components/schemas/Metadata" }], description: Replaces all of it., x-go-type-skip-optional-pointer: false }
+        hold_seconds: { type: integer, format: int64, minimum: 1, maximum: 604800, description: From now., x-go-type-skip-optional-pointer: false }
+        lines:
+          type: array
+          minItems: 1
+          maxItems: 2000
+          description: All that the order is to have. A SKU that it has keeps its price, unless the line gives one.
+          items: { $ref: "#/components/schemas/NewLine" }
+          x-go-type-skip-optional-pointer: false
+        charges:
+          type: array
+          maxItems: 20
+          description: Replaces those that were given, and needs an admin token. The zone's shipping and tax are worked out again.
+          items: { $ref: "#/components/schemas/NewCharge" }
+          x-go-type-skip-optional-pointer: false
+    Metadata:
+      type: object
+      description: Your own notes on the order. Keys and values together have at most 4,096 bytes.
+      maxProperties: 50
+      additionalProperties: { type: string }
+      x-go-type: map[string]string
+    ChargeKind:
+      type: string
+      enum: [shipping, fee, tax, discount]
+    NewCharge:
+      type: object
+      additionalProperties: false
+      required: [kind, amount]
+      properties:
+        kind: { $ref: "#/components/schemas/ChargeKind" }
+        name: { type: string, maxLength: 255 }
+        amount: { type: integer, format: int64, description: Negative for a discount., x-go-type: "*int64" }
     NewLine:
       type: object
       additionalProperties: false
@@ -820,20 +945,38 @@ components:
       properties:
         sku: { type: string, minLength: 1, maxLength: 128 }
         quantity: { type: integer, format: int64, minimum: 1, maximum: 1000000 }
+        price: { type: integer, format: int64, minimum: 0, maximum: 9007199254740991, description: "Of one unit, in place of the product's. Needs an admin token.", x-go-type-skip-optional-pointer: false }
     ShipTo:
       type: object
       additionalProperties: false
       properties:
         name: { type: string, maxLength: 255 }
-        address: { type: string, maxLength: 1000, description: May hold line breaks. }
+        address: { type: string, maxLength: 1000, description: "May hold line breaks. If any of the parts below is given, it is their text." }
+        line1: { type: string, maxLength: 255 }
+        line2: { type: string, maxLength: 255 }
+        city: { type: string, maxLength: 100 }
+        region: { type: string, maxLength: 100 }
+        postcode: { type: string, maxLength: 20 }
+        country: { type: string, description: "Two letters, by ISO 3166.", example: DE }
     Status:
       type: string
       enum: [pending, paid, shipped, refunded, cancelled, expired]
     Order:
       type: object
-      required: [id, status, customer, lines, total, created_at, expires_at, needs_refund, double_payment]
+      required: [id, number, version, status, customer, currency, lines, charges, tax, total, paid, refunded, payments, shipments, refunds, metadata, created_at, expires_at, needs_refund, double_payment]
       properties:
         id: { type: string }
+        number: { type: string, description: "Short, for people. It gives no access to the order.", example: 7K3QX-9FM2A }
+        version: { type: integer, format: int64, description: Raised by each entry of its history. }
+        currency: { type: string, example: EUR }
+        charges: { type: array, description: "`total` is the lines plus these.", items: { $ref: "#/components/schemas/Charge" } }
+        tax: { type: integer, format: int64, description: "Within `total`, whether the prices include it or a charge adds it." }
+        paid: { type: integer, format: int64, description: The sum of `payments`. }
+        refunded: { type: integer, format: int64, description: The sum of `refunds`. }
+        payments: { type: array, items: { $ref: "#/components/schemas/PaymentRecord" } }
+        shipments: { type: array, items: { $ref: "#/components/schemas/Shipment" } }
+        refunds: { type: array, items: { $ref: "#/components/schemas/RefundRecord" } }
+        metadata: { $ref: "#/components/schemas/Metadata" }
         status: { $ref: "#/components/schemas/Status" }
         customer: { type: string }
         lines: { type: array, items: { $ref: "#/components/schemas/Line" } }
@@ -849,11 +992,89 @@ components:
         wrong_payment: { type: boolean, description: A payment came whose amount is not the total. Left out when false. }
     Line:
       type: object
-      required: [sku, quantity, price]
+      required: [sku, quantity, price, shipped, cancelled, returned]
       properties:
         sku: { type: string, x-order: 1 }
         quantity: { type: integer, format: int64, x-order: 2 }
         price: { type: integer, format: int64, description: "Of one unit, at the moment of sale.", x-order: 3 }
+        shipped: { type: integer, format: int64, x-order: 4 }
+        cancelled: { type: integer, format: int64, description: Units that a refund cancelled., x-order: 5 }
+        returned: { type: integer, format: int64, x-order: 6 }
+        preorder: { type: boolean, description: Some of it had not arrived when it was sold., x-order: 7 }
+        expected_on: { type: string, format: date, description: When it was then expected., x-go-type: string, x-order: 8 }
+    Charge:
+      type: object
+      required: [kind, name, amount]
+      properties:
+        kind: { $ref: "#/components/schemas/ChargeKind" }
+        name: { type: string }
+        amount: { type: integer, format: int64 }
+    Units:
+      type: object
+      additionalProperties: false
+      required: [sku, quantity]
+      properties:
+        sku: { type: string, x-order: 1 }
+        quantity: { type: integer, format: int64, minimum: 1, x-order: 2 }
+    Return:
+      type: object
+      additionalProperties: false
+      required: [sku, quantity, restock]
+      properties:
+        sku: { type: string }
+        quantity: { type: integer, format: int64, minimum: 1 }
+        restock: { type: boolean, description: Whether the units go back on sale., x-go-type: "*bool" }
+        location: { type: string, description: Where they are restocked. The default is `main`. }
+    NewShipment:
+      type: object
+      additionalProperties: false
+      example: { carrier: DHL, tracking: "00340434161094015902" }
+      properties:
+        lines: { type: array, maxItems: 2000, description: The default is all that waits., items: { $ref: "#/components/schemas/Units" } }
+        location: { type: string, default: main }
+        carrier: { type: string, maxLength: 255 }
+        tracking: { type: string, maxLength: 255 }
+    NewRefund:
+      type: object
+      additionalProperties: false
+      example: { amount: 100, reason: Late delivery }
+      properties:
+        cancel: { type: array, maxItems: 2000, description: Units that have not been shipped., items: { $ref: "#/components/schemas/Units" } }
+        return: { type: array, maxItems: 2000, description: Units that have., items: { $ref: "#/components/schemas/Return" } }
+        amount: { type: integer, format: int64, minimum: 0, description: "The default is those units' share of the total, or what is left of it.", x-go-type-skip-optional-pointer: false }
+        reason: { type: string, maxLength: 255 }
+    PaymentRecord:
+      type: object
+      required: [version, amount, created_at]
+      properties:
+        version: { type: integer, format: int64, description: "Of the order, after it." }
+        amount: { type: integer, format: int64 }
+        reference: { type: string }
+        extra: { type: boolean, description: "It is a second payment or of a wrong amount, and does not pay for the order." }
+        created_at: { type: string, format: date-time }
+    Shipment:
+      type: object
+      required: [version, lines, location, created_at]
+      properties:
+        version: { type: integer, format: int64, description: "Of the order, after it." }
+        lines: { type: array, items: { $ref: "#/components/schemas/Units" } }
+        location: { type: string }
+        carrier: { type: string }
+        tracking: { type: string }
+        created_at: { type: string, format: date-time }
+    RefundRecord:
+      type: object
+      required: [version, cancel, return, amount, tax, created_at]
+      properties:
+        version: { type: integer, format: int64, description: "Of the order, after it." }
+        cancel: { type: array, items: { $ref: "#/components/schemas/Units" } }
+        return: { type: array, items: { $ref: "#/components/schemas/Return" } }
+        amount: { type: integer, format: int64 }
+        tax: { type: integer, format: int64, description: Within `amount`. }
+        reason: { type: string }
+        reference: { type: string, description: "The payment provider's, if the refund was made there." }
+        extra: { type: boolean, description: It returned the extra payments. }
+        created_at: { type: string, format: date-time }
     OrderList:
       type: object
       required: [items, next]
@@ -879,9 +1100,10 @@ components:
       properties:
         kind:
           type: string
-          enum: [placed, paid, shipped, refunded, cancelled, expired, needs_refund, double_payment, wrong_payment, payment_named, payment_settled]
+          enum: [placed, edited, paid, partly_shipped, shipped, partly_refunded, refunded, cancelled, expired, needs_refund, double_payment, wrong_payment, payment_named, payment_settled]
         reference: { type: string, description: Of a payment. }
         amount: { type: integer, format: int64, description: Of a wrong payment., x-go-type-skip-optional-pointer: false }
+        edited: { type: array, description: The fields that an edit changed., items: { type: string } }
         restocked: { type: boolean, description: The refund put shipped goods back on sale. }
         actor: { type: string, description: Who asked for it. }
         created_at: { type: string, format: date-time }
@@ -906,6 +1128,9 @@ components:
         - order.wrong_payment
         - order.payment_named
         - order.payment_settled
+        - order.edited
+        - order.partly_shipped
+        - order.partly_refunded
     StockChangeType: { type: string, x-go-type: string, enum: [product.stock_changed] }
     StockAlertType: { type: string, x-go-type: string, enum: [product.low_stock, product.out_of_stock, product.back_in_stock] }
     EventType:

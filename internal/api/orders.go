@@ -1,13 +1,18 @@
 package api
 
 import (
+	"cmp"
+	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/gin-gonic/gin"
 
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/list"
 	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/pricing"
 	"github.com/shop/shop/internal/store"
 )
 
@@ -19,7 +24,7 @@ func (s *Server) PlaceOrder(c *gin.Context, params PlaceOrderParams) {
 	}
 	markStrategy(c, placer.Strategy())
 	var body NewOrder
-	if !decode(c, &body) {
+	if !decode(c, &body) || setsPrices(body.Lines, body.Charges != nil) && s.admin(c) == nil {
 		return
 	}
 	request, err := body.request(bareKey(params.IdempotencyKey))
@@ -32,19 +37,48 @@ func (s *Server) PlaceOrder(c *gin.Context, params PlaceOrderParams) {
 	reply(c, http.StatusCreated, renderOrder(placed.Order), err)
 }
 
+// setsPrices reports whether a request needs an admin token: one that may only place orders must not choose what they cost.
+func setsPrices(lines []NewLine, hasCharges bool) bool {
+	return hasCharges || slices.ContainsFunc(lines, func(l NewLine) bool { return l.Price != nil })
+}
+
 func (body *NewOrder) request(key string) (order.Request, error) {
-	r := order.Request{
-		Key: key, Customer: body.Customer, Lines: make([]order.Line, len(body.Lines)), Reference: body.Reference, ExpectedTotal: body.ExpectedTotal,
-		Contact: order.Contact{Phone: body.Phone, Email: body.Email, ShipName: body.ShipTo.Name, ShipAddress: body.ShipTo.Address},
+	hold, badHold := holdOf(body.HoldSeconds)
+	charges, badCharge := chargesOf(body.Charges)
+	return order.Request{
+		Key: key, Customer: body.Customer, Lines: linesOf(body.Lines), Reference: body.Reference, Metadata: body.Metadata, Hold: hold,
+		Contact: order.Contact{Phone: body.Phone, Email: body.Email, ShipName: body.ShipTo.Name, ShipAddress: body.ShipTo.Address, Address: body.ShipTo.parts()},
+		Charges: charges, WithRates: body.WithShippingAndTax, ExpectedTotal: body.ExpectedTotal,
+	}, cmp.Or(badHold, badCharge)
+}
+
+func holdOf(seconds *int64) (time.Duration, error) {
+	if seconds == nil {
+		return 0, nil
 	}
-	for i, line := range body.Lines {
-		r.Lines[i] = order.Line{SKU: line.SKU, Quantity: line.Quantity}
+	return time.Duration(*seconds) * time.Second, fault.CheckRange("hold_seconds", *seconds, 1, int64(order.MaxHold/time.Second))
+}
+
+func linesOf(lines []NewLine) []order.Line {
+	return list.Map(lines, func(l NewLine) order.Line {
+		line := order.Line{SKU: l.SKU, Quantity: l.Quantity, OwnPrice: l.Price != nil}
+		assign(&line.Price, l.Price)
+		return line
+	})
+}
+
+func chargesOf(given []NewCharge) (charges []pricing.Charge, _ error) {
+	for i, c := range given {
+		if err := required("amount", c.Amount); err != nil {
+			return nil, fault.Within(fmt.Sprintf("charges[%d]", i), err)
+		}
+		charges = append(charges, pricing.Charge{Kind: pricing.ChargeKind(c.Kind), Name: c.Name, Amount: *c.Amount})
 	}
-	if body.HoldSeconds == nil {
-		return r, nil
-	}
-	r.Hold = time.Duration(*body.HoldSeconds) * time.Second
-	return r, fault.CheckRange("hold_seconds", *body.HoldSeconds, 1, int64(order.MaxHold/time.Second))
+	return charges, nil
+}
+
+func (to ShipTo) parts() order.Address {
+	return order.Address{Line1: to.Line1, Line2: to.Line2, City: to.City, Region: to.Region, Postcode: to.Postcode, Country: to.Country}
 }
 
 func (s *Server) GetOrder(c *gin.Context, id OrderID) {
@@ -55,83 +89,18 @@ func (s *Server) GetOrder(c *gin.Context, id OrderID) {
 func (s *Server) ListOrders(c *gin.Context, params ListOrdersParams) {
 	ctx, cancel := bounded(c)
 	defer cancel()
-	filter := order.Filter{Customer: params.Customer, Status: order.Status(params.Status), RefundDue: params.RefundDue}
+	filter := order.Filter{Customer: params.Customer, Status: order.Status(params.Status), Reference: params.Reference, RefundDue: params.RefundDue}
 	page, err := s.Orders.List(ctx, filter, params.Cursor, pageSize(params.Limit))
 	replyPage(c, page, err, renderOrder)
 }
 
 func (s *Server) ListOrderEvents(c *gin.Context, id OrderID) {
-	ctx, cancel := bounded(c)
-	defer cancel()
-	var history store.Page[order.Event]
 	o, err := s.Orders.Get(c.Request.Context(), id)
-	if err == nil {
-		history.Items, err = s.Orders.History(ctx, o)
-	}
-	replyPage(c, history, err, func(e order.Event) Event {
-		event := Event{Kind: EventKind(e.Kind), Reference: e.Reference, Restocked: e.Restocked, Actor: e.Actor, CreatedAt: e.At}
+	replyPage(c, store.Page[order.Event]{Items: o.History()}, err, func(e order.Event) Event {
+		event := Event{Kind: EventKind(e.Kind), Reference: e.Reference, Edited: e.Edited, Restocked: e.Restocked(), Actor: e.Actor, CreatedAt: e.At}
 		if e.Kind == order.EventWrongPayment {
 			event.Amount = &e.Amount
 		}
 		return event
 	})
-}
-
-func (s *Server) PayOrder(c *gin.Context, id OrderID, params PayOrderParams) {
-	var body Payment
-	if decodeWith(c, &body, noNulls) {
-		s.step(c, params.Strategy, order.Change{ID: id, Step: order.Pay, Reference: body.Reference, Amount: body.Amount})
-	}
-}
-
-func (s *Server) RefundOrder(c *gin.Context, id OrderID, params RefundOrderParams) {
-	var body Refund
-	if decode(c, &body) {
-		s.step(c, params.Strategy, order.Change{ID: id, Step: order.Refund, Restock: body.Restock})
-	}
-}
-
-func (s *Server) CancelOrder(c *gin.Context, id OrderID, params CancelOrderParams) {
-	s.plainStep(c, params.Strategy, id, order.Cancel)
-}
-
-func (s *Server) ShipOrder(c *gin.Context, id OrderID, params ShipOrderParams) {
-	s.plainStep(c, params.Strategy, id, order.Ship)
-}
-
-func (s *Server) SettleOrder(c *gin.Context, id OrderID, params SettleOrderParams) {
-	s.plainStep(c, params.Strategy, id, order.Settle)
-}
-
-// plainStep takes a step that has no fields, and so refuses any.
-func (s *Server) plainStep(c *gin.Context, strategy, id string, step order.Step) {
-	if decode(c, &struct{}{}) {
-		s.step(c, strategy, order.Change{ID: id, Step: step})
-	}
-}
-
-func (s *Server) step(c *gin.Context, strategy string, change order.Change) {
-	changer, err := s.Orders.Changer(strategy)
-	if err != nil {
-		Refuse(c, err)
-		return
-	}
-	markStrategy(c, changer.Strategy())
-	if token := s.caller(c); token != nil {
-		change.Actor = actor(token)
-		applied, err := changer.Apply(c.Request.Context(), change)
-		reply(c, http.StatusOK, renderOrder(applied.Order), err)
-	}
-}
-
-func renderOrder(o order.Order) Order {
-	lines := make([]Line, len(o.Lines))
-	for i, line := range o.Lines {
-		lines[i] = Line{SKU: line.SKU, Quantity: line.Quantity, Price: line.Price}
-	}
-	return Order{
-		ID: o.ID, Status: Status(o.Status), Customer: o.Customer, Lines: lines, Total: o.Total,
-		Phone: o.Phone, Email: o.Email, ShipTo: ShipTo{Name: o.ShipName, Address: o.ShipAddress}, Reference: o.Reference,
-		CreatedAt: o.CreatedAt, ExpiresAt: orNull(o.ExpiresAt), NeedsRefund: o.NeedsRefund, DoublePayment: o.DoublePayment, WrongPayment: o.WrongPayment,
-	}
 }

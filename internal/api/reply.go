@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/list"
 	"github.com/shop/shop/internal/page"
 	"github.com/shop/shop/internal/store"
 )
@@ -17,7 +18,8 @@ import (
 var (
 	jsonType    = []string{"application/json"}
 	problemType = []string{"application/problem+json"}
-	lenient     = jsontext.AllowInvalidUTF8(true) // a refusal may quote what it refuses
+	// A refusal may quote what it refuses, and a replay must give its keys in the same order.
+	lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
 )
 
 // reply answers with value, or with a problem if err is set.
@@ -54,18 +56,14 @@ func Refuse(c *gin.Context, err error) {
 	})
 }
 
-// list is the shape of every page.
-type list[T any] struct {
+// listPage is the shape of every page.
+type listPage[T any] struct {
 	Items []T     `json:"items"`
 	Next  *string `json:"next"`
 }
 
 func replyPage[From, To any](c *gin.Context, found store.Page[From], err error, render func(From) To) {
-	items := make([]To, len(found.Items))
-	for i, item := range found.Items {
-		items[i] = render(item)
-	}
-	reply(c, http.StatusOK, list[To]{items, orNull(found.Next)}, err)
+	reply(c, http.StatusOK, listPage[To]{list.Map(found.Items, render), orNull(found.Next)}, err)
 }
 
 func orNull[T comparable](value T) *T {

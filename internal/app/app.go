@@ -14,6 +14,7 @@ import (
 	"github.com/shop/shop/internal/event"
 	"github.com/shop/shop/internal/job"
 	"github.com/shop/shop/internal/lock"
+	"github.com/shop/shop/internal/money"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/schema"
 	"github.com/shop/shop/internal/settings"
@@ -96,7 +97,7 @@ func (a *App) openOrders(context.Context) (err error) {
 	a.Inventory = stock.New(a.DB)
 	a.Catalog = catalog.New(a.DB, a.Inventory)
 	a.Orders, err = order.New(a.DB, a.Locker, a.Inventory, order.Config{
-		MaxBatch: a.Config.MaxBatch, Hold: a.Hold,
+		MaxBatch: a.Config.MaxBatch, Hold: a.Hold, Currency: func() money.Currency { return a.Settings.Get().Currency },
 		PlaceStrategy: a.Config.Strategy[order.PlaceEndpoint], StatusStrategy: a.Config.Strategy[order.StatusEndpoint],
 		PlaceStrategies: a.recipes.Place, StatusStrategies: a.recipes.Status,
 		Observe: a.operation.metrics.Batch, Placed: a.operation.metrics.Placed, Changed: a.operation.metrics.Changed,

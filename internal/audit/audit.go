@@ -5,12 +5,7 @@ package audit
 import (
 	"context"
 	"fmt"
-	"hash/maphash"
-	"maps"
-	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/store"
@@ -18,6 +13,8 @@ import (
 
 const (
 	pageRows = 2000
+	// movementRows is fewer, since one row can hold the movements of a whole batch.
+	movementRows = 200
 	// maxFindings bounds the report of a database that is wrong throughout.
 	maxFindings = 100
 )
@@ -32,43 +29,42 @@ type Report struct {
 // OK reports whether every invariant holds.
 func (r Report) OK() bool { return r.Faults == 0 }
 
+// An auditor's memory grows with the number of products, and not with that of orders or customers.
 type auditor struct {
 	*dbgen.Queries
 	Report
-	moved     map[string]int64 // by SKU: the sum of movements
-	committed map[string]int64 // by SKU: the units in pending and paid orders
-	limits    limits
-	taken     map[string]unitSum // by order: what it has taken from stock and not returned
+	products map[string]*productSums
+	limits   limits
+	// taken sets what each order should have taken from stock against its movements, and tallied each customer's tallies against their orders.
+	taken, tallied *comparison
 }
 
-// unitSum sums up units of several products in a fixed size, since the audit keeps one for every order.
-type unitSum struct {
-	units int64
-	mix   int64 // a checksum, which differs for the same number of other products
-}
-
-var mixSeed = maphash.MakeSeed()
-
-func (g unitSum) plus(sku string, units int64) unitSum {
-	return unitSum{g.units + units, g.mix + units*int64(maphash.String(mixSeed, sku))}
-}
-
-// Run checks that no stock is below zero and each is the sum of its movements,
-// that committed is the units in pending and paid orders, that one key made one
-// order, that each order took its stock once and returned it at most once, and
-// that each tally towards a limit is what the customer's orders add up to.
-func Run(ctx context.Context, db *store.DB) (Report, error) {
-	a := auditor{moved: map[string]int64{}, committed: map[string]int64{}, taken: map[string]unitSum{}}
-	err := db.Snapshot(ctx, func(q *dbgen.Queries) error {
-		a.Queries = q
-		for _, check := range []func(context.Context) error{a.sumMovements, a.readTallies, a.checkOrders, a.checkTallies, a.checkProducts, a.checkKeys} {
-			if err := check(ctx); err != nil {
+// Run checks every invariant that the data can show. docs/design.md lists them.
+func Run(ctx context.Context, db *store.DB) (report Report, err error) {
+	err = db.Snapshot(ctx, func(q *dbgen.Queries) error {
+		taken, tallied := newComparison(), newComparison()
+		for {
+			a := auditor{Queries: q, products: map[string]*productSums{}, taken: taken, tallied: tallied}
+			err := a.run(ctx)
+			report = a.Report
+			// The first pass tells only that something differs. A second names it.
+			if ordersDiffer, talliesDiffer := taken.narrow(), tallied.narrow(); err != nil || !ordersDiffer && !talliesDiffer {
 				return err
 			}
 		}
-		return nil
 	})
-	return a.Report, err
+	return report, err
+}
+
+func (a *auditor) run(ctx context.Context) error {
+	for _, check := range []func(context.Context) error{
+		a.sumMovements, a.readLimits, a.checkOrders, a.checkTallies, a.checkLocations, a.checkProducts, a.checkKeys,
+	} {
+		if err := check(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (a *auditor) find(format string, args ...any) {
@@ -77,111 +73,29 @@ func (a *auditor) find(format string, args ...any) {
 	}
 }
 
-// scan visits every row of a table. page reads those after a given row, which is zero at first.
-func scan[Row any](page func(after Row) ([]Row, error), visit func(Row)) error {
+// scan visits every page of a table. page reads the rows after a given one, which is zero at first.
+func scan[Row any](page func(after Row) ([]Row, error), visit func([]Row) error) error {
 	var last Row
 	for {
 		rows, err := page(last)
 		if err != nil || len(rows) == 0 {
 			return err
 		}
-		for _, last = range rows {
-			visit(last)
+		if err := visit(rows); err != nil {
+			return err
 		}
+		last = rows[len(rows)-1]
 	}
 }
 
-func (a *auditor) sumMovements(ctx context.Context) error {
-	return scan(func(after dbgen.AuditMovementsRow) ([]dbgen.AuditMovementsRow, error) {
-		return a.AuditMovements(ctx, dbgen.AuditMovementsParams{AfterSKU: after.SKU, AfterVersion: after.Version, Limit: pageRows})
-	}, func(row dbgen.AuditMovementsRow) {
-		var entries []struct {
-			Ref   string   `json:"ref"`
-			Also  []string `json:"also"` // more orders that moved just the same
-			Delta int64    `json:"delta"`
+// eachRow makes a visitor of pages from one of rows.
+func eachRow[Row any](visit func(Row)) func([]Row) error {
+	return func(rows []Row) error {
+		for _, row := range rows {
+			visit(row)
 		}
-		if err := json.Unmarshal([]byte(row.Items), &entries); err != nil {
-			a.find("product %q: the movements of version %d cannot be read", row.SKU, row.Version)
-		}
-		var sum int64
-		for _, entry := range entries {
-			for _, ref := range append(entry.Also, entry.Ref) {
-				a.Movements++
-				if sum += entry.Delta; ref != "" {
-					a.taken[ref] = a.taken[ref].plus(row.SKU, -entry.Delta)
-				}
-			}
-		}
-		if sum != row.Delta {
-			a.find("product %q: the movements of version %d add up to %d, but say %d", row.SKU, row.Version, sum, row.Delta)
-		}
-		a.moved[row.SKU] += sum
-	})
-}
-
-func (a *auditor) checkOrders(ctx context.Context) error {
-	err := scan(func(after dbgen.AuditOrdersRow) ([]dbgen.AuditOrdersRow, error) {
-		return a.AuditOrders(ctx, dbgen.AuditOrdersParams{After: after.ID, Limit: pageRows})
-	}, a.checkOrder)
-	for _, id := range slices.Sorted(maps.Keys(a.taken)) {
-		a.find("order %s has movements, but does not exist", id)
+		return nil
 	}
-	return err
-}
-
-func (a *auditor) checkOrder(row dbgen.AuditOrdersRow) {
-	a.Orders++
-	var lines []struct {
-		SKU      string `json:"sku"`
-		Quantity int64  `json:"quantity"`
-	}
-	if err := json.Unmarshal([]byte(row.LineItems), &lines); err != nil {
-		a.find("order %s: its lines cannot be read", row.ID)
-	}
-	var ordered, none unitSum
-	for _, line := range lines {
-		a.limits.count(row, line.SKU, line.Quantity)
-		if ordered = ordered.plus(line.SKU, line.Quantity); row.Status == "pending" || row.Status == "paid" {
-			a.committed[line.SKU] += line.Quantity
-		}
-	}
-	taken, moved := a.taken[row.ID]
-	delete(a.taken, row.ID)
-	due := ordered
-	// Shipped goods need not come back with a refund.
-	if row.Status == "cancelled" || row.Status == "expired" || row.Status == "refunded" && taken.units == 0 {
-		due = none
-	}
-	switch {
-	case taken.units != due.units || !moved:
-		a.find("order %s is %s with %d units, but its movements keep %d out of stock", row.ID, row.Status, ordered.units, taken.units)
-	case taken != due:
-		a.find("order %s is %s, and its movements took too much of one product and too little of another", row.ID, row.Status)
-	}
-}
-
-func (a *auditor) checkProducts(ctx context.Context) error {
-	err := scan(func(after dbgen.AuditProductsRow) ([]dbgen.AuditProductsRow, error) {
-		return a.AuditProducts(ctx, dbgen.AuditProductsParams{After: after.SKU, Limit: pageRows})
-	}, func(p dbgen.AuditProductsRow) {
-		a.Products++
-		if p.Stock < 0 {
-			a.find("product %q is oversold: its stock is %d", p.SKU, p.Stock)
-		}
-		if p.Stock != a.moved[p.SKU] {
-			a.find("product %q has stock %d, but its movements add up to %d", p.SKU, p.Stock, a.moved[p.SKU])
-		}
-		if p.Committed != a.committed[p.SKU] {
-			a.find("product %q has %d committed, but pending and paid orders hold %d", p.SKU, p.Committed, a.committed[p.SKU])
-		}
-		delete(a.moved, p.SKU)
-		delete(a.committed, p.SKU)
-	})
-	maps.Copy(a.moved, a.committed)
-	for _, sku := range slices.Sorted(maps.Keys(a.moved)) {
-		a.find("product %q has movements or orders, but does not exist", sku)
-	}
-	return err
 }
 
 func (a *auditor) checkKeys(ctx context.Context) error {

@@ -42,7 +42,7 @@ func (q *Queries) OrderCountUpTo(ctx context.Context, arg OrderCountUpToParams) 
 }
 
 const orderSearchWindow = `-- name: OrderSearchWindow :many
-SELECT id, request_key, fingerprint, customer, status, version, needs_refund, double_payment, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items, wrong_payment FROM orders FORCE INDEX (PRIMARY)
+SELECT id, request_key, request_digest, customer, status, version, needs_refund, double_payment, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items, wrong_payment, currency, details FROM orders FORCE INDEX (PRIMARY)
 WHERE id < ? AND id >= ? AND status LIKE ?
   AND (CONCAT_WS(' ', '', ship_name, email, orders.reference, CONVERT(CONCAT_WS(' ', customer, id) USING utf8mb4) COLLATE utf8mb4_general_ci) LIKE ?
        AND CONCAT_WS(' ', '', ship_name, email, orders.reference, CONVERT(CONCAT_WS(' ', customer, id) USING utf8mb4) COLLATE utf8mb4_general_ci) LIKE ?
@@ -93,7 +93,7 @@ func (q *Queries) OrderSearchWindow(ctx context.Context, arg OrderSearchWindowPa
 		if err := rows.Scan(
 			&i.ID,
 			&i.RequestKey,
-			&i.Fingerprint,
+			&i.RequestDigest,
 			&i.Customer,
 			&i.Status,
 			&i.Version,
@@ -109,6 +109,8 @@ func (q *Queries) OrderSearchWindow(ctx context.Context, arg OrderSearchWindowPa
 			&i.Reference,
 			&i.LineItems,
 			&i.WrongPayment,
+			&i.Currency,
+			&i.Details,
 		); err != nil {
 			return nil, err
 		}

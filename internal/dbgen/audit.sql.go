@@ -7,6 +7,8 @@ package dbgen
 
 import (
 	"context"
+	"database/sql"
+	"strings"
 )
 
 const auditLimitedProducts = `-- name: AuditLimitedProducts :many
@@ -34,6 +36,52 @@ func (q *Queries) AuditLimitedProducts(ctx context.Context, arg AuditLimitedProd
 	for rows.Next() {
 		var i AuditLimitedProductsRow
 		if err := rows.Scan(&i.SKU, &i.GroupName, &i.Revision); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const auditLocations = `-- name: AuditLocations :many
+SELECT sku, location, on_hand FROM location_stock
+WHERE sku > ? OR (sku = ? AND location > ?)
+ORDER BY sku, location LIMIT ?
+`
+
+type AuditLocationsParams struct {
+	AfterSKU      string
+	AfterLocation string
+	Limit         int32
+}
+
+type AuditLocationsRow struct {
+	SKU      string
+	Location string
+	OnHand   int64
+}
+
+func (q *Queries) AuditLocations(ctx context.Context, arg AuditLocationsParams) ([]AuditLocationsRow, error) {
+	rows, err := q.db.QueryContext(ctx, auditLocations,
+		arg.AfterSKU,
+		arg.AfterSKU,
+		arg.AfterLocation,
+		arg.Limit,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []AuditLocationsRow
+	for rows.Next() {
+		var i AuditLocationsRow
+		if err := rows.Scan(&i.SKU, &i.Location, &i.OnHand); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -99,8 +147,47 @@ func (q *Queries) AuditMovements(ctx context.Context, arg AuditMovementsParams) 
 	return items, nil
 }
 
+const auditOrderEvents = `-- name: AuditOrderEvents :many
+SELECT order_id, kind, details FROM order_event FORCE INDEX (PRIMARY)
+WHERE order_id >= ? AND order_id <= ? ORDER BY order_id, version
+`
+
+type AuditOrderEventsParams struct {
+	FirstID string
+	LastID  string
+}
+
+type AuditOrderEventsRow struct {
+	OrderID string
+	Kind    string
+	Details sql.NullString
+}
+
+func (q *Queries) AuditOrderEvents(ctx context.Context, arg AuditOrderEventsParams) ([]AuditOrderEventsRow, error) {
+	rows, err := q.db.QueryContext(ctx, auditOrderEvents, arg.FirstID, arg.LastID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []AuditOrderEventsRow
+	for rows.Next() {
+		var i AuditOrderEventsRow
+		if err := rows.Scan(&i.OrderID, &i.Kind, &i.Details); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const auditOrders = `-- name: AuditOrders :many
-SELECT id, customer, status, line_items FROM orders WHERE id > ? ORDER BY id LIMIT ?
+SELECT id, customer, status, version, total, line_items FROM orders WHERE id > ? ORDER BY id LIMIT ?
 `
 
 type AuditOrdersParams struct {
@@ -112,6 +199,8 @@ type AuditOrdersRow struct {
 	ID        string
 	Customer  string
 	Status    string
+	Version   int64
+	Total     int64
 	LineItems string
 }
 
@@ -128,11 +217,50 @@ func (q *Queries) AuditOrders(ctx context.Context, arg AuditOrdersParams) ([]Aud
 			&i.ID,
 			&i.Customer,
 			&i.Status,
+			&i.Version,
+			&i.Total,
 			&i.LineItems,
 		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const auditOrdersAmong = `-- name: AuditOrdersAmong :many
+SELECT id FROM orders FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?)
+`
+
+func (q *Queries) AuditOrdersAmong(ctx context.Context, ids []string) ([]string, error) {
+	query := auditOrdersAmong
+	var queryParams []interface{}
+	if len(ids) > 0 {
+		for _, v := range ids {
+			queryParams = append(queryParams, v)
+		}
+		query = strings.Replace(query, "/*SLICE:ids*/?", strings.Repeat(",?", len(ids))[1:], 1)
+	} else {
+		query = strings.Replace(query, "/*SLICE:ids*/?", "NULL", 1)
+	}
+	rows, err := q.db.QueryContext(ctx, query, queryParams...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var id string
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -172,7 +300,8 @@ func (q *Queries) AuditOrdersWithKey(ctx context.Context, requestKey []byte) ([]
 
 const auditProducts = `-- name: AuditProducts :many
 
-SELECT sku, stock, committed FROM product WHERE sku > ? ORDER BY sku LIMIT ?
+SELECT sku, stock, deficit, committed, incoming, untracked, EXISTS (SELECT 1 FROM shortage WHERE shortage.sku = product.sku) AS listed_short
+FROM product WHERE product.sku > ? ORDER BY product.sku LIMIT ?
 `
 
 type AuditProductsParams struct {
@@ -181,9 +310,13 @@ type AuditProductsParams struct {
 }
 
 type AuditProductsRow struct {
-	SKU       string
-	Stock     int64
-	Committed int64
+	SKU         string
+	Stock       int64
+	Deficit     int64
+	Committed   int64
+	Incoming    int64
+	Untracked   bool
+	ListedShort bool
 }
 
 // The audit shares no query with the code that it checks.
@@ -196,7 +329,15 @@ func (q *Queries) AuditProducts(ctx context.Context, arg AuditProductsParams) ([
 	var items []AuditProductsRow
 	for rows.Next() {
 		var i AuditProductsRow
-		if err := rows.Scan(&i.SKU, &i.Stock, &i.Committed); err != nil {
+		if err := rows.Scan(
+			&i.SKU,
+			&i.Stock,
+			&i.Deficit,
+			&i.Committed,
+			&i.Incoming,
+			&i.Untracked,
+			&i.ListedShort,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -265,6 +406,48 @@ func (q *Queries) AuditTallies(ctx context.Context, arg AuditTalliesParams) ([]A
 	var items []AuditTalliesRow
 	for rows.Next() {
 		var i AuditTalliesRow
+		if err := rows.Scan(&i.Name, &i.Tallies); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const auditTalliesOf = `-- name: AuditTalliesOf :many
+SELECT name, tallies FROM buyer WHERE name IN (/*SLICE:names*/?) AND tallies <> ''
+`
+
+type AuditTalliesOfRow struct {
+	Name    string
+	Tallies string
+}
+
+func (q *Queries) AuditTalliesOf(ctx context.Context, names []string) ([]AuditTalliesOfRow, error) {
+	query := auditTalliesOf
+	var queryParams []interface{}
+	if len(names) > 0 {
+		for _, v := range names {
+			queryParams = append(queryParams, v)
+		}
+		query = strings.Replace(query, "/*SLICE:names*/?", strings.Repeat(",?", len(names))[1:], 1)
+	} else {
+		query = strings.Replace(query, "/*SLICE:names*/?", "NULL", 1)
+	}
+	rows, err := q.db.QueryContext(ctx, query, queryParams...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []AuditTalliesOfRow
+	for rows.Next() {
+		var i AuditTalliesOfRow
 		if err := rows.Scan(&i.Name, &i.Tallies); err != nil {
 			return nil, err
 		}

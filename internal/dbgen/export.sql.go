@@ -58,7 +58,7 @@ func (q *Queries) ExportMovements(ctx context.Context, arg ExportMovementsParams
 }
 
 const exportOrders = `-- name: ExportOrders :many
-SELECT id, request_key, fingerprint, customer, status, version, needs_refund, double_payment, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items, wrong_payment FROM orders WHERE id > ? ORDER BY id LIMIT ?
+SELECT id, request_key, request_digest, customer, status, version, needs_refund, double_payment, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items, wrong_payment, currency, details FROM orders WHERE id > ? ORDER BY id LIMIT ?
 `
 
 type ExportOrdersParams struct {
@@ -78,7 +78,7 @@ func (q *Queries) ExportOrders(ctx context.Context, arg ExportOrdersParams) ([]O
 		if err := rows.Scan(
 			&i.ID,
 			&i.RequestKey,
-			&i.Fingerprint,
+			&i.RequestDigest,
 			&i.Customer,
 			&i.Status,
 			&i.Version,
@@ -94,6 +94,8 @@ func (q *Queries) ExportOrders(ctx context.Context, arg ExportOrdersParams) ([]O
 			&i.Reference,
 			&i.LineItems,
 			&i.WrongPayment,
+			&i.Currency,
+			&i.Details,
 		); err != nil {
 			return nil, err
 		}

@@ -209,7 +209,7 @@ type Movement struct {
 type Order struct {
 	ID            string
 	RequestKey    []byte
-	Fingerprint   int64
+	RequestDigest int64
 	Customer      string
 	Status        string
 	Version       int64
@@ -225,17 +225,8 @@ type Order struct {
 	Reference     string
 	LineItems     string
 	WrongPayment  bool
-}
-
-type OrderEvent struct {
-	OrderID    string
-	Version    int64
-	Kind       string
-	Reference  string
-	Actor      string
-	HappenedAt time.Time
-	Amount     int64
-	Restocked  sql.NullBool
+	Currency      string
+	Details       sql.NullString
 }
 
 type Outbox struct {
@@ -268,6 +259,7 @@ type Product struct {
 	LimitPerCustomer int64
 	SaleStartsAt     sql.NullTime
 	GroupName        string
+	TaxClass         string
 	Deficit          int64
 	Incoming         int64
 	Untracked        bool

@@ -71,7 +71,7 @@ func (q *Queries) OrderCountInKeyRange(ctx context.Context, arg OrderCountInKeyR
 }
 
 const orderGetMany = `-- name: OrderGetMany :many
-SELECT orders.id, orders.request_key, orders.fingerprint, orders.customer, orders.status, orders.version, orders.needs_refund, orders.double_payment, orders.total, orders.created_at, orders.expires_at, orders.phone, orders.email, orders.ship_name, orders.ship_address, orders.reference, orders.line_items, orders.wrong_payment, CAST(NOW(6) AS DATETIME(6)) AS now
+SELECT orders.id, orders.request_key, orders.request_digest, orders.customer, orders.status, orders.version, orders.needs_refund, orders.double_payment, orders.total, orders.created_at, orders.expires_at, orders.phone, orders.email, orders.ship_name, orders.ship_address, orders.reference, orders.line_items, orders.wrong_payment, orders.currency, orders.details, CAST(NOW(6) AS DATETIME(6)) AS now
 FROM orders FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) ORDER BY id
 `
 
@@ -102,7 +102,7 @@ func (q *Queries) OrderGetMany(ctx context.Context, ids []string) ([]OrderGetMan
 		if err := rows.Scan(
 			&i.Order.ID,
 			&i.Order.RequestKey,
-			&i.Order.Fingerprint,
+			&i.Order.RequestDigest,
 			&i.Order.Customer,
 			&i.Order.Status,
 			&i.Order.Version,
@@ -118,6 +118,8 @@ func (q *Queries) OrderGetMany(ctx context.Context, ids []string) ([]OrderGetMan
 			&i.Order.Reference,
 			&i.Order.LineItems,
 			&i.Order.WrongPayment,
+			&i.Order.Currency,
+			&i.Order.Details,
 			&i.Now,
 		); err != nil {
 			return nil, err
@@ -134,7 +136,7 @@ func (q *Queries) OrderGetMany(ctx context.Context, ids []string) ([]OrderGetMan
 }
 
 const orderGetManyForUpdate = `-- name: OrderGetManyForUpdate :many
-SELECT /*+ MAX_EXECUTION_TIME(1000) */ orders.id, orders.request_key, orders.fingerprint, orders.customer, orders.status, orders.version, orders.needs_refund, orders.double_payment, orders.total, orders.created_at, orders.expires_at, orders.phone, orders.email, orders.ship_name, orders.ship_address, orders.reference, orders.line_items, orders.wrong_payment, CAST(NOW(6) AS DATETIME(6)) AS now
+SELECT /*+ MAX_EXECUTION_TIME(1000) */ orders.id, orders.request_key, orders.request_digest, orders.customer, orders.status, orders.version, orders.needs_refund, orders.double_payment, orders.total, orders.created_at, orders.expires_at, orders.phone, orders.email, orders.ship_name, orders.ship_address, orders.reference, orders.line_items, orders.wrong_payment, orders.currency, orders.details, CAST(NOW(6) AS DATETIME(6)) AS now
 FROM orders FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) ORDER BY id FOR UPDATE
 `
 
@@ -165,7 +167,7 @@ func (q *Queries) OrderGetManyForUpdate(ctx context.Context, ids []string) ([]Or
 		if err := rows.Scan(
 			&i.Order.ID,
 			&i.Order.RequestKey,
-			&i.Order.Fingerprint,
+			&i.Order.RequestDigest,
 			&i.Order.Customer,
 			&i.Order.Status,
 			&i.Order.Version,
@@ -181,6 +183,8 @@ func (q *Queries) OrderGetManyForUpdate(ctx context.Context, ids []string) ([]Or
 			&i.Order.Reference,
 			&i.Order.LineItems,
 			&i.Order.WrongPayment,
+			&i.Order.Currency,
+			&i.Order.Details,
 			&i.Now,
 		); err != nil {
 			return nil, err
@@ -280,33 +284,70 @@ func (q *Queries) OrderIDsByCustomerAndStatus(ctx context.Context, arg OrderIDsB
 	return items, nil
 }
 
+const orderIDsLike = `-- name: OrderIDsLike :many
+SELECT id FROM orders FORCE INDEX (PRIMARY)
+WHERE (/*repeat*/ id >= ? AND id < ? AND id LIKE ? /*end*/) ORDER BY id DESC LIMIT 20
+`
+
+type OrderIDsLikeParams struct {
+	FirstID  string
+	BeforeID string
+	Pattern  string
+}
+
+func (q *Queries) OrderIDsLike(ctx context.Context, arg OrderIDsLikeParams) ([]string, error) {
+	rows, err := q.db.QueryContext(ctx, orderIDsLike, arg.FirstID, arg.BeforeID, arg.Pattern)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var id string
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const orderInsert = `-- name: OrderInsert :exec
-INSERT INTO orders (id, request_key, fingerprint, customer, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items)
-VALUES /*repeat*/ (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) /*end*/
+INSERT INTO orders (id, request_key, request_digest, customer, currency, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items, details)
+VALUES /*repeat*/ (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) /*end*/
 `
 
 type OrderInsertParams struct {
-	ID          string
-	RequestKey  []byte
-	Fingerprint int64
-	Customer    string
-	Total       int64
-	CreatedAt   time.Time
-	ExpiresAt   sql.NullTime
-	Phone       string
-	Email       string
-	ShipName    string
-	ShipAddress string
-	Reference   string
-	LineItems   string
+	ID            string
+	RequestKey    []byte
+	RequestDigest int64
+	Customer      string
+	Currency      string
+	Total         int64
+	CreatedAt     time.Time
+	ExpiresAt     sql.NullTime
+	Phone         string
+	Email         string
+	ShipName      string
+	ShipAddress   string
+	Reference     string
+	LineItems     string
+	Details       sql.NullString
 }
 
 func (q *Queries) OrderInsert(ctx context.Context, arg OrderInsertParams) error {
 	_, err := q.db.ExecContext(ctx, orderInsert,
 		arg.ID,
 		arg.RequestKey,
-		arg.Fingerprint,
+		arg.RequestDigest,
 		arg.Customer,
+		arg.Currency,
 		arg.Total,
 		arg.CreatedAt,
 		arg.ExpiresAt,
@@ -316,12 +357,13 @@ func (q *Queries) OrderInsert(ctx context.Context, arg OrderInsertParams) error 
 		arg.ShipAddress,
 		arg.Reference,
 		arg.LineItems,
+		arg.Details,
 	)
 	return err
 }
 
 const orderList = `-- name: OrderList :many
-SELECT id, request_key, fingerprint, customer, status, version, needs_refund, double_payment, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items, wrong_payment FROM orders WHERE id < ? ORDER BY id DESC LIMIT ?
+SELECT id, request_key, request_digest, customer, status, version, needs_refund, double_payment, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items, wrong_payment, currency, details FROM orders WHERE id < ? ORDER BY id DESC LIMIT ?
 `
 
 type OrderListParams struct {
@@ -341,7 +383,7 @@ func (q *Queries) OrderList(ctx context.Context, arg OrderListParams) ([]Order, 
 		if err := rows.Scan(
 			&i.ID,
 			&i.RequestKey,
-			&i.Fingerprint,
+			&i.RequestDigest,
 			&i.Customer,
 			&i.Status,
 			&i.Version,
@@ -357,6 +399,63 @@ func (q *Queries) OrderList(ctx context.Context, arg OrderListParams) ([]Order, 
 			&i.Reference,
 			&i.LineItems,
 			&i.WrongPayment,
+			&i.Currency,
+			&i.Details,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const orderListByReference = `-- name: OrderListByReference :many
+SELECT orders.id, orders.request_key, orders.request_digest, orders.customer, orders.status, orders.version, orders.needs_refund, orders.double_payment, orders.total, orders.created_at, orders.expires_at, orders.phone, orders.email, orders.ship_name, orders.ship_address, orders.reference, orders.line_items, orders.wrong_payment, orders.currency, orders.details FROM order_reference JOIN orders ON orders.id = order_reference.order_id
+WHERE order_reference.reference = ? AND order_reference.order_id < ? ORDER BY order_reference.order_id DESC LIMIT ?
+`
+
+type OrderListByReferenceParams struct {
+	Reference string
+	BeforeID  string
+	Limit     int32
+}
+
+func (q *Queries) OrderListByReference(ctx context.Context, arg OrderListByReferenceParams) ([]Order, error) {
+	rows, err := q.db.QueryContext(ctx, orderListByReference, arg.Reference, arg.BeforeID, arg.Limit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Order
+	for rows.Next() {
+		var i Order
+		if err := rows.Scan(
+			&i.ID,
+			&i.RequestKey,
+			&i.RequestDigest,
+			&i.Customer,
+			&i.Status,
+			&i.Version,
+			&i.NeedsRefund,
+			&i.DoublePayment,
+			&i.Total,
+			&i.CreatedAt,
+			&i.ExpiresAt,
+			&i.Phone,
+			&i.Email,
+			&i.ShipName,
+			&i.ShipAddress,
+			&i.Reference,
+			&i.LineItems,
+			&i.WrongPayment,
+			&i.Currency,
+			&i.Details,
 		); err != nil {
 			return nil, err
 		}
@@ -372,7 +471,7 @@ func (q *Queries) OrderList(ctx context.Context, arg OrderListParams) ([]Order, 
 }
 
 const orderListByStatus = `-- name: OrderListByStatus :many
-SELECT id, request_key, fingerprint, customer, status, version, needs_refund, double_payment, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items, wrong_payment FROM orders FORCE INDEX (orders_by_status)
+SELECT id, request_key, request_digest, customer, status, version, needs_refund, double_payment, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items, wrong_payment, currency, details FROM orders FORCE INDEX (orders_by_status)
 WHERE status = ? AND expires_at IS NULL AND id < ?
 ORDER BY id DESC LIMIT ?
 `
@@ -395,7 +494,7 @@ func (q *Queries) OrderListByStatus(ctx context.Context, arg OrderListByStatusPa
 		if err := rows.Scan(
 			&i.ID,
 			&i.RequestKey,
-			&i.Fingerprint,
+			&i.RequestDigest,
 			&i.Customer,
 			&i.Status,
 			&i.Version,
@@ -411,6 +510,8 @@ func (q *Queries) OrderListByStatus(ctx context.Context, arg OrderListByStatusPa
 			&i.Reference,
 			&i.LineItems,
 			&i.WrongPayment,
+			&i.Currency,
+			&i.Details,
 		); err != nil {
 			return nil, err
 		}
@@ -426,7 +527,7 @@ func (q *Queries) OrderListByStatus(ctx context.Context, arg OrderListByStatusPa
 }
 
 const orderListPending = `-- name: OrderListPending :many
-SELECT id, request_key, fingerprint, customer, status, version, needs_refund, double_payment, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items, wrong_payment FROM orders FORCE INDEX (orders_by_status)
+SELECT id, request_key, request_digest, customer, status, version, needs_refund, double_payment, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items, wrong_payment, currency, details FROM orders FORCE INDEX (orders_by_status)
 WHERE status = 'pending'
   AND (expires_at < ? OR (expires_at = ? AND id < ?))
 ORDER BY expires_at DESC, id DESC LIMIT ?
@@ -455,7 +556,7 @@ func (q *Queries) OrderListPending(ctx context.Context, arg OrderListPendingPara
 		if err := rows.Scan(
 			&i.ID,
 			&i.RequestKey,
-			&i.Fingerprint,
+			&i.RequestDigest,
 			&i.Customer,
 			&i.Status,
 			&i.Version,
@@ -471,6 +572,8 @@ func (q *Queries) OrderListPending(ctx context.Context, arg OrderListPendingPara
 			&i.Reference,
 			&i.LineItems,
 			&i.WrongPayment,
+			&i.Currency,
+			&i.Details,
 		); err != nil {
 			return nil, err
 		}
@@ -486,7 +589,7 @@ func (q *Queries) OrderListPending(ctx context.Context, arg OrderListPendingPara
 }
 
 const orderListRefundDue = `-- name: OrderListRefundDue :many
-SELECT orders.id, orders.request_key, orders.fingerprint, orders.customer, orders.status, orders.version, orders.needs_refund, orders.double_payment, orders.total, orders.created_at, orders.expires_at, orders.phone, orders.email, orders.ship_name, orders.ship_address, orders.reference, orders.line_items, orders.wrong_payment FROM refund_due JOIN orders ON orders.id = refund_due.order_id
+SELECT orders.id, orders.request_key, orders.request_digest, orders.customer, orders.status, orders.version, orders.needs_refund, orders.double_payment, orders.total, orders.created_at, orders.expires_at, orders.phone, orders.email, orders.ship_name, orders.ship_address, orders.reference, orders.line_items, orders.wrong_payment, orders.currency, orders.details FROM refund_due JOIN orders ON orders.id = refund_due.order_id
 WHERE refund_due.order_id < ? ORDER BY refund_due.order_id DESC LIMIT ?
 `
 
@@ -507,7 +610,7 @@ func (q *Queries) OrderListRefundDue(ctx context.Context, arg OrderListRefundDue
 		if err := rows.Scan(
 			&i.ID,
 			&i.RequestKey,
-			&i.Fingerprint,
+			&i.RequestDigest,
 			&i.Customer,
 			&i.Status,
 			&i.Version,
@@ -523,6 +626,8 @@ func (q *Queries) OrderListRefundDue(ctx context.Context, arg OrderListRefundDue
 			&i.Reference,
 			&i.LineItems,
 			&i.WrongPayment,
+			&i.Currency,
+			&i.Details,
 		); err != nil {
 			return nil, err
 		}
@@ -537,8 +642,71 @@ func (q *Queries) OrderListRefundDue(ctx context.Context, arg OrderListRefundDue
 	return items, nil
 }
 
+const orderReferenceDelete = `-- name: OrderReferenceDelete :exec
+DELETE FROM order_reference WHERE reference = ? AND order_id = ?
+`
+
+type OrderReferenceDeleteParams struct {
+	Reference string
+	OrderID   string
+}
+
+func (q *Queries) OrderReferenceDelete(ctx context.Context, arg OrderReferenceDeleteParams) error {
+	_, err := q.db.ExecContext(ctx, orderReferenceDelete, arg.Reference, arg.OrderID)
+	return err
+}
+
+const orderReferenceInsert = `-- name: OrderReferenceInsert :exec
+INSERT INTO order_reference (reference, order_id) VALUES /*repeat*/ (?, ?) /*end*/
+`
+
+type OrderReferenceInsertParams struct {
+	Reference string
+	OrderID   string
+}
+
+func (q *Queries) OrderReferenceInsert(ctx context.Context, arg OrderReferenceInsertParams) error {
+	_, err := q.db.ExecContext(ctx, orderReferenceInsert, arg.Reference, arg.OrderID)
+	return err
+}
+
+const orderSaveContent = `-- name: OrderSaveContent :exec
+UPDATE orders SET total = ?, expires_at = ?, phone = ?, email = ?, ship_name = ?, ship_address = ?, reference = ?, line_items = ?, details = ?
+WHERE id = ?
+`
+
+type OrderSaveContentParams struct {
+	Total       int64
+	ExpiresAt   sql.NullTime
+	Phone       string
+	Email       string
+	ShipName    string
+	ShipAddress string
+	Reference   string
+	LineItems   string
+	Details     sql.NullString
+	ID          string
+}
+
+// It follows OrderCompareAndSet in its transaction, which has checked the version.
+func (q *Queries) OrderSaveContent(ctx context.Context, arg OrderSaveContentParams) error {
+	_, err := q.db.ExecContext(ctx, orderSaveContent,
+		arg.Total,
+		arg.ExpiresAt,
+		arg.Phone,
+		arg.Email,
+		arg.ShipName,
+		arg.ShipAddress,
+		arg.Reference,
+		arg.LineItems,
+		arg.Details,
+		arg.ID,
+	)
+	return err
+}
+
 const ordersByKey = `-- name: OrdersByKey :many
-SELECT id, request_key, fingerprint, customer, status, version, needs_refund, double_payment, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items, wrong_payment FROM orders FORCE INDEX (orders_once) WHERE request_key IN (/*SLICE:request_keys*/?)
+SELECT id, request_key, request_digest, customer, status, version, needs_refund, double_payment, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items, wrong_payment, currency, details FROM orders FORCE INDEX (orders_once) WHERE request_key IN (/*SLICE:request_keys*/?)
 `
 
 func (q *Queries) OrdersByKey(ctx context.Context, requestKeys [][]byte) ([]Order, error) {
@@ -563,7 +731,7 @@ func (q *Queries) OrdersByKey(ctx context.Context, requestKeys [][]byte) ([]Orde
 		if err := rows.Scan(
 			&i.ID,
 			&i.RequestKey,
-			&i.Fingerprint,
+			&i.RequestDigest,
 			&i.Customer,
 			&i.Status,
 			&i.Version,
@@ -579,6 +747,8 @@ func (q *Queries) OrdersByKey(ctx context.Context, requestKeys [][]byte) ([]Orde
 			&i.Reference,
 			&i.LineItems,
 			&i.WrongPayment,
+			&i.Currency,
+			&i.Details,
 		); err != nil {
 			return nil, err
 		}
@@ -640,7 +810,7 @@ func (q *Queries) OrdersDue(ctx context.Context, arg OrdersDueParams) ([]OrdersD
 }
 
 const ordersInKeyRanges = `-- name: OrdersInKeyRanges :many
-SELECT request_key, customer, status, line_items FROM orders FORCE INDEX (orders_once)
+SELECT id, version, request_key, customer, status, line_items FROM orders FORCE INDEX (orders_once)
 WHERE (/*repeat*/ request_key >= ? AND request_key <= ? /*end*/)
 ORDER BY request_key LIMIT 2048
 `
@@ -651,6 +821,8 @@ type OrdersInKeyRangesParams struct {
 }
 
 type OrdersInKeyRangesRow struct {
+	ID         string
+	Version    int64
 	RequestKey []byte
 	Customer   string
 	Status     string
@@ -667,6 +839,8 @@ func (q *Queries) OrdersInKeyRanges(ctx context.Context, arg OrdersInKeyRangesPa
 	for rows.Next() {
 		var i OrdersInKeyRangesRow
 		if err := rows.Scan(
+			&i.ID,
+			&i.Version,
 			&i.RequestKey,
 			&i.Customer,
 			&i.Status,

@@ -13,7 +13,7 @@ import (
 )
 
 const orderEventInsert = `-- name: OrderEventInsert :exec
-INSERT INTO order_event (order_id, version, kind, reference, actor, happened_at, amount, restocked) VALUES /*repeat*/ (?, ?, ?, ?, ?, ?, ?, ?) /*end*/
+INSERT INTO order_event (order_id, version, kind, reference, actor, happened_at, details, previous) VALUES /*repeat*/ (?, ?, ?, ?, ?, ?, ?, ?) /*end*/
 `
 
 type OrderEventInsertParams struct {
@@ -23,8 +23,8 @@ type OrderEventInsertParams struct {
 	Reference  string
 	Actor      string
 	HappenedAt time.Time
-	Amount     int64
-	Restocked  sql.NullBool
+	Details    sql.NullString
+	Previous   sql.NullString
 }
 
 func (q *Queries) OrderEventInsert(ctx context.Context, arg OrderEventInsertParams) error {
@@ -35,17 +35,28 @@ func (q *Queries) OrderEventInsert(ctx context.Context, arg OrderEventInsertPara
 		arg.Reference,
 		arg.Actor,
 		arg.HappenedAt,
-		arg.Amount,
-		arg.Restocked,
+		arg.Details,
+		arg.Previous,
 	)
 	return err
 }
 
 const orderEventList = `-- name: OrderEventList :many
-SELECT order_id, version, kind, reference, actor, happened_at, amount, restocked FROM order_event FORCE INDEX (PRIMARY) WHERE order_id IN (/*SLICE:ids*/?) ORDER BY order_id, version
+SELECT order_id, version, kind, reference, actor, happened_at, details
+FROM order_event FORCE INDEX (PRIMARY) WHERE order_id IN (/*SLICE:ids*/?) ORDER BY order_id, version
 `
 
-func (q *Queries) OrderEventList(ctx context.Context, ids []string) ([]OrderEvent, error) {
+type OrderEventListRow struct {
+	OrderID    string
+	Version    int64
+	Kind       string
+	Reference  string
+	Actor      string
+	HappenedAt time.Time
+	Details    sql.NullString
+}
+
+func (q *Queries) OrderEventList(ctx context.Context, ids []string) ([]OrderEventListRow, error) {
 	query := orderEventList
 	var queryParams []interface{}
 	if len(ids) > 0 {
@@ -61,9 +72,9 @@ func (q *Queries) OrderEventList(ctx context.Context, ids []string) ([]OrderEven
 		return nil, err
 	}
 	defer rows.Close()
-	var items []OrderEvent
+	var items []OrderEventListRow
 	for rows.Next() {
-		var i OrderEvent
+		var i OrderEventListRow
 		if err := rows.Scan(
 			&i.OrderID,
 			&i.Version,
@@ -71,9 +82,52 @@ func (q *Queries) OrderEventList(ctx context.Context, ids []string) ([]OrderEven
 			&i.Reference,
 			&i.Actor,
 			&i.HappenedAt,
-			&i.Amount,
-			&i.Restocked,
+			&i.Details,
 		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const orderEventListPrevious = `-- name: OrderEventListPrevious :many
+SELECT order_id, version, previous FROM order_event FORCE INDEX (PRIMARY)
+WHERE order_id IN (/*SLICE:ids*/?) AND previous IS NOT NULL ORDER BY order_id, version
+`
+
+type OrderEventListPreviousRow struct {
+	OrderID  string
+	Version  int64
+	Previous sql.NullString
+}
+
+func (q *Queries) OrderEventListPrevious(ctx context.Context, ids []string) ([]OrderEventListPreviousRow, error) {
+	query := orderEventListPrevious
+	var queryParams []interface{}
+	if len(ids) > 0 {
+		for _, v := range ids {
+			queryParams = append(queryParams, v)
+		}
+		query = strings.Replace(query, "/*SLICE:ids*/?", strings.Repeat(",?", len(ids))[1:], 1)
+	} else {
+		query = strings.Replace(query, "/*SLICE:ids*/?", "NULL", 1)
+	}
+	rows, err := q.db.QueryContext(ctx, query, queryParams...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []OrderEventListPreviousRow
+	for rows.Next() {
+		var i OrderEventListPreviousRow
+		if err := rows.Scan(&i.OrderID, &i.Version, &i.Previous); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

@@ -57,7 +57,7 @@ func (q *Queries) ProductCompareAndSet(ctx context.Context, arg ProductCompareAn
 }
 
 const productGetMany = `-- name: ProductGetMany :many
-SELECT product.sku, product.stock, product.committed, product.version, product.revision, product.price, product.name, product.variant, product.position, product.hidden, product.low_stock, product.limit_per_customer, product.sale_starts_at, product.group_name, product.deficit, product.incoming, product.untracked, product.expected_on, product_page.description, product_page.picture, product_page.more_pictures
+SELECT product.sku, product.stock, product.committed, product.version, product.revision, product.price, product.name, product.variant, product.position, product.hidden, product.low_stock, product.limit_per_customer, product.sale_starts_at, product.group_name, product.tax_class, product.deficit, product.incoming, product.untracked, product.expected_on, product_page.description, product_page.picture, product_page.more_pictures
 FROM product FORCE INDEX (PRIMARY) LEFT JOIN product_page ON product_page.sku = product.sku
 WHERE product.sku IN (/*SLICE:skus*/?)
 `
@@ -103,6 +103,7 @@ func (q *Queries) ProductGetMany(ctx context.Context, skus []string) ([]ProductG
 			&i.Product.LimitPerCustomer,
 			&i.Product.SaleStartsAt,
 			&i.Product.GroupName,
+			&i.Product.TaxClass,
 			&i.Product.Deficit,
 			&i.Product.Incoming,
 			&i.Product.Untracked,
@@ -165,7 +166,7 @@ func (q *Queries) ProductGroupsInAnyCase(ctx context.Context, groupName interfac
 
 const productLevels = `-- name: ProductLevels :many
 
-SELECT sku, stock, deficit, committed, incoming, untracked, expected_on, version, revision, price, hidden, low_stock, group_name, limit_per_customer, sale_starts_at,
+SELECT sku, stock, deficit, committed, incoming, untracked, expected_on, tax_class, version, revision, price, hidden, low_stock, group_name, limit_per_customer, sale_starts_at,
        CAST(NOW(6) AS DATETIME(6)) AS now
 FROM product FORCE INDEX (PRIMARY) WHERE sku IN (/*SLICE:skus*/?) ORDER BY sku
 `
@@ -178,6 +179,7 @@ type ProductLevelsRow struct {
 	Incoming         int64
 	Untracked        bool
 	ExpectedOn       sql.NullTime
+	TaxClass         string
 	Version          int64
 	Revision         int64
 	Price            int64
@@ -219,6 +221,7 @@ func (q *Queries) ProductLevels(ctx context.Context, skus []string) ([]ProductLe
 			&i.Incoming,
 			&i.Untracked,
 			&i.ExpectedOn,
+			&i.TaxClass,
 			&i.Version,
 			&i.Revision,
 			&i.Price,
@@ -243,7 +246,7 @@ func (q *Queries) ProductLevels(ctx context.Context, skus []string) ([]ProductLe
 }
 
 const productLevelsForUpdate = `-- name: ProductLevelsForUpdate :many
-SELECT /*+ MAX_EXECUTION_TIME(1000) */ sku, stock, deficit, committed, incoming, untracked, expected_on, version, revision, price, hidden, low_stock, group_name, limit_per_customer, sale_starts_at,
+SELECT /*+ MAX_EXECUTION_TIME(1000) */ sku, stock, deficit, committed, incoming, untracked, expected_on, tax_class, version, revision, price, hidden, low_stock, group_name, limit_per_customer, sale_starts_at,
        CAST(NOW(6) AS DATETIME(6)) AS now
 FROM product FORCE INDEX (PRIMARY) WHERE sku IN (/*SLICE:skus*/?) ORDER BY sku FOR UPDATE
 `
@@ -256,6 +259,7 @@ type ProductLevelsForUpdateRow struct {
 	Incoming         int64
 	Untracked        bool
 	ExpectedOn       sql.NullTime
+	TaxClass         string
 	Version          int64
 	Revision         int64
 	Price            int64
@@ -294,6 +298,7 @@ func (q *Queries) ProductLevelsForUpdate(ctx context.Context, skus []string) ([]
 			&i.Incoming,
 			&i.Untracked,
 			&i.ExpectedOn,
+			&i.TaxClass,
 			&i.Version,
 			&i.Revision,
 			&i.Price,
@@ -318,7 +323,7 @@ func (q *Queries) ProductLevelsForUpdate(ctx context.Context, skus []string) ([]
 }
 
 const productList = `-- name: ProductList :many
-SELECT product.sku, product.stock, product.committed, product.version, product.revision, product.price, product.name, product.variant, product.position, product.hidden, product.low_stock, product.limit_per_customer, product.sale_starts_at, product.group_name, product.deficit, product.incoming, product.untracked, product.expected_on, product_page.description, product_page.picture, product_page.more_pictures
+SELECT product.sku, product.stock, product.committed, product.version, product.revision, product.price, product.name, product.variant, product.position, product.hidden, product.low_stock, product.limit_per_customer, product.sale_starts_at, product.group_name, product.tax_class, product.deficit, product.incoming, product.untracked, product.expected_on, product_page.description, product_page.picture, product_page.more_pictures
 FROM product LEFT JOIN product_page ON product_page.sku = product.sku
 WHERE product.sku > ? ORDER BY product.sku LIMIT ?
 `
@@ -359,6 +364,7 @@ func (q *Queries) ProductList(ctx context.Context, arg ProductListParams) ([]Pro
 			&i.Product.LimitPerCustomer,
 			&i.Product.SaleStartsAt,
 			&i.Product.GroupName,
+			&i.Product.TaxClass,
 			&i.Product.Deficit,
 			&i.Product.Incoming,
 			&i.Product.Untracked,

@@ -168,22 +168,30 @@ func (b *buyers) talliesOf(customer string) map[scope]tally {
 	return nil
 }
 
-// move brings the tallies in step with an order that had the status from, which is empty for a new one.
-func (b *buyers) move(ledger *stock.Ledger, o *Order, from Status) {
+// move brings the tallies in step with a change to an order. before is nil for a new one.
+func (b *buyers) move(ledger *stock.Ledger, before, after *Order) {
 	if b.rows == nil {
 		return
 	}
-	row := b.rows[customerRow(o.Customer)]
-	for _, line := range o.Lines {
-		more := countedUnits(o.Status, line) - countedUnits(from, line)
-		terms, _ := ledger.Terms(line.SKU)
-		if more == 0 || terms.Limit == 0 {
+	more := map[scope]int64{}
+	add := func(o *Order, sign int64) {
+		for _, line := range o.Lines {
+			if terms, _ := ledger.Terms(line.SKU); terms.Limit > 0 {
+				more[scopeOf(terms.Group, line.SKU)] += sign * countedUnits(o.Status, line)
+			}
+		}
+	}
+	if add(after, +1); before != nil {
+		add(before, -1)
+	}
+	for s, units := range more {
+		if units == 0 {
 			continue
 		}
+		row := b.rows[customerRow(after.Customer)]
 		row.changed = true // even without a tally: a count that is under way must fail
-		s := scopeOf(terms.Group, line.SKU)
 		if t, ok := row.tallies[s]; ok {
-			row.tallies[s] = tally{t.stamp, t.units + more}
+			row.tallies[s] = tally{t.stamp, t.units + units}
 		}
 	}
 }

@@ -16,11 +16,10 @@ func (s *Service) ByKeys(ctx context.Context, keys []CustomerKey) (map[CustomerK
 	if err != nil {
 		return nil, err
 	}
+	found, err := FromRows(ctx, s.db, rows)
 	orders := make(map[CustomerKey]Order, len(rows))
-	for i := range rows {
-		if orders[asked[requestKey(rows[i].RequestKey)]], err = orderFrom(&rows[i]); err != nil {
-			return nil, err
-		}
+	for i, o := range found {
+		orders[asked[requestKey(rows[i].RequestKey)]] = o
 	}
-	return orders, nil
+	return orders, err
 }

@@ -76,7 +76,7 @@ func TestACachedRowNeverDecidesAnOrder(t *testing.T) {
 			s.edit(sku, func(d *catalog.Details) { d.SaleStartsAt = time.Now().Add(time.Hour) })
 		}, fault.NotOnSale, 0},
 		"deleted by hand": {2, func(s *shop, sku string) {
-			for _, table := range []string{"product", "movement"} {
+			for _, table := range []string{"product", "movement", "location_stock", "location_flow"} {
 				testdb.Exec(s.t, s.db, "DELETE FROM "+table+" WHERE sku = ?", sku)
 			}
 			testdb.Exec(s.t, s.db, "DELETE FROM orders")

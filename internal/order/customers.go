@@ -11,7 +11,7 @@ import (
 
 // ListOf pages through the orders of several customers as one list, newest first.
 func (s *Service) ListOf(ctx context.Context, customers []string, cursor string, limit int) (store.Page[Order], error) {
-	return listPage(cursor, limit, func(before Order, count int32) ([]dbgen.Order, error) {
+	return s.listPage(ctx, cursor, limit, func(before Order, count int32) ([]dbgen.Order, error) {
 		return s.customersRows(ctx, customers, "", before.ID, count)
 	})
 }

@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
+	"maps"
 	"slices"
+	"strconv"
 )
 
 // A requestKey stands for a customer's idempotency key, at a fixed and short
@@ -45,8 +47,46 @@ func (r *Request) digests() (key requestKey, fingerprint int64) {
 	if r.ExpectedTotal != nil {
 		text = binary.AppendVarint(appendFields(text, "", "expected_total"), *r.ExpectedTotal)
 	}
-	sum = sha256.Sum256(text)
-	return key, int64(binary.BigEndian.Uint64(sum[:]))
+	for _, line := range lines {
+		if line.OwnPrice {
+			text = binary.AppendVarint(appendFields(text, "", "price", line.SKU), line.Price)
+		}
+	}
+	for _, c := range r.Charges {
+		text = binary.AppendVarint(appendFields(text, "", "charge", string(c.Kind), c.Name), c.Amount)
+	}
+	if len(r.Metadata) > 0 {
+		for _, name := range slices.Sorted(maps.Keys(r.Metadata)) {
+			text = appendFields(text, "", "metadata", name, r.Metadata[name])
+		}
+	}
+	if a := r.Address; a != (Address{}) {
+		text = appendFields(text, "", "address", a.Line1, a.Line2, a.City, a.Region, a.Postcode, a.Country)
+	}
+	if r.WithRates {
+		text = appendFields(text, "", "rates")
+	}
+	return key, fingerprintOf(text)
+}
+
+// fingerprint is the stored digest of what a change with a key asks for.
+func (c *Change) fingerprint() int64 {
+	text := appendFields(nil, string(c.Step), c.Location, c.Carrier, c.Tracking, c.Reason, c.Reference)
+	for _, u := range c.Units {
+		text = binary.AppendVarint(appendFields(text, "units", u.SKU), u.Quantity)
+	}
+	for _, r := range c.Returns {
+		text = binary.AppendVarint(appendFields(text, "return", r.SKU, strconv.FormatBool(r.Restock), r.Location), r.Quantity)
+	}
+	if c.Amount != nil {
+		text = binary.AppendVarint(appendFields(text, "amount"), *c.Amount)
+	}
+	return fingerprintOf(text)
+}
+
+func fingerprintOf(text []byte) int64 {
+	sum := sha256.Sum256(text)
+	return int64(binary.BigEndian.Uint64(sum[:]))
 }
 
 func appendFields(text []byte, fields ...string) []byte {

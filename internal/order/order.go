@@ -4,25 +4,43 @@ import (
 	"time"
 
 	"github.com/shop/shop/internal/fault"
-	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/money"
+	"github.com/shop/shop/internal/pricing"
 )
 
 // An Order is the units that a customer has reserved or bought.
+// Readers may share its slices and maps, so none is ever changed in place.
 type Order struct {
-	ID       string
-	Status   Status
-	Customer string
-	Lines    []Line
-	Total    int64
+	ID        string
+	Customer  string
+	Currency  money.Currency
+	CreatedAt time.Time
+	PlacedBy  string // the merchant who made it by hand, if one did
+	Version   int64
+
+	// These are what an edit can change.
+	Lines []Line
 	Contact
-	Reference     string // the caller's own
-	CreatedAt     time.Time
-	ExpiresAt     time.Time     // the end of the hold; zero unless pending
-	HoldLeft      time.Duration // until ExpiresAt by the database's clock; set by Get alone
-	NeedsRefund   bool          // it was paid when it could no longer be filled
-	DoublePayment bool          // it was paid under more than one reference
-	WrongPayment  bool          // a payment came whose amount is not the total
-	Version       int64
+	Reference string            // the caller's own
+	Metadata  map[string]string // the same
+	Charges   []pricing.Charge
+	Rates     *pricing.Rates // of its destination when it was priced; nil if the shop added no shipping or tax
+	Tax       int64          // within Total
+	Total     int64
+	ExpiresAt time.Time     // the end of the hold; zero unless pending
+	HoldLeft  time.Duration // until ExpiresAt by the database's clock; set by Get alone
+
+	// These follow from the Events.
+	Status         Status
+	NeedsRefund    bool // it was paid when it could no longer be filled
+	DoublePayment  bool // it was paid under more than one reference
+	WrongPayment   bool // a payment came whose amount is not the total
+	Paid, Refunded int64
+	Payments       []Payment
+	Shipments      []Shipment
+	Refunds        []RefundRecord
+
+	Events []Event // all that has happened since it was placed, oldest first
 }
 
 // A Line is some units of one product, at the price of the moment of sale.
@@ -30,14 +48,48 @@ type Line struct {
 	SKU      string
 	Quantity int64
 	Price    int64
+	OwnPrice bool // in a request: Price is the caller's, and not the product's
+
+	Charges    int64 // its share of the order's charges
+	Tax        int64 // within Total
+	TaxClass   string
+	Preorder   bool      // some of it had not arrived when it was sold
+	ExpectedOn time.Time // when it was then expected, if that was known
+
+	Shipped, Cancelled, Returned int64
 }
 
-// Contact is how to reach the buyer. All of it is optional.
-type Contact struct {
-	Phone       string // E.164
-	Email       string
-	ShipName    string
-	ShipAddress string
+// Total is the line's share of the order's total.
+func (l Line) Total() int64 { return l.Price*l.Quantity + l.Charges }
+
+// Unshipped is the units that are neither shipped nor cancelled. They wait, if the order is pending or paid.
+func (l Line) Unshipped() int64 { return l.Quantity - l.Shipped - l.Cancelled }
+
+// Returnable is the units that are shipped and have not come back.
+func (l Line) Returnable() int64 { return l.Shipped - l.Returned }
+
+// Units are some of an order's units of one product.
+type Units struct {
+	SKU      string
+	Quantity int64
+}
+
+// Waiting lists the units that the order holds in stock.
+func (o *Order) Waiting() []Units {
+	if o.Status != Pending && o.Status != Paid {
+		return nil
+	}
+	return o.units(Line.Unshipped)
+}
+
+// units lists the lines of which count gives some.
+func (o *Order) units(count func(Line) int64) (units []Units) {
+	for _, line := range o.Lines {
+		if n := count(line); n > 0 {
+			units = append(units, Units{line.SKU, n})
+		}
+	}
+	return units
 }
 
 func (o *Order) refundDue() bool { return o.NeedsRefund || o.DoublePayment || o.WrongPayment }
@@ -53,10 +105,10 @@ func appendSKUs(skus []string, lines []Line) []string {
 	return skus
 }
 
-// moveLines applies m to each of an order's lines.
-func moveLines(ledger *stock.Ledger, o *Order, m stock.Movement) {
-	m.Ref = o.ID
-	for _, line := range o.Lines {
-		ledger.Account(line.SKU).MoveForOrder(m, line.Quantity)
+func linesBySKU(lines []Line) map[string]*Line {
+	bySKU := make(map[string]*Line, len(lines))
+	for i := range lines {
+		bySKU[lines[i].SKU] = &lines[i]
 	}
+	return bySKU
 }

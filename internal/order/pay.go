@@ -1,6 +1,7 @@
 package order
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/shop/shop/internal/fault"
@@ -10,65 +11,75 @@ import (
 const needsRefundAdvice = "; the payment is recorded: return it, then call refund"
 
 // pay takes in a payment. It leaves a trace, even if it is refused.
-func (b *statusBatch) pay(o *orderState, c Change) error {
-	if c.Amount != nil && *c.Amount != o.Total {
+func (b *statusBatch) pay(o *Order, c *Change) error {
+	switch {
+	case c.Amount != nil && *c.Amount != o.Total:
 		return b.payWrongly(o, c)
-	}
-	if slices.ContainsFunc(o.history, Event.isPayment) {
+	case c.Reference != "" && o.hasWrongPayment(c.Reference, o.Total):
+		// An edit has made the total what this payment was. It is recorded once, and may be on its way back.
+		return fault.New(fault.WrongAmount, "this payment came when the order had another total; return it, then call settle")
+	case slices.ContainsFunc(o.Events, Event.isFullPayment):
 		return b.payAgain(o, c)
-	}
-	if !o.Allows(Pay) {
-		b.flagRefund(o, c)
-		return o.errInvalid(Pay)
-	}
-	if transitions[o.Status][Pay].effect == stock.Sale {
-		// The order has its prices, and was on sale when it was placed.
-		if _, refusal := checkSale(b.ledger, o.Lines, Buyer{tallies: b.buyers.talliesOf(o.Customer)}, OverLimit|NotEnoughStock); refusal != nil {
-			b.flagRefund(o, c)
-			refusal.NeedsRefund, refusal.Detail = true, "the hold has ended and the order can no longer be filled"+needsRefundAdvice
-			return refusal
+	case !o.Allows(Pay):
+		if err := b.record(o, c.event(EventNeedsRefund)); err != nil {
+			return err
 		}
+		return o.errInvalid(Pay)
+	case o.Status == Expired:
+		return b.revive(o, c)
+	default:
+		return b.record(o, c.event(EventKind(Paid)))
 	}
-	b.advance(o, c)
-	return nil
+}
+
+// revive takes an expired order's units again. It has its prices, and was on sale when it was placed.
+func (b *statusBatch) revive(o *Order, c *Change) error {
+	refusal := checkSale(b.ledger, o.Lines, Buyer{tallies: b.buyers.talliesOf(o.Customer)}, obstaclesFor(o.PlacedBy != "")&(OverLimit|NotEnoughStock))
+	if refusal != nil {
+		refusal.NeedsRefund, refusal.Detail = true, "the hold has ended and the order can no longer be filled"+needsRefundAdvice
+		return cmp.Or[error](b.record(o, c.event(EventNeedsRefund)), refusal)
+	}
+	b.move(o, o.units(Line.Unshipped), stock.Movement{Kind: stock.Sale, Reason: string(Paid), Actor: c.Actor})
+	return b.record(o, c.event(EventKind(Paid)))
 }
 
 // payWrongly records a payment of the wrong amount, once however often it is reported.
-func (b *statusBatch) payWrongly(o *orderState, c Change) error {
-	event := c.event(EventWrongPayment)
-	event.Amount = *c.Amount
-	if !slices.ContainsFunc(o.history, func(e Event) bool {
-		return e.Kind == event.Kind && e.Reference == event.Reference && e.Amount == event.Amount
-	}) {
-		o.WrongPayment = true
-		b.record(o, event)
-	}
+func (b *statusBatch) payWrongly(o *Order, c *Change) error {
 	refusal := fault.New(fault.WrongAmount, "amount is %d, but the order's total is %d; the payment is recorded: return it, then call settle", *c.Amount, o.Total)
 	refusal.Field = "amount"
-	return refusal
+	if o.hasWrongPayment(c.Reference, *c.Amount) {
+		return refusal
+	}
+	e := c.event(EventWrongPayment)
+	e.Amount = *c.Amount
+	return cmp.Or[error](b.record(o, e), refusal)
 }
 
-func (b *statusBatch) flagRefund(o *orderState, c Change) {
-	o.NeedsRefund = true
-	b.record(o, c.event(EventNeedsRefund))
+func (o *Order) hasWrongPayment(reference string, amount int64) bool {
+	return slices.ContainsFunc(o.Events, func(e Event) bool {
+		return e.Kind == EventWrongPayment && e.Reference == reference && e.Amount == amount
+	})
 }
 
 // payAgain tells a repeated confirmation from a second payment by its reference.
-func (b *statusBatch) payAgain(o *orderState, c Change) error {
-	named := slices.ContainsFunc(o.history, func(e Event) bool { return e.isPayment() && e.Reference != "" })
-	known := slices.ContainsFunc(o.history, func(e Event) bool { return e.isPayment() && e.Reference == c.Reference })
+func (b *statusBatch) payAgain(o *Order, c *Change) (err error) {
+	named := slices.ContainsFunc(o.Events, func(e Event) bool { return e.isFullPayment() && e.Reference != "" })
+	known := slices.ContainsFunc(o.Events, func(e Event) bool { return e.isFullPayment() && e.Reference == c.Reference })
 	switch {
 	case c.Reference == "" && o.Status == Refunded: // nothing shows that this is the payment that went back
 		return o.errInvalid(Pay)
 	case c.Reference == "" || known:
 	case named || o.Status == Refunded: // after a refund, unknown money must be looked at
-		o.DoublePayment = true
-		b.record(o, c.event(EventDoublePayment))
+		err = b.record(o, c.event(EventDoublePayment))
 	default: // marked paid by hand, and now the provider confirms it
-		b.record(o, c.event(EventPaymentNamed))
+		err = b.record(o, c.event(EventPaymentNamed))
 	}
-	if o.hasTaken(Pay) {
-		return nil
+	if err != nil || o.hasTaken(Pay) {
+		return err
 	}
 	return o.errInvalid(Pay)
+}
+
+func (e Event) isFullPayment() bool {
+	return slices.Contains([]EventKind{EventKind(Paid), EventNeedsRefund, EventDoublePayment, EventPaymentNamed}, e.Kind)
 }

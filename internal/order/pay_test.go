@@ -22,9 +22,9 @@ func TestAWrongAmountIsRecordedOnceUntilSettled(t *testing.T) {
 	payShort()
 	payShort()
 	o := s.get(id)
-	history, err := s.History(t.Context(), o)
-	if err != nil || len(history) != 2 || history[1].Amount != 99 || !due() || o.Status != order.Pending || !o.ExpiresAt.Equal(held) {
-		t.Errorf("got %+v with history %+v, %v", o, history, err)
+	history := o.History()
+	if len(history) != 2 || history[1].Amount != 99 || !due() || o.Status != order.Pending || !o.ExpiresAt.Equal(held) {
+		t.Errorf("got %+v with history %+v", o, history)
 	}
 	if paid, err := s.change(order.Change{ID: id, Step: order.Pay, Reference: "B"}); err != nil || paid.Recorded != "paid" || paid.DoublePayment || !due() {
 		t.Errorf("the right payment gave %+v, %v", paid, err)

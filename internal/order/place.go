@@ -47,10 +47,11 @@ func (p *placeTask) asPlaced() *Order {
 }
 
 // payAtOnce takes the granted order on to Paid, as a separate step would.
-func (p *placeTask) payAtOnce() {
+func (p *placeTask) payAtOnce() error {
 	o, before := &p.result.Order, p.result.Order
-	o.Status, o.ExpiresAt, o.Version = Paid, time.Time{}, o.Version+1
-	p.payment = &Update{Before: &before, After: o, Events: []Event{{Kind: EventKind(Paid), Version: o.Version, At: o.CreatedAt}}}
+	err := o.record(Event{Kind: EventKind(Paid), Actor: o.PlacedBy, At: o.CreatedAt})
+	p.payment = &Update{Before: &before, After: o, Events: o.Events}
+	return err
 }
 
 func newPlacer(s *Service, strategy stock.Strategy, lockedProducts *lockedRows) *Placer {
@@ -146,6 +147,7 @@ func (p *Placer) readProducts(ctx context.Context, tx *store.Tx, b *placeBatch) 
 // write saves products, then buyers, then orders. Every writer locks in that order.
 func (p *Placer) write(ctx context.Context, tx *store.Tx, b *placeBatch, byKey []*placeTask) error {
 	var rows []dbgen.OrderInsertParams
+	var references []dbgen.OrderReferenceInsertParams
 	var payments []Update
 	var announcements []Announcement
 	for i, one := range byKey {
@@ -157,6 +159,9 @@ func (p *Placer) write(ctx context.Context, tx *store.Tx, b *placeBatch, byKey [
 			return err
 		}
 		rows = append(slices.Grow(rows, len(byKey)-i), row)
+		if row.Reference != "" {
+			references = append(references, dbgen.OrderReferenceInsertParams{Reference: row.Reference, OrderID: row.ID})
+		}
 		if p.service.config.Announce != nil {
 			announcements = append(announcements, Announcement{*one.asPlaced(), one.result.placedEvent()})
 		}
@@ -174,6 +179,9 @@ func (p *Placer) write(ctx context.Context, tx *store.Tx, b *placeBatch, byKey [
 	if err := store.BufferRows(ctx, tx, (*dbgen.Queries).OrderInsert, rows); err != nil {
 		return err
 	}
+	if err := store.BufferRows(ctx, tx, (*dbgen.Queries).OrderReferenceInsert, references); err != nil {
+		return err
+	}
 	if err := CompareAndSet(ctx, tx, payments); err != nil || len(announcements) == 0 || p.service.config.Announce == nil {
 		return err
 	}
@@ -182,10 +190,10 @@ func (p *Placer) write(ctx context.Context, tx *store.Tx, b *placeBatch, byKey [
 
 func (p *placeTask) row() (dbgen.OrderInsertParams, error) {
 	o := p.asPlaced()
-	lines, err := encodeLines(o.Lines)
+	c, err := o.content()
 	return dbgen.OrderInsertParams{
-		ID: o.ID, RequestKey: p.key[:], Fingerprint: p.fingerprint, Customer: o.Customer, Total: o.Total,
-		CreatedAt: o.CreatedAt, ExpiresAt: store.NullTime(o.ExpiresAt), Phone: o.Phone, Email: o.Email,
-		ShipName: o.ShipName, ShipAddress: o.ShipAddress, Reference: o.Reference, LineItems: lines,
+		ID: o.ID, RequestKey: p.key[:], RequestDigest: p.fingerprint, Customer: o.Customer, Currency: string(o.Currency), Total: c.Total,
+		CreatedAt: o.CreatedAt, ExpiresAt: store.NullTime(c.ExpiresAt), Phone: c.Phone, Email: c.Email,
+		ShipName: c.ShipName, ShipAddress: c.ShipAddress, Reference: c.Reference, LineItems: c.LineItems, Details: nullIfEmpty(c.Details),
 	}, err
 }

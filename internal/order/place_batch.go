@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/pricing"
 	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/store"
 )
@@ -47,7 +48,7 @@ func (b *placeBatch) decide(ctx context.Context, tx *store.Tx, s *Service, cache
 			continue
 		}
 		one.result, one.payment = Placed{}, nil
-		if one.err = b.grant(one); one.err != nil {
+		if one.err = b.grant(one, &s.config); one.err != nil {
 			refused = append(refused, one)
 		} else {
 			keys.add(one)
@@ -62,34 +63,47 @@ func (b *placeBatch) decide(ctx context.Context, tx *store.Tx, s *Service, cache
 	return nil
 }
 
-func (b *placeBatch) grant(one *placeTask) error {
+func (b *placeBatch) grant(one *placeTask, config *Config) error {
 	buyer := Buyer{Storefront: one.Storefront, Guest: one.Guest, tallies: b.buyers.talliesOf(one.Customer)}
-	total, refusal := checkSale(b.ledger, one.Lines, buyer, everyObstacle)
-	if refusal != nil {
+	if refusal := checkSale(b.ledger, one.Lines, buyer, obstaclesFor(one.PlacedBy != "")); refusal != nil {
 		return refusal
 	}
-	if one.ExpectedTotal != nil && *one.ExpectedTotal != total {
-		return &fault.Error{
-			Code: fault.TotalChanged, Field: "expected_total", Total: new(total),
-			Detail: fmt.Sprintf("the total is %d, not the expected %d; have the buyer confirm it, and order again", total, *one.ExpectedTotal),
-		}
+	o, err := b.quote(&one.Request, config.Rates)
+	if err != nil {
+		return err
 	}
 	if err := b.buyers.checkHolds(one.HoldCaps); err != nil {
 		return err
 	}
-	for i := range one.Lines {
-		terms, _ := b.ledger.Terms(one.Lines[i].SKU)
-		one.Lines[i].Price = terms.Price
+	o.ID, o.Status, o.Version, o.Customer, o.Currency, o.PlacedBy = one.id, Pending, 1, one.Customer, config.Currency(), one.PlacedBy
+	o.Contact, o.Reference, o.Metadata = one.Contact, one.Reference, one.Metadata
+	o.CreatedAt, o.ExpiresAt = b.ledger.Now, b.ledger.Now.Add(cmp.Or(one.Hold, b.hold))
+	if one.result.Order = o; o.Total == 0 && (one.Storefront || one.PlacedBy != "") {
+		if err := one.payAtOnce(); err != nil {
+			return err
+		}
 	}
-	one.result.Order = Order{
-		ID: one.id, Status: Pending, Customer: one.Customer, Lines: one.Lines, Total: total, Contact: one.Contact, Reference: one.Reference,
-		CreatedAt: b.ledger.Now, ExpiresAt: b.ledger.Now.Add(cmp.Or(one.Hold, b.hold)), Version: 1,
+	for _, line := range o.Lines { // here the units leave the stock
+		b.ledger.Account(line.SKU).MoveForOrder(stock.Movement{Kind: stock.Sale, Ref: o.ID, Actor: o.PlacedBy}, line.Quantity)
 	}
-	if one.Storefront && total == 0 {
-		one.payAtOnce()
-	}
-	moveLines(b.ledger, &one.result.Order, stock.Movement{Kind: stock.Sale})
-	b.buyers.move(b.ledger, &one.result.Order, "")
+	b.buyers.move(b.ledger, nil, &one.result.Order)
 	b.buyers.addHold(one.id, one.HoldCaps)
 	return nil
+}
+
+func (b *placeBatch) quote(r *Request, ratesFor RatesFor) (o Order, err error) {
+	var rates *pricing.Rates
+	if r.WithRates {
+		rates, err = ratesFor(r.Address.Country)
+	}
+	if err == nil {
+		o, err = Quote(r.Lines, b.ledger.Terms, r.Charges, rates)
+	}
+	if err == nil && r.ExpectedTotal != nil && *r.ExpectedTotal != o.Total {
+		err = &fault.Error{
+			Code: fault.TotalChanged, Field: "expected_total", Total: new(o.Total),
+			Detail: fmt.Sprintf("the total is %d, not the expected %d; have the buyer confirm it, and order again", o.Total, *r.ExpectedTotal),
+		}
+	}
+	return o, err
 }

@@ -30,40 +30,21 @@ func (s *Service) getMany(ctx context.Context, ids []string) (map[string]Order, 
 	if err != nil {
 		return nil, err
 	}
+	found, err := FromRows(ctx, s.db, orderRows(rows))
 	orders := make(map[string]Order, len(rows))
-	for i := range rows {
-		order, err := orderFrom(&rows[i].Order)
-		if err != nil {
-			return nil, err
-		}
+	for i, order := range found {
 		order.HoldLeft = max(0, order.ExpiresAt.Sub(rows[i].Now))
 		orders[order.ID] = order
 	}
-	return orders, nil
-}
-
-// History lists all that has happened to an order, oldest first.
-func (s *Service) History(ctx context.Context, o Order) ([]Event, error) {
-	rows, err := s.db.OrderEventList(ctx, []string{o.ID})
-	history := []Event{o.placedEvent()}
-	for _, row := range rows {
-		history = append(history, eventFrom(row))
-	}
-	return history, err
-}
-
-func eventFrom(row dbgen.OrderEvent) Event {
-	return Event{
-		Kind: EventKind(row.Kind), Version: row.Version, Reference: row.Reference, Amount: row.Amount, Restocked: row.Restocked.Bool,
-		Actor: row.Actor, At: row.HappenedAt, restockUnknown: !row.Restocked.Valid,
-	}
+	return orders, err
 }
 
 // A Filter narrows a list of orders. The zero Filter lists all.
 type Filter struct {
 	Customer  string
 	Status    Status
-	RefundDue bool // only those with NeedsRefund, DoublePayment or WrongPayment; goes with no other filter
+	Reference string // goes with no other filter
+	RefundDue bool   // only those with NeedsRefund, DoublePayment or WrongPayment; goes with no other filter
 }
 
 func (f Filter) check() error {
@@ -73,7 +54,10 @@ func (f Filter) check() error {
 	if f.RefundDue && f != (Filter{RefundDue: true}) {
 		return fault.Invalid("refund_due", "cannot be combined with customer or status")
 	}
-	return fault.CheckLine("customer", f.Customer, MaxText)
+	if f.Reference != "" && f != (Filter{Reference: f.Reference}) {
+		return fault.Invalid("reference", "cannot be combined with another filter")
+	}
+	return cmp.Or(fault.CheckLine("customer", f.Customer, MaxText), fault.CheckLine("reference", f.Reference, MaxText))
 }
 
 // List pages through orders, newest first. All pending orders are listed by the end of their hold, latest first.
@@ -81,10 +65,10 @@ func (s *Service) List(ctx context.Context, filter Filter, cursor string, limit 
 	if err := filter.check(); err != nil {
 		return store.Page[Order]{}, err
 	}
-	return listPage(cursor, limit, func(before Order, count int32) ([]dbgen.Order, error) { return s.listRows(ctx, filter, before, count) })
+	return s.listPage(ctx, cursor, limit, func(before Order, count int32) ([]dbgen.Order, error) { return s.listRows(ctx, filter, before, count) })
 }
 
-func listPage(cursor string, limit int, read func(before Order, count int32) ([]dbgen.Order, error)) (store.Page[Order], error) {
+func (s *Service) listPage(ctx context.Context, cursor string, limit int, read func(before Order, count int32) ([]dbgen.Order, error)) (store.Page[Order], error) {
 	count, badLimit := store.RowsFor(limit)
 	before, badCursor := parseCursor(cursor)
 	if err := cmp.Or(badLimit, badCursor); err != nil {
@@ -94,23 +78,20 @@ func listPage(cursor string, limit int, read func(before Order, count int32) ([]
 	if err != nil {
 		return store.Page[Order]{}, err
 	}
-	return pageOf(rows, limit)
+	return s.pageOf(ctx, rows, limit)
 }
 
-func pageOf(rows []dbgen.Order, limit int) (_ store.Page[Order], err error) {
-	orders := make([]Order, len(rows))
-	for i := range rows {
-		if orders[i], err = orderFrom(&rows[i]); err != nil {
-			return store.Page[Order]{}, err
-		}
-	}
-	return store.PageOf(orders, limit, cursorAfter), nil
+func (s *Service) pageOf(ctx context.Context, rows []dbgen.Order, limit int) (store.Page[Order], error) {
+	orders, err := FromRows(ctx, s.db, rows)
+	return store.PageOf(orders, limit, cursorAfter), err
 }
 
 func (s *Service) listRows(ctx context.Context, f Filter, before Order, count int32) ([]dbgen.Order, error) {
 	switch {
 	case f.RefundDue:
 		return s.db.OrderListRefundDue(ctx, dbgen.OrderListRefundDueParams{BeforeID: before.ID, Limit: count})
+	case f.Reference != "":
+		return s.db.OrderListByReference(ctx, dbgen.OrderListByReferenceParams{Reference: f.Reference, BeforeID: before.ID, Limit: count})
 	case f.Customer != "":
 		return s.customersRows(ctx, []string{f.Customer}, f.Status, before.ID, count)
 	case f.Status == Pending:

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/list"
 	"github.com/shop/shop/internal/phone"
 	"github.com/shop/shop/internal/store"
 )
@@ -51,19 +52,27 @@ func (b *buyers) newCount(row *buyer) *count {
 	return c
 }
 
-func (c *count) add(order dbgen.OrdersInKeyRangesRow) error {
-	if customerRow(order.Customer) != c.row.name { // two customers could share a digest
-		return nil
+func (c *count) add(o *Order) {
+	if customerRow(o.Customer) != c.row.name { // two customers could share a digest
+		return
 	}
 	c.orders++
-	lines, err := decodeLines(order.LineItems)
-	for _, line := range lines {
+	for _, line := range o.Lines {
 		s := c.scopeOf[line.SKU]
 		if t, ok := c.tallies[s]; ok {
-			c.tallies[s] = tally{t.stamp, t.units + countedUnits(Status(order.Status), line)}
+			c.tallies[s] = tally{t.stamp, t.units + countedUnits(o.Status, line)}
 		}
 	}
-	return err
+}
+
+// ordersToCount gives orders with no more than their customer, status and lines.
+func ordersToCount(ctx context.Context, q EventReader, found []dbgen.OrdersInKeyRangesRow) ([]Order, error) {
+	return FromRows(ctx, q, list.Map(found, func(row dbgen.OrdersInKeyRangesRow) dbgen.Order {
+		if row.Version == 2 { // one event cannot have cancelled or returned units, so the history need not be read
+			row.Version = 1
+		}
+		return dbgen.Order{ID: row.ID, Version: row.Version, Customer: row.Customer, Status: row.Status, LineItems: row.LineItems}
+	}))
 }
 
 // count makes the rows' missing tallies with one bounded read. Those whose orders it does not reach are left to a recount.
@@ -77,11 +86,13 @@ func (b *buyers) count(ctx context.Context, tx *store.Tx, recounts *recounter, r
 	if err != nil {
 		return err
 	}
-	for _, order := range orders {
-		if c := counts[customerRow(order.Customer)]; c != nil {
-			if err := c.add(order); err != nil {
-				return err
-			}
+	whole, err := ordersToCount(ctx, tx, orders)
+	if err != nil {
+		return err
+	}
+	for i := range whole {
+		if c := counts[customerRow(whole[i].Customer)]; c != nil {
+			c.add(&whole[i])
 		}
 	}
 	cutShort := func(r keyRange) bool { return bytes.Compare(r.LastKey, orders[countRows-1].RequestKey) >= 0 }
@@ -158,10 +169,12 @@ func (r *recounter) run(ctx context.Context, c *count) error {
 			if err != nil {
 				return err
 			}
-			for _, order := range orders {
-				if err := c.add(order); err != nil {
-					return err
-				}
+			whole, err := ordersToCount(ctx, r.db, orders)
+			if err != nil {
+				return err
+			}
+			for i := range whole {
+				c.add(&whole[i])
 			}
 			if more = len(orders) == countRows; more {
 				keys.FirstKey = slices.Concat(orders[countRows-1].RequestKey, []byte{0}) // sorts just after it

@@ -26,14 +26,11 @@ func (u usedKeys) load(ctx context.Context, tx *store.Tx, batch []*placeTask) er
 	if err != nil {
 		return err
 	}
-	for i := range rows {
-		order, err := orderFrom(&rows[i])
-		if err != nil {
-			return err
-		}
-		u[requestKey(rows[i].RequestKey)] = usedKey{rows[i].Fingerprint, &order}
+	orders, err := FromRows(ctx, tx.NoTx, rows)
+	for i := range orders {
+		u[requestKey(rows[i].RequestKey)] = usedKey{rows[i].RequestDigest, &orders[i]}
 	}
-	return nil
+	return err
 }
 
 func (u usedKeys) add(one *placeTask) {

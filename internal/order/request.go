@@ -3,11 +3,10 @@ package order
 import (
 	"cmp"
 	"fmt"
-	"net/mail"
 	"time"
 
 	"github.com/shop/shop/internal/fault"
-	"github.com/shop/shop/internal/phone"
+	"github.com/shop/shop/internal/pricing"
 	"github.com/shop/shop/internal/settings"
 	"github.com/shop/shop/internal/stock"
 )
@@ -20,15 +19,21 @@ const (
 	MaxText     = 255
 	MaxEmail    = 254
 	MaxAddress  = 1000
+	// MaxMetadata bounds the keys and values of an order's metadata together.
+	MaxMetadata     = 4096
+	MaxMetadataKeys = 50
 )
 
 // A Request asks for an order. It is granted whole or not at all.
 type Request struct {
 	Key      string // the same customer and key make one order
 	Customer string
-	Lines    []Line // without prices; lines that repeat a SKU are added up
+	Lines    []Line // lines that repeat a SKU are added up
 	Contact
 	Reference string
+	Metadata  map[string]string
+	Charges   []pricing.Charge
+	WithRates bool          // the shop adds shipping and tax for the address's country
 	Hold      time.Duration // 0 is the shop's default
 	// ExpectedTotal is the total that the buyer agreed to. Any other is refused as TotalChanged.
 	ExpectedTotal *int64
@@ -36,6 +41,9 @@ type Request struct {
 	Storefront bool // hidden products count as unknown, and an order that totals 0 is paid at once
 	Guest      bool // the customer's name costs nothing to change, so limited products are refused as Unauthorized
 	HoldCaps   []HoldCap
+	// PlacedBy names the merchant who makes the order by hand. Limits and starts do not hold
+	// it back, and it is paid at once if it totals 0.
+	PlacedBy string
 }
 
 // A HoldCap refuses an order while Max orders that named the same holder are pending.
@@ -57,19 +65,15 @@ func (r *Request) normalize() (err error) {
 		fault.CheckID("Idempotency-Key", r.Key, stock.MaxKey),
 		fault.CheckID("customer", r.Customer, MaxText),
 		checkLines(r.Lines),
-		checkEmail(r.Email),
-		fault.CheckLine("ship_to.name", r.ShipName, MaxText),
-		fault.CheckText("ship_to.address", r.ShipAddress, MaxAddress),
+		r.Contact.normalize(),
+		pricing.CheckCharges(r.Charges),
+		checkMetadata(r.Metadata),
+		fault.CheckLine("actor", r.PlacedBy, MaxText),
 		fault.CheckLine("reference", r.Reference, MaxText),
+		checkHold(r.Hold),
 	)
-	if err == nil && (r.Hold < 0 || r.Hold > MaxHold) {
-		err = fault.Invalid("hold_seconds", "must be from 1 to %d", MaxHold/time.Second)
-	}
 	if err == nil && r.ExpectedTotal != nil {
 		err = fault.CheckRange("expected_total", *r.ExpectedTotal, 0, stock.MaxMoney)
-	}
-	if err == nil && r.Phone != "" {
-		r.Phone, err = phone.Normalize(r.Phone)
 	}
 	if err == nil {
 		r.Lines, err = mergeLines(r.Lines)
@@ -82,19 +86,10 @@ func checkLines(lines []Line) error {
 		return fault.Invalid("lines", "must hold from 1 to %d lines, not %d", MaxLines, len(lines))
 	}
 	for i, line := range lines {
-		if err := cmp.Or(stock.CheckSKU("sku", line.SKU), fault.CheckRange("quantity", line.Quantity, 1, MaxQuantity)); err != nil {
+		if err := cmp.Or(stock.CheckSKU("sku", line.SKU), fault.CheckRange("quantity", line.Quantity, 1, MaxQuantity),
+			fault.CheckRange("price", line.Price, 0, stock.MaxMoney)); err != nil {
 			return fault.Within(fmt.Sprintf("lines[%d]", i), err)
 		}
-	}
-	return nil
-}
-
-func checkEmail(email string) error {
-	if err := fault.CheckLine("email", email, MaxEmail); err != nil || email == "" {
-		return err
-	}
-	if address, err := mail.ParseAddress(email); err != nil || address.Address != email {
-		return fault.Invalid("email", "must be an address such as name@example.com").Worded("check.email")
 	}
 	return nil
 }
@@ -107,11 +102,35 @@ func mergeLines(lines []Line) ([]Line, error) {
 		place, seen := places[line.SKU]
 		if !seen {
 			place, places[line.SKU] = len(merged), len(merged)
-			merged = append(merged, Line{SKU: line.SKU})
+			merged = append(merged, Line{SKU: line.SKU, Price: line.Price, OwnPrice: line.OwnPrice})
+		}
+		if first := merged[place]; line.OwnPrice != first.OwnPrice || line.OwnPrice && line.Price != first.Price {
+			return nil, fault.Invalid(fmt.Sprintf("lines[%d].price", i), "differs from that of an earlier line of %q; an order has one price for each SKU", line.SKU)
 		}
 		if merged[place].Quantity += line.Quantity; merged[place].Quantity > MaxQuantity {
 			return nil, fault.Invalid(fmt.Sprintf("lines[%d].quantity", i), "takes the units of %q past %d", line.SKU, MaxQuantity)
 		}
 	}
 	return merged, nil
+}
+
+func checkMetadata(metadata map[string]string) error {
+	size := 0
+	for key, value := range metadata {
+		if err := cmp.Or(fault.CheckID("metadata", key, MaxText), fault.CheckText("metadata", value, MaxMetadata)); err != nil {
+			return fault.Invalid("metadata", "must have keys of 1 to %d bytes, and values that are plain text of at most %d", MaxText, MaxMetadata)
+		}
+		size += len(key) + len(value)
+	}
+	if size > MaxMetadata || len(metadata) > MaxMetadataKeys {
+		return fault.Invalid("metadata", "must have at most %d keys, and %d bytes in all", MaxMetadataKeys, MaxMetadata)
+	}
+	return nil
+}
+
+func checkHold(hold time.Duration) error {
+	if hold < 0 || hold > MaxHold {
+		return fault.Invalid("hold_seconds", "must be from 1 to %d", MaxHold/time.Second)
+	}
+	return nil
 }

@@ -27,6 +27,14 @@ const (
 	everyObstacle = ^Obstacles(0)
 )
 
+// obstaclesFor gives those that hold a buyer back. A merchant who orders by hand is bound only by what exists.
+func obstaclesFor(byHand bool) Obstacles {
+	if byHand {
+		return everyObstacle &^ (NotYetOnSale | OverLimit)
+	}
+	return everyObstacle
+}
+
 // Has reports whether o includes any of others.
 func (o Obstacles) Has(others Obstacles) bool { return o&others != 0 }
 
@@ -95,6 +103,9 @@ func checkLine(line Line, t stock.Terms, guest bool, towardsLimit, total int64) 
 	if line.Quantity > t.Available() {
 		check.Obstacles |= NotEnoughStock
 	}
+	if line.OwnPrice {
+		t.Price = line.Price
+	}
 	if t.Price > (stock.MaxMoney-total)/line.Quantity {
 		check.Obstacles |= TotalTooLarge
 	} else {
@@ -103,8 +114,8 @@ func checkLine(line Line, t stock.Terms, guest bool, towardsLimit, total int64) 
 	return check
 }
 
-// checkSale gives the total of lines at today's prices, or refuses them for one of the obstacles that apply.
-func checkSale(ledger *stock.Ledger, lines []Line, buyer Buyer, apply Obstacles) (total int64, refusal *fault.Error) {
+// checkSale refuses lines for the first of the obstacles that apply.
+func checkSale(ledger *stock.Ledger, lines []Line, buyer Buyer, apply Obstacles) (refusal *fault.Error) {
 	var unknown []string
 	var overLimit *fault.Error
 	var short []fault.Shortage
@@ -126,20 +137,19 @@ func checkSale(ledger *stock.Ledger, lines []Line, buyer Buyer, apply Obstacles)
 		case found.Has(NotEnoughStock):
 			short = append(short, fault.Shortage{SKU: line.SKU, Requested: line.Quantity, Available: check.Stock})
 		}
-		total = check.Total
 	}
 	switch {
 	case unknown != nil:
-		return 0, errUnknown(unknown)
+		return errUnknown(unknown)
 	case refusal != nil || overLimit != nil:
-		return 0, cmp.Or(refusal, overLimit)
+		return cmp.Or(refusal, overLimit)
 	case short != nil:
 		for _, s := range short {
 			ledger.Account(s.SKU).RecordRefusal(s.Requested)
 		}
-		return 0, stock.OutOfStock(short)
+		return stock.OutOfStock(short)
 	}
-	return total, nil
+	return nil
 }
 
 func errUnknown(skus []string) *fault.Error {

@@ -45,7 +45,7 @@ func (s *Service) Search(ctx context.Context, text string, status Status, cursor
 	if err != nil {
 		return none, err
 	}
-	page, err := pageOf(rows, limit)
+	page, err := s.pageOf(ctx, rows, limit)
 	page.Next = cmp.Or(page.Next, last)
 	return page, err
 }

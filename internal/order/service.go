@@ -7,6 +7,8 @@ import (
 
 	"github.com/shop/shop/internal/batch"
 	"github.com/shop/shop/internal/lock"
+	"github.com/shop/shop/internal/money"
+	"github.com/shop/shop/internal/pricing"
 	"github.com/shop/shop/internal/settings"
 	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/store"
@@ -19,6 +21,8 @@ const DefaultMaxBatch = 512
 type Config struct {
 	MaxBatch int                  // 1 bypasses the queue: concurrent transactions, one per order
 	Hold     func() time.Duration // for requests that name none
+	Currency func() money.Currency
+	Rates    RatesFor
 
 	// The default strategies, by name.
 	PlaceStrategy, StatusStrategy string
@@ -81,6 +85,12 @@ func New(db *store.DB, locker *lock.Locker, inventory *stock.Inventory, config C
 	}
 	if config.Announce == nil {
 		config.Announce = recordEvents
+	}
+	if config.Currency == nil {
+		config.Currency = func() money.Currency { return "USD" }
+	}
+	if config.Rates == nil {
+		config.Rates = func(string) (*pricing.Rates, error) { return nil, nil }
 	}
 	if config.PlaceStrategies == nil {
 		config.PlaceStrategies = stock.Strategies(locker, pool)

@@ -1,46 +1,12 @@
 package order
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
-	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/store"
 )
 
-// A Change asks for a step on an order.
-type Change struct {
-	ID        string
-	Step      Step
-	Actor     string // who asks, for the history
-	Reference string // of the payment, with Pay
-	Amount    *int64 // with Pay; if set, it must be the order's total
-	Restock   bool   // with Refund: shipped goods came back
-	Location  string // with Ship and Refund; "" is main
-	Version   int64  // if set, the version of the order that the caller saw; any other is refused as Stale
-}
-
-// Applied is an order after a step.
-type Applied struct {
-	Order
-	Recorded EventKind // what the step added to the history; empty if it changed nothing
-}
-
-func (c Change) check() error {
-	if !IsID(c.ID) {
-		return errNotFound(c.ID)
-	}
-	if !slices.Contains([]Step{Pay, Cancel, Ship, Refund, Settle}, c.Step) {
-		return fault.Invalid("step", "must be pay, cancel, ship, refund or settle")
-	}
-	if c.Amount != nil && *c.Amount < 0 {
-		return fault.Invalid("amount", "must not be negative")
-	}
-	return cmp.Or(fault.CheckBytes("reference", c.Reference, MaxText), fault.CheckLine("actor", c.Actor, MaxText))
-}
-
-// A Changer changes the status of orders under one strategy.
+// A Changer changes orders under one strategy.
 type Changer struct {
 	service  *Service
 	strategy StatusStrategy
@@ -76,7 +42,7 @@ func (c *Changer) Apply(ctx context.Context, change Change) (_ Applied, err erro
 	if report := c.service.config.Changed; report != nil {
 		defer func() { report(change.Step, err) }()
 	}
-	if err := cmp.Or(change.check(), c.service.inventory.CheckLocation(ctx, "location", change.Location)); err != nil {
+	if err := change.normalize(ctx, c.service.inventory); err != nil {
 		return Applied{}, err
 	}
 	one := &changeTask{Change: change}
@@ -98,12 +64,13 @@ func (c *Changer) commit(ctx context.Context, tasks []*changeTask) error {
 		if err != nil {
 			return err
 		}
+		b.rates = c.service.config.Rates
 		if err := b.readStock(ctx, tx, c.service, c.locked, tasks, forUpdate); err != nil {
 			return err
 		}
 		for _, one := range tasks {
 			if !one.setAside(one.state()) {
-				one.err = b.decide(one)
+				one.result, one.err = b.decide(&one.Change)
 			}
 		}
 		return c.write(ctx, tx, b)

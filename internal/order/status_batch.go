@@ -6,27 +6,27 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/list"
 	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/store"
 )
 
+// MaxEvents bounds the history that edits and parts can give an order, since it is read whole.
+const MaxEvents = 500
+
 // A statusBatch is one attempt at a batch of changes: the orders, and all that deciding needs.
 type statusBatch struct {
 	now           time.Time
-	orders        []orderState // sorted by id
-	byID          map[string]*orderState
+	read, orders  []Order // sorted by id: as they were read, and as the batch has left them so far
+	byID          map[string]*Order
 	ledger        *stock.Ledger
 	buyers        buyers
+	rates         RatesFor
 	announcements []Announcement
-}
-
-// An orderState is an order with its history, both as the batch has left them so far.
-type orderState struct {
-	Order
-	history []Event
-	read    Order
 }
 
 func readStatusBatch(ctx context.Context, tx *store.Tx, ids []string, forUpdate bool) (*statusBatch, error) {
@@ -34,27 +34,10 @@ func readStatusBatch(ctx context.Context, tx *store.Tx, ids []string, forUpdate 
 	if err != nil {
 		return nil, err
 	}
-	b := &statusBatch{orders: make([]orderState, len(rows)), byID: make(map[string]*orderState, len(rows))}
-	var withHistory []string
-	for i := range rows {
-		order, err := orderFrom(&rows[i].Order)
-		if err != nil {
-			return nil, err
-		}
-		b.orders[i] = orderState{Order: order, read: order}
-		b.byID[order.ID], b.now = &b.orders[i], rows[i].Now
-		if order.Version > 1 {
-			withHistory = append(withHistory, order.ID)
-		}
-	}
-	if len(withHistory) == 0 {
-		return b, nil
-	}
-	events, err := tx.OrderEventList(ctx, withHistory)
-	for _, row := range events {
-		if o := b.byID[row.OrderID]; row.Version <= o.Version { // without a lock, the order may have moved on
-			o.history = append(o.history, eventFrom(row))
-		}
+	read, err := FromRows(ctx, tx, orderRows(rows))
+	b := &statusBatch{read: read, orders: slices.Clone(read), byID: make(map[string]*Order, len(read))}
+	for i := range b.orders {
+		b.byID[b.orders[i].ID], b.now = &b.orders[i], rows[i].Now
 	}
 	return b, err
 }
@@ -64,26 +47,37 @@ func readOrders(ctx context.Context, tx *store.Tx, ids []string, forUpdate bool)
 		return tx.OrderGetMany(ctx, ids)
 	}
 	locked, err := tx.OrderGetManyForUpdate(ctx, ids)
-	rows := make([]dbgen.OrderGetManyRow, len(locked))
-	for i := range locked {
-		rows[i] = dbgen.OrderGetManyRow(locked[i])
-	}
-	return rows, err
+	return list.Map(locked, func(row dbgen.OrderGetManyForUpdateRow) dbgen.OrderGetManyRow { return dbgen.OrderGetManyRow(row) }), err
 }
 
-// readStock reads the products that the batch may move. Paying in time moves
-// none, so it never waits for a sale.
-func (b *statusBatch) readStock(ctx context.Context, tx *store.Tx, s *Service, locked *lockedRows, tasks []*changeTask, forUpdate bool) (err error) {
-	var skus []string
+// noteMoves tells each task the lines whose stock it may move. Paying in time moves none, so it never waits for a sale.
+func (b *statusBatch) noteMoves(tasks []*changeTask) {
+	added := map[string][]Line{} // by order: what earlier edits in this batch may add
 	for _, one := range tasks {
-		o := b.byID[one.ID]
 		one.moves, one.buyerRows = nil, nil
-		if o == nil || one.Step == Settle || one.Step == Pay && o.Status != Expired {
-			continue
+		switch o := b.byID[one.ID]; {
+		case o == nil, one.Step == Settle, one.Step == Pay && o.Status != Expired, one.Step == Edit && one.Edit.Lines == nil:
+		case one.Step == Edit:
+			added[o.ID] = append(added[o.ID], one.Edit.Lines...)
+			fallthrough
+		default:
+			one.moves = slices.Concat(o.Lines, added[o.ID])
 		}
-		one.moves, skus = o.Lines, appendSKUs(skus, o.Lines)
-		// A refund may free a limit and write no product, so no version would show that the limit was set meanwhile.
-		forUpdate = forUpdate || one.Step == Refund && o.Status != Paid
+	}
+}
+
+// readStock reads the products, locations and buyers that the batch may change.
+func (b *statusBatch) readStock(ctx context.Context, tx *store.Tx, s *Service, locked *lockedRows, tasks []*changeTask, forUpdate bool) (err error) {
+	b.noteMoves(tasks)
+	var skus, shipped []string
+	for _, one := range tasks {
+		switch skus = appendSKUs(skus, one.moves); {
+		case one.Step == Ship || one.Step == AddShipment:
+			shipped = appendSKUs(shipped, one.moves)
+		case one.Step == Refund || one.Step == AddRefund:
+			// A return may free a limit and write no product, so no version would show that the limit was set meanwhile.
+			forUpdate = true
+		}
 	}
 	if locked.among(skus) {
 		return errRowLocked
@@ -91,100 +85,98 @@ func (b *statusBatch) readStock(ctx context.Context, tx *store.Tx, s *Service, l
 	if len(skus) > maxBatchLines && len(tasks) > 1 {
 		return errOverweight
 	}
-	skus = distinct(skus)
-	if b.ledger, err = s.inventory.Open(ctx, tx, skus, forUpdate); err != nil {
+	if b.ledger, err = s.inventory.Open(ctx, tx, distinct(skus), forUpdate); err != nil {
 		return err
 	}
-	for _, sku := range skus {
-		if b.ledger.Account(sku) == nil {
-			return fmt.Errorf("product %q was deleted from the database, but an order names it", sku)
-		}
-	}
-	var shipped []string
 	for _, one := range tasks {
-		if one.Step == Ship {
-			shipped = appendSKUs(shipped, one.moves)
+		if one.moves == nil {
+			continue
+		}
+		o := b.byID[one.ID]
+		if i := slices.IndexFunc(o.Lines, func(l Line) bool { return b.ledger.Account(l.SKU) == nil }); i >= 0 {
+			return fmt.Errorf("product %q was deleted from the database, but an order names it", o.Lines[i].SKU)
+		}
+		if one.Step != Ship && one.Step != AddShipment { // shipped units count as paid ones do
+			one.buyerRows = b.buyers.want(b.ledger, o.Customer, one.moves, nil, one.Step == Pay || one.Step == Edit)
 		}
 	}
 	if err := b.ledger.ReadLocations(ctx, shipped); err != nil {
 		return err
 	}
-	for _, one := range tasks {
-		if one.moves != nil && one.Step != Ship { // shipped units count as paid ones do
-			one.buyerRows = b.buyers.want(b.ledger, b.byID[one.ID].Customer, one.moves, nil, one.Step == Pay)
-		}
-	}
 	return b.buyers.load(ctx, tx, s)
 }
 
-func (b *statusBatch) decide(one *changeTask) error {
-	o := b.byID[one.ID]
+// decide takes one step in memory. A step that is refused changes nothing, except that a payment is still recorded.
+func (b *statusBatch) decide(c *Change) (Applied, error) {
+	o := b.byID[c.ID]
 	if o == nil {
-		return errNotFound(one.ID)
+		return Applied{}, errNotFound(c.ID)
 	}
-	known := len(o.history)
-	err := b.take(o, one.Change)
-	if one.result = (Applied{Order: o.Order}); len(o.history) > known {
-		one.result.Recorded = o.history[known].Kind
+	before := *o
+	err := b.take(o, c)
+	if o.Version == before.Version {
+		return Applied{Order: *o}, err
 	}
-	return err
+	b.buyers.move(b.ledger, &before, o)
+	return Applied{*o, o.Events[len(o.Events)-1].Kind}, err
 }
 
-func (b *statusBatch) take(o *orderState, c Change) error {
+func (b *statusBatch) take(o *Order, c *Change) error {
+	if i := slices.IndexFunc(o.Events, func(e Event) bool { return e.key == c.Key }); c.Key != "" && i >= 0 {
+		if o.Events[i].fingerprint != c.fingerprint() {
+			return fault.New(fault.IdempotencyMismatch, "this Idempotency-Key made a different change to this order; use a new key")
+		}
+		return nil
+	}
 	switch {
 	case c.Version != 0 && c.Version != o.Version:
 		return fault.New(fault.Stale, "the order has changed since you looked at it, and is now %s; nothing was done", o.Status)
 	case c.Step == Pay:
 		return b.pay(o, c)
-	case c.Step == Settle:
-		if o.Allows(Settle) {
-			o.DoublePayment, o.WrongPayment = false, false
-			b.record(o, c.event(EventPaymentSettled))
-		}
-		return nil
-	case o.Allows(c.Step):
-		if c.Step == Ship {
-			if err := b.checkOnHand(o.Lines, c.Location); err != nil {
-				return err
-			}
-		}
-		b.advance(o, c)
-		return nil
-	case o.hasTaken(c.Step):
+	case !o.Allows(c.Step):
 		return o.checkRepeat(c)
+	case len(o.Events) >= MaxEvents && rules[c.Step].repeats == "" && c.Step != Settle:
+		return fault.New(fault.LimitExceeded, "an order can be changed at most %d times; it can still be shipped or refunded whole", MaxEvents)
+	}
+	switch c.Step {
+	case Ship, AddShipment:
+		return b.ship(o, c)
+	case Refund, AddRefund:
+		return b.refund(o, c)
+	case Edit:
+		return b.edit(o, c)
+	case Settle:
+		return b.record(o, c.event(EventPaymentSettled))
 	default:
+		return b.release(o, c)
+	}
+}
+
+// release cancels or expires a pending order.
+func (b *statusBatch) release(o *Order, c *Change) error {
+	if c.Step == expire && o.ExpiresAt.After(b.now) {
+		return fault.New(fault.InvalidTransition, "the hold has been extended")
+	}
+	to := rules[c.Step].repeats
+	b.move(o, o.Waiting(), stock.Movement{Kind: stock.Release, Reason: string(to), Actor: c.Actor})
+	return b.record(o, c.event(EventKind(to)))
+}
+
+// checkRepeat answers a step that the order does not allow. Only a repeat that asks for what was done is no error.
+func (o *Order) checkRepeat(c *Change) error {
+	if c.Step == Settle {
+		return nil
+	}
+	if !o.hasTaken(c.Step) {
 		return o.errInvalid(c.Step)
 	}
-}
-
-func (b *statusBatch) advance(o *orderState, c Change) {
-	from, t := o.Status, transitions[o.Status][c.Step]
-	event := c.event(EventKind(t.to))
-	if event.Restocked = t.ifRestock && c.Restock; t.effect != "" && (event.Restocked || !t.ifRestock) {
-		moveLines(b.ledger, &o.Order, stock.Movement{Kind: t.effect, Location: c.Location, Reason: string(t.to), Actor: c.Actor})
+	if c.Step != Refund || len(o.Shipments) == 0 {
+		return nil
 	}
-	o.Status, o.ExpiresAt, o.NeedsRefund = t.to, time.Time{}, false
-	b.buyers.move(b.ledger, &o.Order, from)
-	b.record(o, event)
-}
-
-func (c Change) event(kind EventKind) Event {
-	return Event{Kind: kind, Reference: c.Reference, Actor: c.Actor}
-}
-
-func (b *statusBatch) record(o *orderState, event Event) {
-	o.Version++
-	event.Version, event.At = o.Version, b.now
-	o.history = append(o.history, event)
-	b.announcements = append(b.announcements, Announcement{o.Order, event})
-}
-
-// checkRepeat refuses the repeat of a step that asks for something else than the step did.
-func (o *orderState) checkRepeat(c Change) error {
-	restocked := slices.ContainsFunc(o.history, func(e Event) bool { return e.Restocked })
-	unknown := slices.ContainsFunc(o.history, func(e Event) bool { return e.Kind == EventKind(Refunded) && e.restockUnknown })
-	switch {
-	case c.Step != Refund || !o.hasTaken(Ship) || unknown || c.Restock == restocked:
+	// Whether a refund without details restocked is not known.
+	unknown := slices.ContainsFunc(o.Events, func(e Event) bool { return e.Refund != nil && e.implied })
+	switch restocked := slices.ContainsFunc(o.Events, Event.Restocked); {
+	case unknown || c.Restock == restocked:
 		return nil
 	case restocked:
 		return fault.New(fault.InvalidTransition, "the order was refunded already, and its goods were put back on sale; adjust the stock if they did not come back")
@@ -193,45 +185,58 @@ func (o *orderState) checkRepeat(c Change) error {
 	}
 }
 
-// hasTaken reports whether the order has had a status that step leads to.
-func (o *orderState) hasTaken(step Step) bool {
-	for _, byStep := range transitions {
-		if t, ok := byStep[step]; ok && slices.ContainsFunc(o.history, func(e Event) bool { return e.Kind == EventKind(t.to) }) {
-			return true
-		}
+func (b *statusBatch) move(o *Order, units []Units, m stock.Movement) {
+	m.Ref = o.ID
+	for _, u := range units {
+		b.ledger.Account(u.SKU).MoveForOrder(m, u.Quantity)
 	}
-	return false
 }
 
-func (o *orderState) errInvalid(step Step) *fault.Error {
-	refusal := fault.New(fault.InvalidTransition, "cannot %s an order that is %s", step, o.Status)
-	if o.NeedsRefund {
-		refusal.NeedsRefund = true
-		refusal.Detail += needsRefundAdvice
+func (c *Change) event(kind EventKind) Event {
+	e := Event{Kind: kind, Reference: c.Reference, Actor: c.Actor}
+	if c.Key != "" {
+		e.key, e.fingerprint = c.Key, c.fingerprint()
 	}
-	return refusal
+	return e
+}
+
+// record appends an event to an order.
+func (b *statusBatch) record(o *Order, e Event) error {
+	e.At = b.now
+	if err := o.record(e); err != nil {
+		return err
+	}
+	b.announcements = append(b.announcements, Announcement{*o, o.Events[len(o.Events)-1]})
+	return nil
+}
+
+func (o *Order) record(e Event) error {
+	if e.Version = o.Version + 1; o.Status == Pending && slices.Contains(Statuses, Status(e.Kind)) {
+		previous, err := json.Marshal(&storedPrevious{ExpiresAt: o.ExpiresAt})
+		if err != nil {
+			return err
+		}
+		e.previous = string(previous)
+	}
+	o.apply(e)
+	return nil
+}
+
+// kindAfter is the kind of a shipment's or a refund's event: the status that it leads to, if that is another.
+func (o *Order) kindAfter(e Event) EventKind {
+	after := *o
+	if after.apply(e); after.dueStatus() != o.Status {
+		return EventKind(after.dueStatus())
+	}
+	return e.Kind
 }
 
 func (b *statusBatch) updates() []Update {
 	var updates []Update
 	for i := range b.orders {
-		if o := &b.orders[i]; o.Version > o.read.Version {
-			added := int(o.Version - o.read.Version)
-			updates = append(updates, Update{Before: &o.read, After: &o.Order, Events: o.history[len(o.history)-added:]})
+		if before, after := &b.read[i], &b.orders[i]; after.Version > before.Version {
+			updates = append(updates, Update{Before: before, After: after, Events: after.Events[len(before.Events):]})
 		}
 	}
 	return updates
-}
-
-func (b *statusBatch) checkOnHand(lines []Line, location string) error {
-	var short []fault.Shortage
-	for _, line := range lines {
-		if a := b.ledger.Account(line.SKU); !a.Untracked() && a.OnHandAt(location) < line.Quantity {
-			short = append(short, fault.Shortage{SKU: line.SKU, Requested: line.Quantity, Available: a.OnHandAt(location)})
-		}
-	}
-	if short != nil {
-		return stock.OutOfStockAt(location, short)
-	}
-	return nil
 }

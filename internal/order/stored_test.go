@@ -12,7 +12,7 @@ import (
 func TestStoredDigestsNeverChange(t *testing.T) {
 	r := Request{
 		Key: "k", Customer: "c", Lines: []Line{{SKU: "b", Quantity: 2}, {SKU: "a", Quantity: 1}},
-		Contact: Contact{"+1", "e", "n", "s"}, Reference: "r", Hold: 3,
+		Contact: Contact{Phone: "+1", Email: "e", ShipName: "n", ShipAddress: "s"}, Reference: "r", Hold: 3,
 	}
 	key, fingerprint := r.digests()
 	if got, want := fmt.Sprintf("%x %x", key, uint64(fingerprint)), "2e7d2c03a9507ae2debf33f7e70d797bd9b05eb6 5d9c7e0f7da82adb"; got != want {

@@ -2,7 +2,7 @@ package order
 
 import (
 	"context"
-	"database/sql"
+	"slices"
 
 	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/lock"
@@ -47,10 +47,14 @@ func CompareAndSet(ctx context.Context, tx *store.Tx, updates []Update) error {
 	var events []dbgen.OrderEventInsertParams
 	for _, u := range updates {
 		for _, e := range u.Events {
-			events = append(events, dbgen.OrderEventInsertParams{
-				OrderID: u.After.ID, Version: e.Version, Kind: string(e.Kind), Reference: e.Reference, Actor: e.Actor, HappenedAt: e.At,
-				Amount: e.Amount, Restocked: sql.NullBool{Bool: e.Restocked, Valid: true},
-			})
+			row, err := e.Row(u.After.ID)
+			if err != nil {
+				return err
+			}
+			events = append(events, row)
+		}
+		if err := saveEdits(ctx, tx, u); err != nil {
+			return err
 		}
 	}
 	if err := store.BufferRows(ctx, tx, (*dbgen.Queries).OrderEventInsert, events); err != nil {
@@ -96,4 +100,22 @@ func saveRefundsDue(ctx context.Context, tx *store.Tx, updates []Update) error {
 		return err
 	}
 	return tx.Buffered.RefundDueDelete(ctx, settled)
+}
+
+func saveEdits(ctx context.Context, tx *store.Tx, u Update) error {
+	if !slices.ContainsFunc(u.Events, func(e Event) bool { return e.Kind == EventEdited }) {
+		return nil
+	}
+	id, was, is := u.After.ID, u.Before.Reference, u.After.Reference
+	content, err := u.After.content()
+	if err == nil {
+		err = tx.Buffered.OrderSaveContent(ctx, content.saveParams(id))
+	}
+	if err == nil && was != is && was != "" {
+		err = tx.Buffered.OrderReferenceDelete(ctx, dbgen.OrderReferenceDeleteParams{Reference: was, OrderID: id})
+	}
+	if err == nil && was != is && is != "" {
+		err = store.BufferRows(ctx, tx, (*dbgen.Queries).OrderReferenceInsert, []dbgen.OrderReferenceInsertParams{{Reference: is, OrderID: id}})
+	}
+	return err
 }

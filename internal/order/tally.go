@@ -10,12 +10,12 @@ import (
 	"github.com/shop/shop/internal/phone"
 )
 
-// countedUnits is how many units of a line count towards a limit, in an order of that status.
+// countedUnits is how many units of a line count towards a limit, in an order of that status: those that the customer has or awaits.
 func countedUnits(status Status, line Line) int64 {
-	if status == Pending || status == Paid || status == Shipped {
-		return line.Quantity
+	if status == Cancelled || status == Expired {
+		return 0
 	}
-	return 0
+	return line.Quantity - line.Cancelled - line.Returned
 }
 
 // A scope is what one limit covers: a group, or else a SKU.

@@ -23,7 +23,7 @@ func limitOf(units int64) func(*catalog.Details) {
 func (s *shop) copyOrder(id string, thousands int) {
 	const digits = "(SELECT 0 n UNION SELECT 1 UNION SELECT 2 UNION SELECT 3 UNION SELECT 4 UNION SELECT 5 UNION SELECT 6 UNION SELECT 7 UNION SELECT 8 UNION SELECT 9)"
 	for i := range thousands {
-		testdb.Exec(s.t, s.db, `INSERT INTO orders (id, request_key, fingerprint, customer, status, total, created_at, phone, email, ship_name, ship_address, reference, line_items)
+		testdb.Exec(s.t, s.db, `INSERT INTO orders (id, request_key, request_digest, customer, status, total, created_at, phone, email, ship_name, ship_address, reference, line_items)
 			SELECT LPAD(CONCAT(?, a.n, b.n, c.n), 24, '0'), CONCAT(LEFT(request_key, 8), LPAD(CONCAT(?, a.n, b.n, c.n), 12, '0')), 0, customer, 'paid', total, created_at, '', '', '', '', '', line_items
 			FROM orders, `+digits+` a, `+digits+` b, `+digits+` c WHERE id = ?`, i, i, id)
 	}
@@ -41,7 +41,7 @@ func TestALongHistoryIsCountedOnceAndExactly(t *testing.T) {
 	}
 
 	// From here on, reading the history would fail.
-	testdb.Exec(t, s.db, "UPDATE orders SET line_items = 'unreadable' WHERE fingerprint = 0")
+	testdb.Exec(t, s.db, "UPDATE orders SET line_items = 'unreadable' WHERE request_digest = 0")
 	for _, strategy := range placeStrategies {
 		node := s.peer(placing(strategy))
 		last := node.buy("whale", "hat")

@@ -56,7 +56,7 @@ func TestAFreeStorefrontOrderIsPaidAtOnce(t *testing.T) {
 	placed, err := s.try(r)
 	s.check(err)
 	stored := s.get(placed.ID)
-	history, err := s.History(t.Context(), stored)
+	history := stored.History()
 	if err != nil || placed.Status != order.Paid || stored.Status != order.Paid || !stored.ExpiresAt.IsZero() || len(history) != 2 {
 		t.Errorf("placed %+v, stored %+v, history %+v, %v", placed, stored, history, err)
 	}

@@ -1,9 +1,9 @@
 package order
 
 import (
-	"time"
+	"slices"
 
-	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/fault"
 )
 
 // A Status is where an order stands.
@@ -29,89 +29,82 @@ type Step string
 const (
 	Pay    Step = "pay"
 	Cancel Step = "cancel"
+	// Ship and Refund act on all that is left.
 	Ship   Step = "ship"
 	Refund Step = "refund"
-	// Settle says that the payments that were extra or of a wrong amount have been dealt with.
+	// AddShipment and AddRefund act on a part, once for each key.
+	AddShipment Step = "shipment"
+	AddRefund   Step = "partial_refund"
+	// Settle says that the payments that were extra or of a wrong amount have been returned.
 	Settle Step = "settle"
+	Edit   Step = "edit"
 	expire Step = "expire"
 )
 
-// A transition is what a step does to an order in some status.
-type transition struct {
-	to     Status
-	effect stock.MovementKind
-	// ifRestock applies the effect only when the caller asks for it.
-	ifRestock bool
-	// ifNeedsRefund allows the step only after a payment that came too late.
-	ifNeedsRefund bool
+// A rule says when a step is allowed, and how it is taken.
+type rule struct {
+	from []Status
+	// unfilled are the statuses that allow it only with NeedsRefund.
+	unfilled []Status
+	// repeats is the status that the step leads to. An order that has had it takes a repeat without a change.
+	repeats Status
+	verb    string
 }
 
-// transitions is every transition there is.
-var transitions = map[Status]map[Step]transition{
-	Pending: {
-		Pay:    {to: Paid},
-		Cancel: {to: Cancelled, effect: stock.Release},
-		expire: {to: Expired, effect: stock.Release},
-	},
-	Paid: {
-		Ship:   {to: Shipped, effect: stock.Shipment},
-		Refund: {to: Refunded, effect: stock.Release},
-	},
-	Shipped: {
-		Refund: {to: Refunded, effect: stock.Return, ifRestock: true},
-	},
-	Expired: {
-		Pay:    {to: Paid, effect: stock.Sale},
-		Refund: {to: Refunded, ifNeedsRefund: true},
-	},
-	Cancelled: {
-		Refund: {to: Refunded, ifNeedsRefund: true},
-	},
+// rules has every step. Pay is also taken in when it is not allowed, as money to return.
+var rules = map[Step]rule{
+	Pay:         {from: []Status{Pending, Expired}, repeats: Paid, verb: "pay"},
+	Cancel:      {from: []Status{Pending}, repeats: Cancelled, verb: "cancel"},
+	expire:      {from: []Status{Pending}, repeats: Expired, verb: "expire"},
+	Ship:        {from: []Status{Paid}, repeats: Shipped, verb: "ship"},
+	AddShipment: {from: []Status{Paid}, verb: "ship"},
+	Refund:      {from: []Status{Paid, Shipped}, unfilled: []Status{Expired, Cancelled}, repeats: Refunded, verb: "refund"},
+	AddRefund:   {from: []Status{Paid, Shipped, Refunded}, unfilled: []Status{Expired, Cancelled}, verb: "refund"},
+	Settle:      {from: Statuses, verb: "settle"},
+	Edit:        {from: Statuses, verb: "edit"},
 }
 
-// Allows reports whether step would change the order, stock permitting.
+// Allows reports whether step could change the order, stock permitting.
 func (o *Order) Allows(step Step) bool {
-	if step == Settle {
+	switch r := rules[step]; {
+	case step == Settle:
 		return o.DoublePayment || o.WrongPayment
-	}
-	t, ok := transitions[o.Status][step]
-	return ok && t.ifNeedsRefund == o.NeedsRefund // a payment that must go back never revives an order
-}
-
-// An EventKind is what happened to an order: one of those below, or the status that it moved to.
-type EventKind string
-
-// The events that are not a change of status.
-const (
-	EventPlaced         EventKind = "placed"
-	EventNeedsRefund    EventKind = "needs_refund"    // a payment came when the order could not be filled
-	EventDoublePayment  EventKind = "double_payment"  // a payment came under a second reference
-	EventWrongPayment   EventKind = "wrong_payment"   // a payment came whose amount is not the total
-	EventPaymentNamed   EventKind = "payment_named"   // a payment that had no reference got one
-	EventPaymentSettled EventKind = "payment_settled" // the extra or wrong payments were dealt with
-)
-
-// An Event is one entry in an order's history. The order's id and Version identify it.
-type Event struct {
-	Kind      EventKind
-	Version   int64
-	Reference string // of a payment
-	Amount    int64  // of a wrong payment
-	Restocked bool   // a refund put shipped goods back on sale
-	Actor     string
-	At        time.Time
-
-	restockUnknown bool // it was stored before Restocked was
-}
-
-// placedEvent is not stored: the order's own row says all of it.
-func (o *Order) placedEvent() Event { return Event{Kind: EventPlaced, Version: 1, At: o.CreatedAt} }
-
-func (e Event) isPayment() bool {
-	switch e.Kind {
-	case EventKind(Paid), EventNeedsRefund, EventDoublePayment, EventPaymentNamed:
-		return true
+	case o.NeedsRefund && step != Edit: // a payment that must go back never revives an order
+		return slices.Contains(r.unfilled, o.Status)
+	case step == Ship || step == AddShipment:
+		return slices.Contains(r.from, o.Status) && o.Waiting() != nil
 	default:
-		return false
+		return slices.Contains(r.from, o.Status)
+	}
+}
+
+// hasTaken reports whether the order has had the status that step leads to.
+func (o *Order) hasTaken(step Step) bool {
+	return slices.ContainsFunc(o.Events, func(e Event) bool { return e.Kind == EventKind(rules[step].repeats) })
+}
+
+func (o *Order) errInvalid(step Step) *fault.Error {
+	refusal := fault.New(fault.InvalidTransition, "cannot %s an order that is %s", rules[step].verb, o.Status)
+	if o.NeedsRefund {
+		refusal.NeedsRefund = true
+		refusal.Detail += needsRefundAdvice
+	} else if o.Status == Paid && slices.Contains(rules[step].from, Paid) {
+		refusal.Detail = "no unit of this order waits to be shipped"
+	}
+	return refusal
+}
+
+// dueStatus is the status that an order's shipments and refunds give it, once it has been paid.
+func (o *Order) dueStatus() Status {
+	kept := slices.ContainsFunc(o.Lines, func(l Line) bool { return l.Returnable() > 0 })
+	switch {
+	case o.Waiting() != nil:
+		return Paid
+	case o.Refundable() == 0 && (o.Total > 0 || !kept): // a free order has no money to return, so its units decide
+		return Refunded
+	case slices.ContainsFunc(o.Lines, func(l Line) bool { return l.Shipped > 0 }):
+		return Shipped
+	default:
+		return o.Status
 	}
 }

@@ -144,8 +144,7 @@ func TestHistoryKeepsWhoDidWhat(t *testing.T) {
 		_, err := s.change(change)
 		s.check(err)
 	}
-	history, err := s.History(t.Context(), s.get(id))
-	s.check(err)
+	history := new(s.get(id)).History()
 	var got []string
 	for _, e := range history {
 		got = append(got, fmt.Sprintf("%d %s/%s/%s", e.Version, e.Kind, e.Reference, e.Actor))

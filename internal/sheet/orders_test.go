@@ -23,7 +23,7 @@ func TestExportOrders(t *testing.T) {
 	})).Order
 	// Copies, whose ids sort last, take the export past its first page.
 	for step := range 9 {
-		testdb.Exec(t, s.DB, `INSERT INTO orders (id, request_key, fingerprint, customer, total, created_at, phone, email, ship_name, ship_address, reference, line_items)
+		testdb.Exec(t, s.DB, `INSERT INTO orders (id, request_key, request_digest, customer, total, created_at, phone, email, ship_name, ship_address, reference, line_items)
 			SELECT CONCAT('~', LEFT(SHA2(CONCAT(id, ?), 256), 20)), UNHEX(LEFT(SHA2(CONCAT(id, ?), 256), 32)), 0, 'c', total, created_at, '', '', '', '', '', line_items FROM orders`, step, step)
 	}
 

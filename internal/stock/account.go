@@ -64,7 +64,7 @@ func (a *Account) MoveForOrder(m Movement, units int64) {
 	case m.Kind == Shipment:
 		m.Committed = -units
 	case a.row.Untracked:
-		return
+		m.Location, m.Uncounted = "", units
 	default:
 		m.Delta = units
 	}

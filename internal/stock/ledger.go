@@ -65,7 +65,7 @@ func (l *Ledger) Terms(sku string) (Terms, bool) {
 	return Terms{
 		Group: a.row.GroupName, Price: a.row.Price, Stock: a.Stock, Limit: a.row.LimitPerCustomer, Hidden: a.row.Hidden,
 		Untracked: a.row.Untracked, Incoming: a.Incoming, ExpectedOn: StillExpected(a.row.ExpectedOn, l.Now),
-		Revision: a.row.Revision, SaleStart: SaleStartAt(a.row.SaleStartsAt, l.Now),
+		TaxClass: a.row.TaxClass, Revision: a.row.Revision, SaleStart: SaleStartAt(a.row.SaleStartsAt, l.Now),
 	}, true
 }
 

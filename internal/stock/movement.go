@@ -43,8 +43,10 @@ type Movement struct {
 	Location    string `json:"location,omitzero"`
 	Transferred int64  `json:"transferred,omitzero"` // from Location to To
 	To          string `json:"to,omitzero"`
-	Reason      string `json:"reason,omitzero"`
-	Actor       string `json:"actor,omitzero"`
+	// Uncounted is the returned units of an untracked product, which change no quantity.
+	Uncounted int64  `json:"uncounted,omitzero"`
+	Reason    string `json:"reason,omitzero"`
+	Actor     string `json:"actor,omitzero"`
 }
 
 // OnHand is the change to what is on the shelves.

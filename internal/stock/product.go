@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/pricing"
 )
 
 // Limits. Lengths are in bytes.
@@ -13,7 +14,7 @@ const (
 	MaxReason = 255
 	MaxStock  = 1_000_000_000_000
 	// MaxMoney bounds prices and totals to what every JSON reader holds exactly.
-	MaxMoney = 1<<53 - 1
+	MaxMoney = pricing.MaxTotal
 )
 
 // Quantities is a product's count at one version, over all locations.
@@ -54,6 +55,7 @@ type Terms struct {
 	Limit        int64 // per customer, over the whole group; 0 is none
 	Hidden       bool
 	Revision     int64
+	TaxClass     string
 	Untracked    bool
 	// Incoming is how much of Stock and of earlier sales has yet to arrive, and ExpectedOn when, or zero.
 	Incoming   int64

@@ -14,6 +14,8 @@ type BufferedWrites interface {
 	EventPendingDelete(ctx context.Context, ids []int64) error
 	EventReaderAdvance(context.Context, dbgen.EventReaderAdvanceParams) error
 	OrderCompareAndSet(context.Context, dbgen.OrderCompareAndSetParams) error
+	OrderReferenceDelete(context.Context, dbgen.OrderReferenceDeleteParams) error
+	OrderSaveContent(context.Context, dbgen.OrderSaveContentParams) error
 	RefundDueDelete(ctx context.Context, ids []string) error
 	RefundDueInsert(ctx context.Context, id string) error
 	ShortageDelete(ctx context.Context, skus []string) error
@@ -24,6 +26,7 @@ type BufferedWrites interface {
 type PlainReads interface {
 	OrderIDsByCustomer(context.Context, dbgen.OrderIDsByCustomerParams) ([]string, error)
 	OrderIDsByCustomerAndStatus(context.Context, dbgen.OrderIDsByCustomerAndStatusParams) ([]string, error)
+	OrderEventList(ctx context.Context, ids []string) ([]dbgen.OrderEventListRow, error)
 	OrdersByKey(ctx context.Context, keys [][]byte) ([]dbgen.Order, error)
 	ProductLevels(ctx context.Context, skus []string) ([]dbgen.ProductLevelsRow, error)
 }

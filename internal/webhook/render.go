@@ -24,7 +24,7 @@ type Event[Data any] struct {
 }
 
 // lenient keeps one odd byte from stopping every reader of the feed.
-var lenient = jsontext.AllowInvalidUTF8(true)
+var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
 
 func (e Event[Data]) encode(id string) ([]byte, error) {
 	e.ID = id

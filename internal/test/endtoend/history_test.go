@@ -18,7 +18,7 @@ func TestOthersBuyWhileALongHistoryIsCounted(t *testing.T) {
 	first := shoptest.Must[api.Order](t, node.Place("", shoptest.Cart("whale", "hat")), http.StatusCreated)
 	const digits = "(SELECT 0 n UNION SELECT 1 UNION SELECT 2 UNION SELECT 3 UNION SELECT 4 UNION SELECT 5 UNION SELECT 6 UNION SELECT 7 UNION SELECT 8 UNION SELECT 9)"
 	for i := range history / 1000 {
-		testdb.Exec(t, db, `INSERT INTO orders (id, request_key, fingerprint, customer, status, total, created_at, phone, email, ship_name, ship_address, reference, line_items)
+		testdb.Exec(t, db, `INSERT INTO orders (id, request_key, request_digest, customer, status, total, created_at, phone, email, ship_name, ship_address, reference, line_items)
 			SELECT LPAD(CONCAT(?, a.n, b.n, c.n), 24, '0'), CONCAT(LEFT(request_key, 8), LPAD(CONCAT(?, a.n, b.n, c.n), 12, '0')), 0, customer, 'paid', total, created_at, '', '', '', '', '', line_items
 			FROM orders, `+digits+` a, `+digits+` b, `+digits+` c WHERE id = ?`, i, i, first.ID)
 	}
