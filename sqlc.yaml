@@ -16,7 +16,7 @@ sql:
           # Names, keys and SKUs are text, kept in VARBINARY so that they compare exactly.
           - { db_type: varbinary, go_type: string }
           - { column: orders.status, go_type: string }
-  # The lab's flawed recipes and its counts, which run only in scratch databases.
+  # The lab's flawed recipes and its counts, which run only in scratch databases, and the races that its page keeps.
   - engine: mysql
     schema: [db/migrations, db/lab/schema.sql]
     queries: db/lab/queries

@@ -82,3 +82,19 @@ func TestCtrlCEndsASlowCheckAndLeavesNothing(t *testing.T) {
 	}
 	expectDropped(t, name)
 }
+
+func TestTheReadmesRecipeGetsTheVerdictShown(t *testing.T) {
+	t.Parallel()
+	readme, err := os.ReadFile("../../README.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	parts := regexp.MustCompile("(?s)```sql\n(-- setup.*?)```.*?shop check recipe.sql\n[^\n]*\n(.*?)```").FindStringSubmatch(string(readme))
+	dsn := "--dsn=" + testdb.ServerDSN(t)
+	if got := shoptest.Run(t, "check", dsn, writeRecipe(t, parts[1])); !strings.HasSuffix(got.Stdout, parts[2]) {
+		t.Errorf("got %s%s", got.Stdout, got.Stderr)
+	}
+	if got := shoptest.Run(t, "check", dsn, writeRecipe(t, strings.Replace(parts[1], "@left FROM item", "@left FROM item FOR UPDATE", 1))); got.Code != 0 {
+		t.Errorf("with FOR UPDATE: %+v", got)
+	}
+}

@@ -11,6 +11,10 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/alecthomas/kong"
+
+	"github.com/shop/shop/internal/lab/target"
+
 	"github.com/shop/shop/internal/app"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/lab"
@@ -24,10 +28,11 @@ const raceInterrupted exitCode = 130
 type raceCommand struct {
 	Database `embed:""`
 
-	Scenario string       `default:"oversell" enum:"oversell,order-status,sms" help:"What to race for: ${enum}."`
-	Strategy []string     `placeholder:"NAME" help:"Strategies and flawed recipes to race. The default is all."`
-	Batching string       `default:"both" enum:"both,off,on" help:"How the safe strategies run: ${enum}. Flawed recipes and sms never batch."`
-	Settings lab.Settings `embed:"" group:"Settings"`
+	Scenario string         `default:"oversell" enum:"oversell,order-status,sms" help:"What to race for: ${enum}."`
+	Strategy []string       `placeholder:"NAME" help:"Strategies and flawed recipes to race. The default is all."`
+	Batching string         `default:"both" enum:"both,off,on" help:"How the safe strategies run: ${enum}. Flawed recipes and sms never batch."`
+	Settings lab.Settings   `embed:"" group:"Settings"`
+	Request  target.Request `embed:"" group:"Your own service"`
 
 	JSON    bool   `name:"json" help:"Print JSON."`
 	Explain string `placeholder:"NAME" xor:"mode" help:"Search the interleavings of one strategy, or all, and show one statement by statement."`
@@ -36,11 +41,17 @@ type raceCommand struct {
 	Verbose bool   `help:"Show the nodes' log."`
 }
 
-func (r *raceCommand) Run(ctx context.Context, out console) error {
+func (r *raceCommand) Run(ctx context.Context, line *kong.Context, out console) error {
 	plan, err := r.plan()
+	if err == nil {
+		err = r.checkTarget(line)
+	}
 	if refusal, ok := errors.AsType[*fault.Error](err); ok {
 		fmt.Fprintf(out.Err, "shop: --%v\n", refusal) // it begins with the flag's name
 		return exitCode(2)
+	}
+	if r.Request.Target != "" {
+		return r.raceTarget(ctx, out)
 	}
 	slog.SetDefault(slog.New(slog.DiscardHandler)) // a race provokes on purpose what a node would log
 	if r.Verbose {
@@ -96,13 +107,6 @@ func (r *raceCommand) plan() (plan lab.Plan, err error) {
 	return plan, plan.Check(lab.Widest)
 }
 
-// raceReport is the JSON of a race.
-type raceReport struct {
-	Server   scratch.Server `json:"server"`
-	Settings lab.Settings   `json:"knobs"`
-	Results  []lab.Result   `json:"results"`
-}
-
 func (r *raceCommand) race(ctx context.Context, l *lab.Lab, plan lab.Plan, out console) error {
 	screen := screens.NewScreen(out.Out)
 	if r.JSON {
@@ -112,7 +116,7 @@ func (r *raceCommand) race(ctx context.Context, l *lab.Lab, plan lab.Plan, out c
 	results, err := l.Race(ctx, plan, table)
 	table.Close()
 	if err == nil && r.JSON {
-		err = lab.WriteJSON(out.Out, raceReport{l.Server, plan.Settings, results})
+		err = lab.WriteJSON(out.Out, lab.RaceReport{Server: l.Server, Settings: plan.Settings, Results: results})
 	}
 	for _, result := range results {
 		if result.Safe && result.Verdict != lab.Safe {
@@ -160,5 +164,5 @@ func (r *raceCommand) serve(ctx context.Context, l *lab.Lab, plan lab.Plan, out 
 
 // mountLab adds the lab page to a demo node. stop waits until a running race has dropped its database.
 func mountLab(ctx context.Context, node *app.App) (stop func()) {
-	return labpage.Mount(ctx, node.Router, node.Config.DSN)
+	return labpage.Mount(ctx, node.Router, node.Config.DSN, node.DB)
 }

@@ -67,13 +67,16 @@ func TestRaceRefusesBadFlagsBeforeItStartsAServer(t *testing.T) {
 	t.Parallel()
 	data := filepath.Join(t.TempDir(), "data")
 	for flags, want := range map[string]string{
-		"--strategy=redis":                "--strategy must be one of cas, for-update,",
-		"--scenario=sms --explain=atomic": "--explain must be one of unique-index, cas, for-update, none",
-		"--scenario=other":                "--scenario must be one of",
-		"--nodes=0":                       "--nodes must be from 1 to 8",
-		"--concurrency=4,0":               "--concurrency must be from 1",
-		"--work=2s":                       "--work must be from 0 to 500ms",
-		"--serve --explain=none":          "can't be used together",
+		"--strategy=redis":                          "--strategy must be one of cas, for-update,",
+		"--scenario=sms --explain=atomic":           "--explain must be one of unique-index, cas, for-update, none",
+		"--scenario=other":                          "--scenario must be one of",
+		"--nodes=0":                                 "--nodes must be from 1 to 8",
+		"--concurrency=4,0":                         "--concurrency must be from 1",
+		"--work=2s":                                 "--work must be from 0 to 500ms",
+		"--target=http://shop.invalid/":             "--stock must say",
+		"--target=http://shop.invalid/ --stock=100": "--buyers must ask for more",
+		"--body=x":                                  "--target is needed",
+		"--serve --explain=none":                    "can't be used together",
 	} {
 		got := shoptest.Run(t, append([]string{"race", "--data", data}, strings.Fields(flags)...)...)
 		if got.Code != 2 || !strings.Contains(got.Stderr, want) {
@@ -82,6 +85,20 @@ func TestRaceRefusesBadFlagsBeforeItStartsAServer(t *testing.T) {
 	}
 	if _, err := os.Stat(data); err == nil {
 		t.Error("a data folder was made")
+	}
+}
+
+func TestRaceSendsItsCrowdAtATarget(t *testing.T) {
+	t.Parallel()
+	shop := shoptest.Serve(t, "--dsn", testdb.DSN(t))
+	for stock, want := range map[string]int{"5": 0, "4": 1, "6": 3} {
+		shop.AddProduct("lamp-"+stock, 5)
+		got := shoptest.Run(t, "race", "--target", shop.URL+"/api/v1/orders", "--stock", stock, "--buyers=20",
+			"--header", "Authorization: Bearer "+shop.Token, "--header", "Idempotency-Key: {{key}}",
+			"--body", `{"customer":"buyer-{{n}}","lines":[{"sku":"lamp-`+stock+`","quantity":1}]}`)
+		if got.Code != want || !strings.Contains(got.Stdout, "20 calls: 5 accepted, 15 refused, 0 failed") {
+			t.Errorf("with --stock %s: %+v", stock, got)
+		}
 	}
 }
 

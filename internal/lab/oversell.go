@@ -14,6 +14,12 @@ import (
 var oversell = Scenario{
 	Name: "oversell", Title: "Overselling", Question: "More buyers than units. Who sells what is not there?",
 	Words: Words{Stock: "stock", Sold: "sold", Remaining: "remaining", Oversold: "oversold", Rate: "orders/s", Caller: "buyer", Targets: "Products", Call: "buy"},
+	Meanings: []Meaning{
+		{"oversold", "Units in orders beyond a product's stock."},
+		{"remaining", "What the stock column says at the end. A lost update leaves it too high."},
+		{"miscounted", "Units by which the stock column differs from the stock less what was sold."},
+		{"refused in stock", "Buyers who were turned away from a product that never ran short."},
+	},
 	Extra: []Column{{"refused in stock", func(r Result) string { return Number(r.RefusedInStock) }}},
 
 	endpoint: order.PlaceEndpoint, batches: true, pool: order.Pool, slots: 16,

@@ -1,12 +1,15 @@
 package lab
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
+
+	"github.com/shop/shop/internal/lab/scratch"
 )
 
 // A Count is what the database holds, and how far the replies disagree. For sms, a unit is a code.
@@ -82,6 +85,33 @@ type Result struct {
 	P99       Millis  `json:"p99_ms"`
 
 	Contender Contender `json:"-"`
+}
+
+// A RaceReport is the JSON of a race.
+type RaceReport struct {
+	Server   scratch.Server `json:"server"`
+	Settings Settings       `json:"knobs"`
+	Results  []Result       `json:"results"`
+}
+
+// Finding is the verdict with its figure.
+func (r Result) Finding() string {
+	if r.Verdict == Inconclusive {
+		return fmt.Sprintf("%s: %s failed", r.Verdict, Number(r.Failed))
+	}
+	// The gravest fault is the verdict.
+	if figure := cmp.Or(r.ReturnedTwice, r.PaidAndCancelled, r.Oversold, r.Miscounted, r.RefusedInStock, r.Mismatched); figure > 0 {
+		return Number(figure) + " " + string(r.Verdict)
+	}
+	return string(r.Verdict)
+}
+
+// SoldWithinStock leaves out the units that Oversold counts. One product can be oversold while another has stock left.
+func (c Contender) SoldWithinStock(count Count) int64 {
+	if c.Scenario == &orderStatus { // whose phantom units are on sale, not sold
+		return count.Sold
+	}
+	return count.Sold - count.Oversold
 }
 
 // Millis is a time in milliseconds.

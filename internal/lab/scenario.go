@@ -18,8 +18,9 @@ type Scenario struct {
 	Question   string
 	Strategies []*Strategy
 	Words      Words
-	Extra      []Column // the figures that only this scenario has
-	Ignores    []string // the settings that mean nothing here
+	Extra      []Column  // the figures that only this scenario has
+	Meanings   []Meaning // of its figures
+	Ignores    []string  // the settings that mean nothing here
 
 	endpoint string
 	batches  bool
@@ -40,6 +41,9 @@ type Words struct {
 	Caller, Targets                        string
 	Call                                   string // the last part of a contender's URL, under Serve
 }
+
+// A Meaning explains a word of the results.
+type Meaning struct{ Word, Text string }
 
 // A Strategy is a safe strategy or a flawed recipe.
 type Strategy struct {

@@ -17,8 +17,9 @@ const phonesPerContender = 1000
 
 var sendSMS = Scenario{
 	Name: "sms", Title: "Too many texts", Question: "A phone may get one code a minute. Who pays for more?",
-	Words:   Words{Stock: "allowed", Sold: "sent", Remaining: "unsent", Oversold: "over-sent", Rate: "calls/s", Caller: "caller", Targets: "Phones", Call: "send"},
-	Ignores: []string{"stock", "quantity"},
+	Words:    Words{Stock: "allowed", Sold: "sent", Remaining: "unsent", Oversold: "over-sent", Rate: "calls/s", Caller: "caller", Targets: "Phones", Call: "send"},
+	Meanings: []Meaning{{"over-sent", "Codes within a minute of the one before."}, {"unsent", "Phones that got no code."}},
+	Ignores:  []string{"stock", "quantity"},
 
 	endpoint: sms.Endpoint, pool: sms.Pool, slots: 8,
 	reads: []string{"SMSCodeGetLatest"},

@@ -16,6 +16,13 @@ import (
 var orderStatus = Scenario{
 	Name: "order-status", Title: "Pay against cancel", Question: "Orders are paid and cancelled at once. Whose stock comes back twice?",
 	Words: Words{Stock: "stock", Sold: "sold", Remaining: "remaining", Oversold: "phantom", Rate: "calls/s", Caller: "caller", Targets: "Products", Call: "step"},
+	Meanings: []Meaning{
+		{"phantom", "Units that are on sale again, though they are in an order or were returned already."},
+		{"returned twice", "Orders whose stock came back more than once."},
+		{"paid and cancelled", "Orders that are both."},
+		{"remaining", "What the stock column says at the end. A lost update leaves it too high."},
+		{"miscounted", "Units by which the stock column differs from the stock less what was sold."},
+	},
 	Extra: []Column{
 		{"returned twice", func(r Result) string { return Number(r.ReturnedTwice) }},
 		{"paid and cancelled", func(r Result) string { return Number(r.PaidAndCancelled) }},

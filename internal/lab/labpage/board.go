@@ -12,6 +12,8 @@ import (
 type board struct {
 	Scenario *lab.Scenario
 	Plan     lab.Plan
+	Path     string // of the race
+	Settings string // a link to the form with its settings
 	Begun    bool
 	Running  bool
 	Status   string
@@ -53,6 +55,7 @@ func newBoard(s *lab.Scenario, r race) board {
 		return b
 	}
 	b.Running, b.Status = r.ending == "", r.status()
+	b.Path, b.Settings = r.path(), "/lab?"+valuesOf(r.plan).Encode()
 	scale, round := scaleOf(r.results), 0
 	for _, c := range r.plan.Contenders {
 		for _, concurrency := range r.plan.Concurrency {
@@ -102,7 +105,7 @@ func scaleOf(results []lab.Result) (s scale) {
 
 func (r *row) draw(result *lab.Result, s scale) {
 	r.Result = result
-	r.Sold, r.StockLine = shareOf(min(result.Sold, result.Stock), s.units), shareOf(result.Stock, s.units)
+	r.Sold, r.StockLine = shareOf(r.SoldWithinStock(result.Count), s.units), shareOf(result.Stock, s.units)
 	r.Oversold, r.Speed = shareOf(result.Oversold, s.units), shareOf(result.PerSecond, s.speed)
 	r.P50, r.P99 = shareOf(result.P50, s.latency), shareOf(result.P99, s.latency)
 }

@@ -88,7 +88,7 @@ func defaultPlan(s *lab.Scenario) lab.Plan {
 }
 
 func valuesOf(plan lab.Plan) url.Values {
-	values := url.Values{"concurrency": {strings.Join(strings.Fields(strings.Trim(fmt.Sprint(plan.Concurrency), "[]")), ",")}}
+	values := url.Values{"scenario": {plan.Scenario.Name}, "concurrency": {strings.Join(strings.Fields(strings.Trim(fmt.Sprint(plan.Concurrency), "[]")), ",")}}
 	for name, value := range map[string]int64{
 		"stock": plan.Stock, "buyers": int64(plan.Buyers), "nodes": int64(plan.Nodes), "skus": int64(plan.SKUs),
 		"quantity": plan.Quantity, "work": plan.Work.Milliseconds(), "seed": int64(plan.Seed),

@@ -13,9 +13,10 @@ import (
 
 	"github.com/shop/shop/internal/lab"
 	"github.com/shop/shop/internal/lab/interleave"
+	"github.com/shop/shop/internal/lab/labdb"
 	"github.com/shop/shop/internal/lab/recipe"
-	"github.com/shop/shop/internal/lab/scratch"
 	"github.com/shop/shop/internal/page"
+	"github.com/shop/shop/internal/store"
 )
 
 var pages = sync.OnceValue(func() *page.Set {
@@ -31,24 +32,27 @@ var pages = sync.OnceValue(func() *page.Set {
 	})
 })
 
-type stepsView struct {
-	Headings []string
-	Steps    []interleave.Step
+type handlers struct {
+	*runner
+	timelines searches[*lab.Strategy, timelineView]
+	reports   searches[recipeAt, recipe.Report]
 }
 
-type handlers struct{ *runner }
-
-// Mount adds the lab's pages. Each race and each timeline gets a scratch
-// database on the server of dsn. stop ends them, and waits until it is dropped.
-func Mount(ctx context.Context, router gin.IRouter, dsn string) (stop func()) {
+// Mount adds the lab's pages. Each race and each search gets a scratch database on the server
+// of dsn, and races are kept in db. stop ends what is running, and waits until its database is dropped.
+func Mount(ctx context.Context, router gin.IRouter, dsn string, db *store.DB) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	h := handlers{newRunner(ctx, dsn)}
+	h := &handlers{runner: &runner{ctx: ctx, dsn: dsn, archive: archive{labdb.New(db.Conn()), keptRaces}, turn: make(chan struct{}, 1)}}
 	group := router.Group("/lab", page.Protect(page.MaxForm, refuse))
-	group.GET("", withScenario(h.show))
-	group.POST("", withScenario(h.start))
-	group.GET("/board", withScenario(h.showBoard))
-	group.POST("/stop", withScenario(h.stop))
+	group.GET("", withScenario(h.showForm))
+	group.POST("", withScenario(h.startRace))
+	group.GET("/races/:id", h.withRace(h.showRace))
+	group.GET("/races/:id/board", h.withRace(showBoard))
+	group.GET("/races/:id/download", h.withRace(download))
+	group.POST("/races/:id/stop", h.withRace(h.stopRace))
 	group.GET("/explain", withScenario(h.showTimeline))
+	group.GET("/recipes", showRecipes)
+	group.GET("/recipes/:name", h.showRecipe)
 	return func() {
 		cancel()
 		h.drain()
@@ -68,7 +72,7 @@ func withScenario(handle func(*gin.Context, *lab.Scenario)) gin.HandlerFunc {
 
 func explain(c *gin.Context, err error) page.Problem {
 	if errors.Is(err, errOccupied) {
-		return page.Problem{Status: http.StatusConflict, Message: "The lab runs one race at a time, and one is running. Try again when it has ended."}
+		return page.Problem{Status: http.StatusConflict, Message: "The lab runs one race or search at a time, and one is running. Try again when it has ended."}
 	}
 	return page.Explain(c, err)
 }
@@ -76,66 +80,6 @@ func explain(c *gin.Context, err error) page.Problem {
 func refuse(c *gin.Context, err error) {
 	problem := explain(c, err)
 	pages().Render(c, problem.Status, "problem", problem)
-}
-
-type raceView struct {
-	Scenarios []*lab.Scenario
-	Scenario  *lab.Scenario
-	Form      form
-	Board     board
-}
-
-func (h handlers) render(c *gin.Context, status int, s *lab.Scenario, f form) {
-	pages().Render(c, status, "race", raceView{lab.Scenarios, s, f, newBoard(s, h.latest(s))})
-}
-
-func (h handlers) show(c *gin.Context, s *lab.Scenario) {
-	plan := h.latest(s).plan
-	if plan.Scenario == nil {
-		plan = defaultPlan(s)
-	}
-	h.render(c, http.StatusOK, s, newForm(s, valuesOf(plan), page.Problem{}))
-}
-
-func (h handlers) showBoard(c *gin.Context, s *lab.Scenario) {
-	pages().RenderPart(c, http.StatusOK, "race", "board", newBoard(s, h.latest(s)))
-}
-
-func (h handlers) start(c *gin.Context, s *lab.Scenario) {
-	plan, err := planOf(s, c.Request.PostForm)
-	if err == nil {
-		err = h.race(plan)
-	}
-	if err != nil {
-		problem := explain(c, err)
-		h.render(c, problem.Status, s, newForm(s, c.Request.PostForm, problem))
-		return
-	}
-	page.Redirect(c, "/lab?scenario="+s.Name+"#results")
-}
-
-func (h handlers) stop(c *gin.Context, s *lab.Scenario) {
-	h.halt()
-	page.Redirect(c, "/lab?scenario="+s.Name+"#results")
-}
-
-type timelineView struct {
-	lab.Timeline
-	Server scratch.Server
-	Of     *lab.Scenario
-}
-
-func (h handlers) showTimeline(c *gin.Context, s *lab.Scenario) {
-	strategy, err := s.Strategy("strategy", c.Query("strategy"))
-	var view timelineView
-	if err == nil {
-		view, err = h.timeline(s, strategy)
-	}
-	if err != nil {
-		refuse(c, err)
-		return
-	}
-	pages().Render(c, http.StatusOK, "timeline", view)
 }
 
 // tone is the colour of a verdict's badge.

@@ -7,20 +7,26 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/gin-gonic/gin"
 
+	"github.com/shop/shop/internal/lab"
 	"github.com/shop/shop/internal/lab/labpage"
 	"github.com/shop/shop/internal/page"
+	"github.com/shop/shop/internal/store"
 	"github.com/shop/shop/internal/test/browsertest"
 	"github.com/shop/shop/internal/test/testdb"
 )
 
 func TestMain(m *testing.M) { testdb.Main(m) }
 
-func serve(t *testing.T) string {
+func serve(t *testing.T) string { return serveOn(t, testdb.New(t)) }
+
+func serveOn(t *testing.T, db *store.DB) string {
 	router := gin.New()
 	page.MountAssets(router)
-	t.Cleanup(labpage.Mount(t.Context(), router, testdb.ServerDSN(t)))
+	t.Cleanup(labpage.Mount(t.Context(), router, testdb.ServerDSN(t), db))
 	server := httptest.NewServer(router)
 	t.Cleanup(server.Close)
 	return server.URL
@@ -35,7 +41,8 @@ func checkBothSizes(b *browsertest.Browser, name string) {
 
 func TestAVisitorRacesAndOpensTimelines(t *testing.T) {
 	t.Parallel()
-	b := browsertest.New(t, serve(t))
+	db := testdb.New(t)
+	b := browsertest.New(t, serveOn(t, db))
 	b.Open("/lab")
 	checkBothSizes(b, "lab-start")
 
@@ -58,11 +65,30 @@ func TestAVisitorRacesAndOpensTimelines(t *testing.T) {
 	b.WaitFor(`document.querySelector('[data-contender="cas-unchecked"] rect.over[x="33.33%"][width="66.67%"]')`)
 	b.Click("#board summary")
 	b.See("deadlocks")
+	b.See("Units by which the stock column differs")
 	checkBothSizes(b, "lab-results")
+
+	t.Log("the link holds on a node that never ran the race")
+	link, charts := serveOn(t, db)+b.Path(), b.Text(".charts")
+	if b.Open(link); b.Text(".charts") != charts {
+		t.Errorf("the link shows %s, not %s", b.Text(".charts"), charts)
+	}
+	var report lab.RaceReport
+	saved := browsertest.Eval[string](b, `fetch(document.querySelector("a[download]").href).then(r => r.text())`)
+	if _, results, _ := strings.Cut(saved, `"results":`); json.Unmarshal([]byte(`{"results":`+results), &report) != nil || len(report.Results) != 11 {
+		t.Errorf("the download is %s", saved)
+	}
+	b.Press("Link to these settings")
+	b.WaitFor(`stock.value == "4" && document.querySelectorAll(":checked").length == 11 && !document.querySelector(".charts")`)
 
 	b.Press("unlock-any")
 	b.See("It goes wrong here: B lost, and deletes A's lock.")
+	if strings.Contains(b.Text(".timeline"), "waits for") {
+		t.Error("B gives up, and is said to wait")
+	}
 	checkBothSizes(b, "lab-timeline")
+	b.Press("release-early")
+	b.WaitFor(`document.querySelector(".move.wrong.second")`)
 	b.Press("for-update")
 	b.See("the row is locked: waits for A")
 	b.Click(".move summary")
@@ -86,6 +112,13 @@ func TestARaceIsWatchedLiveRunsAloneAndCanBeStopped(t *testing.T) {
 	if status, _ := post(t, site+"/lab?scenario=sms", "contender=none"); status != http.StatusConflict {
 		t.Errorf("a second race got %d", status)
 	}
+	race := b.Path()
+	if _, body := post(t, site+"/lab", "contender=none"); !strings.Contains(body, `A race is running, and the lab runs one at a time. <a href="`+race) {
+		t.Error("a second visitor is not told of the race")
+	}
+	if status, _ := post(t, site+race+"/stop", ""); status != http.StatusForbidden {
+		t.Errorf("a second visitor's stop got %d", status)
+	}
 	b.Press("Stop")
 	b.See("Stopped after")
 
@@ -94,6 +127,30 @@ func TestARaceIsWatchedLiveRunsAloneAndCanBeStopped(t *testing.T) {
 	b.Fill("#buyers", "8")
 	b.Press("Start the race")
 	b.See("Finished: ")
+}
+
+func TestAVisitorOpensTheShippedRecipesAndNoOthers(t *testing.T) {
+	t.Parallel()
+	site := serve(t)
+	b := browsertest.New(t, site)
+	b.Open("/lab")
+	b.Press("Recipes")
+	checkBothSizes(b, "lab-recipes")
+	b.Press("release-early at read-committed: broken")
+	b.See("Not true: at most one unit is sold")
+	b.See("second connection")
+	checkBothSizes(b, "lab-recipe")
+	b.Press("serializable")
+	b.See(" in all ")
+	for path, want := range map[string]int{"/lab/recipes/verdicts": 404, "/lab/recipes/none?isolation=x": 400, "/lab/races/none": 404} {
+		reply, err := http.Get(site + path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if reply.Body.Close(); reply.StatusCode != want {
+			t.Errorf("%s answered %d, want %d", path, reply.StatusCode, want)
+		}
+	}
 }
 
 func TestSettingsAreBounded(t *testing.T) {

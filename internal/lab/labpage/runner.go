@@ -2,40 +2,44 @@ package labpage
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"log/slog"
+	"strings"
 	"sync"
 	"time"
 
+	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/lab"
 	"github.com/shop/shop/internal/lab/scratch"
 )
 
-// timelinePatience is how long a timeline waits for the lab, which another timeline soon frees.
-const timelinePatience = 10 * time.Second
+// searchPatience is how long a search waits for the lab, which another search soon frees.
+const searchPatience = 10 * time.Second
 
 var errOccupied = errors.New("the lab is in use")
 
-// A runner runs one thing at a time, and remembers each scenario's last race and every timeline.
+// A runner runs one race or search at a time.
 type runner struct {
-	ctx  context.Context
-	dsn  string
-	turn chan struct{} // full while the lab is in use
+	ctx     context.Context
+	dsn     string
+	archive archive
+	turn    chan struct{} // full while the lab is in use
 
-	mu        sync.Mutex
-	races     map[*lab.Scenario]*race
-	running   *race
-	timelines map[*lab.Strategy]timelineView
+	mu      sync.Mutex
+	running *race
 }
 
 // A race is a plan and what has come of it so far.
 type race struct {
+	id      string
 	plan    lab.Plan
 	server  scratch.Server
 	at      lab.Progress
 	results []lab.Result
 	ending  ending
 
+	owner  string // a secret of the browser that started it
 	cancel context.CancelFunc
 	done   chan struct{}
 }
@@ -49,46 +53,56 @@ const (
 	failed   ending = "failed"
 )
 
-func newRunner(ctx context.Context, dsn string) *runner {
-	return &runner{ctx: ctx, dsn: dsn, turn: make(chan struct{}, 1), races: map[*lab.Scenario]*race{}, timelines: map[*lab.Strategy]timelineView{}}
-}
-
 func (t *runner) locked(fn func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	fn()
 }
 
-// latest is a copy of the scenario's last race, or zero.
-func (t *runner) latest(s *lab.Scenario) (copied race) {
+// current is a copy of the race that is running, or zero.
+func (t *runner) current() (copied race) {
 	t.locked(func() {
-		if r := t.races[s]; r != nil {
-			copied = *r
+		if t.running != nil {
+			copied = *t.running
 		}
 	})
 	return copied
 }
 
-// race starts a race, unless the lab is in use.
-func (t *runner) race(plan lab.Plan) error {
+// find gives a race that is running or was kept.
+func (t *runner) find(ctx context.Context, id string) (race, error) {
+	if r := t.current(); r.id == id {
+		return r, nil
+	}
+	return t.archive.load(ctx, id)
+}
+
+// start starts a race, unless the lab is in use.
+func (t *runner) start(plan lab.Plan) (id, owner string, err error) {
 	select {
 	case t.turn <- struct{}{}:
 	default:
-		return errOccupied
+		return "", "", errOccupied
 	}
 	ctx, cancel := context.WithCancel(t.ctx)
-	r := &race{plan: plan, cancel: cancel, done: make(chan struct{})}
-	t.locked(func() { t.races[plan.Scenario], t.running = r, r })
+	r := &race{id: strings.ToLower(rand.Text()[:12]), owner: rand.Text(), plan: plan, cancel: cancel, done: make(chan struct{})}
+	t.locked(func() { t.running = r })
 	go func() {
 		defer close(r.done)
 		defer cancel()
-		end := t.run(ctx, r)
+		ending := t.run(ctx, r)
+		ended := t.current()
+		ended.ending = ending
+		// It is saved before it stops being the current one, so its link never fails in between.
+		if err := t.archive.save(context.WithoutCancel(ctx), ended); err != nil {
+			slog.Error("the lab's race was not saved", "error", err)
+		}
 		t.locked(func() {
-			r.ending, t.running = end, nil
+			t.running = nil
 			<-t.turn
 		})
 	}()
-	return nil
+	return r.id, r.owner, nil
 }
 
 func (t *runner) run(ctx context.Context, r *race) ending {
@@ -119,46 +133,45 @@ func (w watcher) Finished(r lab.Result) {
 	w.locked(func() { w.race.results = append(w.race.results, r) })
 }
 
-// halt stops the running race, if there is one, and waits for its end.
-func (t *runner) halt() {
-	var r *race
-	if t.locked(func() { r = t.running }); r != nil {
-		r.cancel()
-		<-r.done
+// halt stops a race for its owner, and waits for its end. One that has ended needs no stopping.
+func (t *runner) halt(id, owner string) error {
+	r := t.current()
+	if r.id != id {
+		return nil
 	}
+	if r.owner != owner {
+		return fault.New(fault.Forbidden, "only the visitor who started a race can stop it")
+	}
+	r.cancel()
+	<-r.done
+	return nil
 }
 
 // drain waits until the lab is free, and keeps it.
 func (t *runner) drain() { t.turn <- struct{}{} }
 
-// timeline runs a strategy's attack the first time that it is asked for.
-func (t *runner) timeline(s *lab.Scenario, strategy *lab.Strategy) (view timelineView, err error) {
-	var known, racing bool
-	look := func() {
-		view, known = t.timelines[strategy]
-		racing = t.running != nil
+// searches keeps what each search found. Its keys come from fixed lists, which bounds it.
+type searches[K comparable, V any] struct{ found sync.Map }
+
+// get runs a search the first time that it is asked for.
+func (s *searches[K, V]) get(t *runner, key K, search func(context.Context) (V, error)) (value V, err error) {
+	if known, ok := s.found.Load(key); ok {
+		return known.(V), nil
 	}
-	if t.locked(look); known {
-		return view, nil
-	} else if racing {
-		return view, errOccupied
+	if t.current().id != "" {
+		return value, errOccupied
 	}
 	select {
 	case t.turn <- struct{}{}:
 		defer func() { <-t.turn }()
-	case <-time.After(timelinePatience):
-		return view, errOccupied
+	case <-time.After(searchPatience):
+		return value, errOccupied
 	}
-	if t.locked(look); known {
-		return view, nil
+	if known, ok := s.found.Load(key); ok {
+		return known.(V), nil
 	}
-	err = lab.With(t.ctx, t.dsn, func(l *lab.Lab) (err error) {
-		view.Of, view.Server = s, l.Server
-		view.Timeline, err = l.Explain(t.ctx, s, strategy)
-		return err
-	})
-	if err == nil {
-		t.locked(func() { t.timelines[strategy] = view })
+	if value, err = search(t.ctx); err == nil {
+		s.found.Store(key, value)
 	}
-	return view, err
+	return value, err
 }

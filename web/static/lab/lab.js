@@ -19,7 +19,7 @@ function show(board, fresh) {
   board.replaceWith(fresh);
   say(fresh.dataset.status);
   if (!fresh.dataset.refresh) {
-    document.getElementById("stop").remove();
+    document.getElementById("stop")?.remove();
     document.getElementById("start").disabled = false;
   }
 }
