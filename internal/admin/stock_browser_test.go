@@ -68,6 +68,7 @@ func TestADayInTheWarehouse(t *testing.T) {
 	look("shortage")
 
 	b.Open("/admin/orders/" + ids[0])
+	b.See("Pre-order, expected 1 Mar 2090")
 	b.Fill("#location", "main")
 	b.Press("Mark shipped")
 	b.See("does not have enough units")

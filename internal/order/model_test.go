@@ -33,12 +33,17 @@ type modelOrder struct {
 
 const modelLimit = 3 // on the SKU "limited"
 
-func TestRandomOperationsAgreeWithAModel(t *testing.T) {
+// seedRapid makes property tests repeatable and quick, unless flags say otherwise.
+func seedRapid() {
 	for name, value := range map[string]string{"rapid.seed": "20270101", "rapid.checks": "25", "rapid.steps": "40", "rapid.nofailfile": "true"} {
 		if f := flag.Lookup(name); f.Value.String() == f.DefValue {
 			_ = f.Value.Set(value)
 		}
 	}
+}
+
+func TestRandomOperationsAgreeWithAModel(t *testing.T) {
+	seedRapid()
 	s, runs := newShop(t), 0
 	rapid.Check(t, func(t *rapid.T) {
 		runs++

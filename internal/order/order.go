@@ -82,6 +82,11 @@ func (o *Order) Waiting() []Units {
 	return o.units(Line.Unshipped)
 }
 
+// AwaitsPreorder reports whether one of the order's lines was a pre-order, and still waits.
+func (o *Order) AwaitsPreorder(line Line) bool {
+	return line.Preorder && line.Unshipped() > 0 && (o.Status == Pending || o.Status == Paid)
+}
+
 // units lists the lines of which count gives some.
 func (o *Order) units(count func(Line) int64) (units []Units) {
 	for _, line := range o.Lines {

@@ -66,7 +66,9 @@ func (s *Storefront) renderOrder(r *request, problem page.Problem) error {
 			return err
 		}
 		for _, line := range o.Lines {
-			data.Items = append(data.Items, f.itemOf(line, offers[line.SKU]))
+			it := f.itemOf(line, offers[line.SKU])
+			it.Preorder, it.ExpectedOn = o.AwaitsPreorder(line), line.ExpectedOn
+			data.Items = append(data.Items, it)
 		}
 	}
 	r.renderLive("order", data)

@@ -61,7 +61,11 @@ func TestPreordersSaySo(t *testing.T) {
 	for _, path := range []string{"/", "/product?sku=hat", "/cart", "/checkout"} {
 		s.get(path).want(http.StatusOK, expected)
 	}
+	ordered := s.buy("hat")
 	patchProduct(t, node, "hat", `{"expected_on":"2020-03-01"}`)
+	s.get(ordered).want(http.StatusOK, expected)
+	node.Step("", idOf(ordered), "cancel", nil)
+	s.get(ordered).want(http.StatusOK).wantNone("Pre-order")
 	s.get("/product?sku=hat").want(http.StatusOK, "Pre-order").wantNone("2020")
 
 	patchProduct(t, node, "hat", `{"group":"hats"}`)
