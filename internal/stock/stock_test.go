@@ -39,9 +39,9 @@ func (s *fixture) must(p catalog.Product, err error) catalog.Product {
 	return p
 }
 
-func (s *fixture) add(sku string, units int64, details catalog.Details) catalog.Product {
+func (s *fixture) add(sku string, units int64) catalog.Product {
 	s.t.Helper()
-	details.Name, details.LowStock = sku, catalog.DefaultLowStock
+	details := catalog.Details{Name: sku, LowStock: catalog.DefaultLowStock}
 	return s.must(s.Create(s.t.Context(), catalog.Product{SKU: sku, Details: details, Quantities: stock.Quantities{Stock: units}}, "test"))
 }
 
@@ -51,8 +51,8 @@ func (s *fixture) adjust(sku, key string, delta int64) (stock.Adjusted, error) {
 
 func TestAdjustmentsApplyOncePerKey(t *testing.T) {
 	s := newFixture(t)
-	s.add("a", 1, catalog.Details{})
-	s.add("b", 1, catalog.Details{})
+	s.add("a", 1)
+	s.add("b", 1)
 	fresh := 0
 	for _, made := range shoptest.AtOnce(8, func(int) stock.Adjusted {
 		made, err := s.adjust("a", "key", 4)
@@ -92,7 +92,7 @@ func TestAdjustmentsApplyOncePerKey(t *testing.T) {
 
 func TestMovementsPageAcrossAndWithinRows(t *testing.T) {
 	s := newFixture(t)
-	s.add("a", 1, catalog.Details{})
+	s.add("a", 1)
 	want := []int64{1}
 	for _, size := range []int{7, 1, 1, 1, 1, 1, 1, 3} {
 		s.move(slices.Repeat([]stock.Movement{{Kind: stock.Adjustment, Delta: 1}}, size)...)
@@ -120,7 +120,7 @@ func TestMovementsPageAcrossAndWithinRows(t *testing.T) {
 
 func TestMovementsComeBackAsTheyWereMade(t *testing.T) {
 	s := newFixture(t)
-	s.add("a", 10, catalog.Details{})
+	s.add("a", 10)
 	var made []stock.Movement
 	for i, units := range []int64{1, 1, 1, 2, 1, 1} {
 		made = append(made, stock.Movement{Kind: stock.Sale, Ref: fmt.Sprint("order ", i), Delta: -units, Committed: units})
@@ -155,7 +155,7 @@ func (s *fixture) move(movements ...stock.Movement) {
 
 func TestAlertsMarkEachCrossing(t *testing.T) {
 	s := newFixture(t)
-	s.add("a", 7, catalog.Details{})
+	s.add("a", 7)
 	for i, delta := range []int64{-1, -1, -1, -4, 2, 10, -12} {
 		if _, err := s.adjust("a", fmt.Sprint(i), delta); err != nil {
 			t.Fatal(err)
@@ -191,7 +191,7 @@ func TestWritesAfterAnotherWriter(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newFixture(t)
-			s.add("a", 5, catalog.Details{})
+			s.add("a", 5)
 			tx, err := s.db.Begin(t.Context())
 			if err != nil {
 				t.Fatal(err)
@@ -229,7 +229,7 @@ func TestWritesAfterAnotherWriter(t *testing.T) {
 
 func TestSwitchingTrackingAlertsAsStockWould(t *testing.T) {
 	s := newFixture(t)
-	s.add("a", 0, catalog.Details{})
+	s.add("a", 0)
 	track := func(tracked bool) {
 		s.must(s.Update(t.Context(), "a", 0, func(d *catalog.Details) { d.Untracked = !tracked }))
 	}
