@@ -13,16 +13,6 @@ func (e *entry) check() error {
 	return p.Check()
 }
 
-// dropUnusablePicture keeps another program's http:// link from stopping the whole import.
-func (e *entry) dropUnusablePicture() {
-	onlyPicture := entry{Details: catalog.Details{Picture: e.Picture}}
-	if err := onlyPicture.check(); err != nil {
-		e.note("its picture is left out: the %v", err)
-		e.Picture = ""
-		e.given &^= fieldPicture
-	}
-}
-
 // checkEntries finds what the shop would refuse whatever products it has.
 func checkEntries(entries []*entry, problems *notes) {
 	type group struct {

@@ -206,7 +206,7 @@ func (d *decider) describe(o *outcome, delta int64) string {
 		parts = append(parts, fmt.Sprintf("on hand %d → %d%s", before.OnHand(), before.OnHand()+delta, d.byLocation(o)))
 	}
 	for _, name := range o.changed.Names() {
-		if c := column(name); c == colDescription || c == colPicture {
+		if c := column(name); c == colDescription || c == colPicture || c == colMorePictures {
 			parts = append(parts, "another "+name)
 		} else {
 			parts = append(parts, fmt.Sprintf("%s %s → %s", name, cmp.Or(d.cell(before.Details, name), "none"), cmp.Or(d.cell(after.Details, name), "none")))

@@ -19,7 +19,8 @@ type entry struct {
 	handle   string // what a SKU can be made from
 
 	catalog.Details
-	given field // the other Details are not in the file
+	given   field // the other Details are not in the file
+	gallery gallery
 
 	quantities          []quantity
 	committed, incoming int64
@@ -36,19 +37,20 @@ type entry struct {
 type field uint32
 
 var (
-	fieldName        = fieldOf(colName)
-	fieldVariant     = fieldOf(colVariant)
-	fieldGroup       = fieldOf(colGroup)
-	fieldPosition    = fieldOf(colPosition)
-	fieldPrice       = fieldOf(colPrice)
-	fieldDescription = fieldOf(colDescription)
-	fieldPicture     = fieldOf(colPicture)
-	fieldHidden      = fieldOf(colHidden)
-	fieldLowStock    = fieldOf(colLowStock)
-	fieldLimit       = fieldOf(colLimit)
-	fieldStart       = fieldOf(colStart)
-	fieldTracked     = fieldOf(colTracked)
-	fieldExpected    = fieldOf(colExpected)
+	fieldName         = fieldOf(colName)
+	fieldVariant      = fieldOf(colVariant)
+	fieldGroup        = fieldOf(colGroup)
+	fieldPosition     = fieldOf(colPosition)
+	fieldPrice        = fieldOf(colPrice)
+	fieldDescription  = fieldOf(colDescription)
+	fieldPicture      = fieldOf(colPicture)
+	fieldMorePictures = fieldOf(colMorePictures)
+	fieldHidden       = fieldOf(colHidden)
+	fieldLowStock     = fieldOf(colLowStock)
+	fieldLimit        = fieldOf(colLimit)
+	fieldStart        = fieldOf(colStart)
+	fieldTracked      = fieldOf(colTracked)
+	fieldExpected     = fieldOf(colExpected)
 )
 
 func fieldOf(c column) field { return 1 << slices.Index(catalog.Fields.Names(), string(c)) }
@@ -95,6 +97,9 @@ func (e *entry) note(format string, args ...any) {
 func (e *entry) inherit(parent *entry) {
 	copyFields(&e.Details, &parent.Details, parent.given&^e.given)
 	e.given |= parent.given
+	if len(parent.gallery.pictures) > 0 {
+		e.gallery = parent.gallery
+	}
 	e.Hidden = e.Hidden || parent.Hidden
 }
 

@@ -132,7 +132,7 @@ func (v view) productRecord(p *catalog.Product, balance stock.Balance, currency 
 	return append(append(record, onHand...), onHand...)
 }
 
-var textColumns = map[column]bool{colSKU: true, colName: true, colVariant: true, colGroup: true, colPicture: true, colDescription: true, colExpected: true}
+var textColumns = map[column]bool{colSKU: true, colName: true, colVariant: true, colGroup: true, colPicture: true, colMorePictures: true, colDescription: true, colExpected: true}
 
 func productCell(p *catalog.Product, c column, currency money.Currency) string {
 	switch c {
@@ -166,6 +166,8 @@ func productCell(p *catalog.Product, c column, currency money.Currency) string {
 		return instant(p.SaleStartsAt)
 	case colPicture:
 		return p.Picture
+	case colMorePictures:
+		return p.MorePictures
 	case colAsExported:
 		return asExported(p)
 	case colDescription:

@@ -37,9 +37,13 @@ func TestShopify(t *testing.T) {
 			s := newShop(t)
 			summary := s.load(fixture(name), sheet.Options{})
 			tee := func(variant string, position, price int64, picture string) catalog.Details {
+				more := "https://img.example/back.jpg\nhttps://img.example/side.jpg"
+				if picture != "tee.jpg" {
+					more = "https://img.example/tee.jpg\n" + more
+				}
 				return catalog.Details{
 					Name: "Café Tee", Group: "tee", Variant: variant, Position: position, Price: price,
-					Description: "Soft & warm.\n\n• Cotton", Picture: "https://img.example/" + picture,
+					Description: "Soft & warm.\n\n• Cotton", Picture: "https://img.example/" + picture, MorePictures: more,
 				}
 			}
 			s.wantProducts(map[string]wanted{
@@ -66,7 +70,7 @@ func TestWooCommerce(t *testing.T) {
 	woolCap := func(variant string, position, price int64, hidden bool) catalog.Details {
 		return catalog.Details{
 			Name: "Cap", Group: "CAP", Variant: variant, Position: position, Price: price, Hidden: hidden,
-			Description: "Wool.\n\nOne\nTwo", Picture: "https://img.example/cap.jpg", LowStock: 2,
+			Description: "Wool.\n\nOne\nTwo", Picture: "https://img.example/cap.jpg", MorePictures: "https://img.example/top.jpg", LowStock: 2,
 		}
 	}
 	s.wantProducts(map[string]wanted{

@@ -3,6 +3,8 @@ package sheet
 import (
 	"cmp"
 	"strings"
+
+	"github.com/shop/shop/internal/catalog"
 )
 
 const (
@@ -21,6 +23,8 @@ const (
 	colTracked    column = "tracked"
 	colExpected   column = "expected_on"
 	colExportedAt column = "exported_at"
+
+	colMorePictures column = "more_pictures"
 )
 
 // productColumns is the header of the shop's own export.
@@ -28,7 +32,7 @@ var productColumns = []column{
 	colSKU, colName, colVariant, colGroup, colPosition, colPrice, colCurrency,
 	colOnHand, colCommitted, colQuantity, colLowStock, colHidden, colLimit, colStart,
 	colPicture, colDescription, colExported, colAsExported,
-	colIncoming, colShort, colTracked, colExpected, colExportedAt,
+	colIncoming, colShort, colTracked, colExpected, colExportedAt, colMorePictures,
 }
 
 // ownColumns adds the names that people give to the columns of a list of their own.
@@ -76,7 +80,7 @@ var reportFormat = &format{
 }
 
 var mayBeEmpty = map[column]field{
-	colVariant: fieldVariant, colGroup: fieldGroup, colPicture: fieldPicture,
+	colVariant: fieldVariant, colGroup: fieldGroup, colPicture: fieldPicture, colMorePictures: fieldMorePictures,
 	colDescription: fieldDescription, colLimit: fieldLimit, colStart: fieldStart, colExpected: fieldExpected,
 }
 
@@ -98,6 +102,7 @@ func (o *ownReader) read(r *row) {
 	}
 	e.Variant, e.Group = r.line(colVariant), r.text(colGroup)
 	e.Picture, e.Description = r.text(colPicture), r.text(colDescription)
+	e.MorePictures = strings.Join(catalog.Details{MorePictures: r.text(colMorePictures)}.Pictures(), "\n")
 	e.LimitPerCustomer, _ = r.whole(colLimit)
 	e.SaleStartsAt = r.instant(colStart)
 	if e.handle = cmp.Or(e.Group, e.Name); !r.has(colSKU) && e.Variant == "" {

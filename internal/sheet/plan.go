@@ -101,11 +101,11 @@ func (t *table) plan() (*Plan, error) {
 	}
 	size := 0
 	for _, e := range entries {
-		if size += len(e.handle) + len(e.Name) + len(e.Description) + len(e.Picture); size > maxProductBytes {
-			return nil, errMuchText
-		}
 		if !t.format.own {
-			e.dropUnusablePicture()
+			e.settlePictures()
+		}
+		if size += len(e.handle) + len(e.Name) + len(e.Description) + len(e.Picture) + len(e.MorePictures); size > maxProductBytes {
+			return nil, errMuchText
 		}
 	}
 	checkEntries(entries, &t.problems)

@@ -3,10 +3,13 @@ package sheet
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/shop/shop/internal/money"
 )
 
 const (
@@ -68,9 +71,11 @@ func (s *shopifyReader) read(r *row) {
 	} else if title != "" && title != l.shared.Name {
 		r.leftOut.add(r.number, "", "its title is left out, as an earlier row names this handle %.60q", l.shared.Name)
 	}
-	if picture := r.text(colPicture); picture != "" && (!l.shared.has(fieldPicture) || r.word(colPicturePosition) == "1") {
-		l.shared.setPicture(picture)
+	position, err := money.ParseWhole(r.word(colPicturePosition))
+	if err != nil { // a picture without a position goes last
+		position = math.MaxInt64
 	}
+	l.shared.addPicture(r.text(colPicture), position)
 
 	e := &entry{row: r.number, sku: r.sku(colSKU), handle: l.shared.handle}
 	if e.sku == "" && r.value(colOption1)+r.value(colOption2)+r.value(colOption3) == "" && r.value(colPrice) == "" && r.value(colQuantity) == "" {

@@ -120,8 +120,9 @@ func readWooPage(e *entry, r *row) {
 	if e.Description = plainText(dropShortcodes(wooLineBreaks.Replace(markup)), true); e.Description != "" {
 		e.given |= fieldDescription
 	}
-	first, _, _ := strings.Cut(r.text(colPicture), ", ")
-	e.setPicture(strings.ReplaceAll(first, `\,`, ","))
+	for address := range strings.SplitSeq(r.text(colPicture), ", ") {
+		e.addPicture(strings.ReplaceAll(strings.TrimSpace(address), `\,`, ","), 0)
+	}
 	e.readWhole(r, colLowStock, fieldLowStock, &e.LowStock)
 }
 
