@@ -93,6 +93,7 @@ func (a *Admin) Mount(router gin.IRouter) {
 	post("/orders/review", a.takeSteps)
 	get("/orders/:id", a.showOrder)
 	post("/orders/:id", a.takeStep)
+	post("/orders/:id/close-withdrawal", a.closeWithdrawal)
 
 	get("/products", a.showProducts)
 	long(http.MethodPost, "/products", page.MaxForm, a.changeProducts)

@@ -30,6 +30,8 @@ type dashboard struct {
 	HasProducts bool
 	NeedSMS     []catalog.Product // some that nobody can buy, for want of an SMS provider
 	NotReady    error
+
+	Withdrawn []order.Order
 }
 
 // Count writes one of the workload's counts, which stop at a bound.
@@ -101,6 +103,9 @@ func (a *Admin) readProblems(r *request, d *dashboard) error {
 	}
 	short, err := a.Catalog.Select(r.ctx(), catalog.Selection{Short: true}, "", panelRows)
 	if err != nil {
+		return err
+	}
+	if d.Withdrawn, err = a.Orders.OpenWithdrawals(r.ctx(), mostWithdrawals); err != nil {
 		return err
 	}
 	d.Short = short.Items

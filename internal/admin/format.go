@@ -48,6 +48,9 @@ var eventNames = map[order.EventKind]string{
 	order.EventWrongPayment:   "A payment of the wrong amount came",
 	order.EventPaymentNamed:   "The payment got its reference",
 	order.EventPaymentSettled: "The extra or wrong payment was settled",
+
+	order.EventWithdrawalRequested: "Withdrawal requested",
+	order.EventWithdrawalClosed:    "Withdrawal dealt with",
 }
 
 func eventName(kind order.EventKind) string {

@@ -65,20 +65,22 @@ func (e CountResultResult) Valid() bool {
 
 // Defines values for EventKind.
 const (
-	EventKindCancelled      EventKind = "cancelled"
-	EventKindDoublePayment  EventKind = "double_payment"
-	EventKindEdited         EventKind = "edited"
-	EventKindExpired        EventKind = "expired"
-	EventKindNeedsRefund    EventKind = "needs_refund"
-	EventKindPaid           EventKind = "paid"
-	EventKindPartlyRefunded EventKind = "partly_refunded"
-	EventKindPartlyShipped  EventKind = "partly_shipped"
-	EventKindPaymentNamed   EventKind = "payment_named"
-	EventKindPaymentSettled EventKind = "payment_settled"
-	EventKindPlaced         EventKind = "placed"
-	EventKindRefunded       EventKind = "refunded"
-	EventKindShipped        EventKind = "shipped"
-	EventKindWrongPayment   EventKind = "wrong_payment"
+	EventKindCancelled           EventKind = "cancelled"
+	EventKindDoublePayment       EventKind = "double_payment"
+	EventKindEdited              EventKind = "edited"
+	EventKindExpired             EventKind = "expired"
+	EventKindNeedsRefund         EventKind = "needs_refund"
+	EventKindPaid                EventKind = "paid"
+	EventKindPartlyRefunded      EventKind = "partly_refunded"
+	EventKindPartlyShipped       EventKind = "partly_shipped"
+	EventKindPaymentNamed        EventKind = "payment_named"
+	EventKindPaymentSettled      EventKind = "payment_settled"
+	EventKindPlaced              EventKind = "placed"
+	EventKindRefunded            EventKind = "refunded"
+	EventKindShipped             EventKind = "shipped"
+	EventKindWithdrawalClosed    EventKind = "withdrawal_closed"
+	EventKindWithdrawalRequested EventKind = "withdrawal_requested"
+	EventKindWrongPayment        EventKind = "wrong_payment"
 )
 
 // Valid indicates whether the value is a known member of the EventKind enum.
@@ -109,6 +111,10 @@ func (e EventKind) Valid() bool {
 	case EventKindRefunded:
 		return true
 	case EventKindShipped:
+		return true
+	case EventKindWithdrawalClosed:
+		return true
+	case EventKindWithdrawalRequested:
 		return true
 	case EventKindWrongPayment:
 		return true

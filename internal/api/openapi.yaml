@@ -1100,7 +1100,7 @@ components:
       properties:
         kind:
           type: string
-          enum: [placed, edited, paid, partly_shipped, shipped, partly_refunded, refunded, cancelled, expired, needs_refund, double_payment, wrong_payment, payment_named, payment_settled]
+          enum: [placed, edited, paid, partly_shipped, shipped, partly_refunded, refunded, cancelled, expired, needs_refund, double_payment, wrong_payment, payment_named, payment_settled, withdrawal_requested, withdrawal_closed]
         reference: { type: string, description: Of a payment. }
         amount: { type: integer, format: int64, description: Of a wrong payment., x-go-type-skip-optional-pointer: false }
         edited: { type: array, description: The fields that an edit changed., items: { type: string } }
@@ -1128,6 +1128,8 @@ components:
         - order.wrong_payment
         - order.payment_named
         - order.payment_settled
+        - order.withdrawal_requested
+        - order.withdrawal_closed
         - order.edited
         - order.partly_shipped
         - order.partly_refunded

@@ -21,6 +21,9 @@ const (
 	EventWrongPayment   EventKind = "wrong_payment"   // a payment came whose amount is not the total
 	EventPaymentNamed   EventKind = "payment_named"   // a payment that had no reference got one
 	EventPaymentSettled EventKind = "payment_settled" // the extra or wrong payments were returned
+
+	EventWithdrawalRequested EventKind = "withdrawal_requested" // the buyer withdrew, which by itself moves no stock and no money
+	EventWithdrawalClosed    EventKind = "withdrawal_closed"    // the merchant dealt with that otherwise than by a whole refund
 )
 
 // An Event is one entry in an order's history. The order's id and Version identify it.
@@ -132,6 +135,10 @@ func (o *Order) apply(e Event) {
 	case e.Kind == EventPaymentSettled:
 		e.Refund = &RefundRecord{Amount: o.Unsettled(), Extra: true}
 		o.DoublePayment, o.WrongPayment = false, false
+	case e.Kind == EventWithdrawalRequested:
+		o.WithdrawnAt = e.At
+	case e.Kind == EventWithdrawalClosed:
+		o.withdrawalClosed = true
 	case e.Shipment != nil || e.Refund != nil:
 	case e.Kind == EventKind(Shipped):
 		e.Shipment, e.implied = &Shipment{Lines: o.units(Line.Unshipped), Location: stock.MainLocation}, true

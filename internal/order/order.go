@@ -40,6 +40,9 @@ type Order struct {
 	Shipments      []Shipment
 	Refunds        []RefundRecord
 
+	WithdrawnAt      time.Time // when the buyer withdrew, if they did
+	withdrawalClosed bool
+
 	Events []Event // all that has happened since it was placed, oldest first
 }
 

@@ -56,7 +56,8 @@ func (b *statusBatch) noteMoves(tasks []*changeTask) {
 	for _, one := range tasks {
 		one.moves, one.buyerRows = nil, nil
 		switch o := b.byID[one.ID]; {
-		case o == nil, one.Step == Settle, one.Step == Pay && o.Status != Expired, one.Step == Edit && one.Edit.Lines == nil:
+		case o == nil, one.Step == Settle, one.Step == Withdraw, one.Step == CloseWithdrawal,
+			one.Step == Pay && o.Status != Expired, one.Step == Edit && one.Edit.Lines == nil:
 		case one.Step == Edit:
 			added[o.ID] = append(added[o.ID], one.Edit.Lines...)
 			fallthrough
@@ -135,7 +136,7 @@ func (b *statusBatch) take(o *Order, c *Change) error {
 		return b.pay(o, c)
 	case !o.Allows(c.Step):
 		return o.checkRepeat(c)
-	case len(o.Events) >= MaxEvents && rules[c.Step].repeats == "" && c.Step != Settle:
+	case len(o.Events) >= MaxEvents && (c.Step == Edit || c.Step == AddShipment || c.Step == AddRefund):
 		return fault.New(fault.LimitExceeded, "an order can be changed at most %d times; it can still be shipped or refunded whole", MaxEvents)
 	}
 	switch c.Step {
@@ -147,6 +148,10 @@ func (b *statusBatch) take(o *Order, c *Change) error {
 		return b.edit(o, c)
 	case Settle:
 		return b.record(o, c.event(EventPaymentSettled))
+	case Withdraw:
+		return b.record(o, c.event(EventWithdrawalRequested))
+	case CloseWithdrawal:
+		return b.record(o, c.event(EventWithdrawalClosed))
 	default:
 		return b.release(o, c)
 	}
@@ -164,7 +169,7 @@ func (b *statusBatch) release(o *Order, c *Change) error {
 
 // checkRepeat answers a step that the order does not allow. Only a repeat that asks for what was done is no error.
 func (o *Order) checkRepeat(c *Change) error {
-	if c.Step == Settle {
+	if c.Step == Settle || c.Step == CloseWithdrawal || c.Step == Withdraw && !o.WithdrawnAt.IsZero() {
 		return nil
 	}
 	if !o.hasTaken(c.Step) {

@@ -60,7 +60,7 @@ func CompareAndSet(ctx context.Context, tx *store.Tx, updates []Update) error {
 	if err := store.BufferRows(ctx, tx, (*dbgen.Queries).OrderEventInsert, events); err != nil {
 		return err
 	}
-	return saveRefundsDue(ctx, tx, updates)
+	return saveLists(ctx, tx, updates)
 }
 
 // groupAlike gathers the orders that change in the same way into one UPDATE. Most batches need only one.
@@ -86,20 +86,30 @@ func groupAlike(updates []Update) []*dbgen.OrderCompareAndSetParams {
 	return statements
 }
 
-func saveRefundsDue(ctx context.Context, tx *store.Tx, updates []Update) error {
-	var due, settled []string
-	for _, u := range updates {
-		switch was, is := u.Before.refundDue(), u.After.refundDue(); {
-		case is && !was:
-			due = append(due, u.After.ID)
-		case was && !is:
-			settled = append(settled, u.After.ID)
-		}
-	}
-	if err := store.BufferRows(ctx, tx, (*dbgen.Queries).RefundDueInsert, due); err != nil || len(settled) == 0 {
+// saveLists keeps the tables that list the few orders that need the merchant.
+func saveLists(ctx context.Context, tx *store.Tx, updates []Update) error {
+	if err := saveList(ctx, tx, updates, (*Order).refundDue, (*dbgen.Queries).RefundDueInsert, tx.Buffered.RefundDueDelete); err != nil {
 		return err
 	}
-	return tx.Buffered.RefundDueDelete(ctx, settled)
+	return saveList(ctx, tx, updates, (*Order).WithdrawalOpen, (*dbgen.Queries).WithdrawalOpenInsert, tx.Buffered.WithdrawalOpenDelete)
+}
+
+func saveList(ctx context.Context, tx *store.Tx, updates []Update, listed func(*Order) bool,
+	insert func(*dbgen.Queries, context.Context, string) error, remove func(context.Context, []string) error,
+) error {
+	var added, removed []string
+	for _, u := range updates {
+		switch was, is := listed(u.Before), listed(u.After); {
+		case is && !was:
+			added = append(added, u.After.ID)
+		case was && !is:
+			removed = append(removed, u.After.ID)
+		}
+	}
+	if err := store.BufferRows(ctx, tx, insert, added); err != nil || len(removed) == 0 {
+		return err
+	}
+	return remove(ctx, removed)
 }
 
 func saveEdits(ctx context.Context, tx *store.Tx, u Update) error {

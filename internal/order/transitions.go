@@ -39,6 +39,9 @@ const (
 	Settle Step = "settle"
 	Edit   Step = "edit"
 	expire Step = "expire"
+	// Withdraw records that the buyer no longer wants a paid order, and CloseWithdrawal that the merchant has dealt with it.
+	Withdraw        Step = "withdraw"
+	CloseWithdrawal Step = "close_withdrawal"
 )
 
 // A rule says when a step is allowed, and how it is taken.
@@ -62,6 +65,9 @@ var rules = map[Step]rule{
 	AddRefund:   {from: []Status{Paid, Shipped, Refunded}, unfilled: []Status{Expired, Cancelled}, verb: "refund"},
 	Settle:      {from: Statuses, verb: "settle"},
 	Edit:        {from: Statuses, verb: "edit"},
+
+	Withdraw:        {from: []Status{Paid, Shipped}, verb: "withdraw from"},
+	CloseWithdrawal: {from: []Status{Paid, Shipped}, verb: "close the withdrawal of"},
 }
 
 // Allows reports whether step could change the order, stock permitting.
@@ -69,6 +75,10 @@ func (o *Order) Allows(step Step) bool {
 	switch r := rules[step]; {
 	case step == Settle:
 		return o.DoublePayment || o.WrongPayment
+	case step == Withdraw:
+		return slices.Contains(r.from, o.Status) && o.WithdrawnAt.IsZero()
+	case step == CloseWithdrawal:
+		return o.WithdrawalOpen()
 	case o.NeedsRefund && step != Edit: // a payment that must go back never revives an order
 		return slices.Contains(r.unfilled, o.Status)
 	case step == Ship || step == AddShipment:

@@ -18,6 +18,7 @@ type BufferedWrites interface {
 	OrderSaveContent(context.Context, dbgen.OrderSaveContentParams) error
 	RefundDueDelete(ctx context.Context, ids []string) error
 	RefundDueInsert(ctx context.Context, id string) error
+	WithdrawalOpenDelete(ctx context.Context, ids []string) error
 	ShortageDelete(ctx context.Context, skus []string) error
 	TransferInsert(context.Context, dbgen.TransferInsertParams) error
 }

@@ -86,7 +86,7 @@ func TestBrowserSignsInAndBuysALimitedProductOnce(t *testing.T) {
 
 	fillIn(b, "A Shopper")
 	check(b, "checkout")
-	b.Press("Place order")
+	b.Follow("#place")
 	check(b, "order")
 	first := b.Path()
 
@@ -94,7 +94,7 @@ func TestBrowserSignsInAndBuysALimitedProductOnce(t *testing.T) {
 	b.Press("Add to cart")
 	b.Press("Check out")
 	fillIn(b, "A Shopper")
-	if status := b.Press("Place order"); status != http.StatusConflict {
+	if status := b.Follow("#place"); status != http.StatusConflict {
 		t.Errorf("a second pair got %d", status)
 	}
 	b.See("over the limit per customer")
@@ -124,7 +124,7 @@ func TestBrowserPagesStayCurrent(t *testing.T) {
 	b.See("$112.00")
 	b.Press("Check out")
 	fillIn(b, "A Shopper")
-	b.Press("Place order")
+	b.Follow("#place")
 	b.WaitFor(`/^\d\d:\d\d$/.test(document.querySelector("[role=timer]").textContent)`)
 	shown := b.Text("[role=timer]")
 	b.WaitFor(`document.querySelector("[role=timer]").textContent < "` + shown + `"`)
@@ -180,7 +180,7 @@ func TestBrowserShowsMarkupAsText(t *testing.T) {
 	b.Press("Check out")
 	fillIn(b, markup)
 	asText("checkout")
-	b.Press("Place order")
+	b.Follow("#place")
 	asText("order")
 	b.Press("Orders")
 	asText("orders")
@@ -219,7 +219,7 @@ func TestBrowserPagesFollowWhatEndsOrStarts(t *testing.T) {
 	fillIn(b, "A Shopper")
 	b.Press("Change")
 	b.Press("Check out")
-	b.Press("Place order") // with the address that was typed before
+	b.Follow("#place") // with the address that was typed before
 	b.See("1 High Street")
 	b.Press("Orders")
 	b.Click(".cancel summary")

@@ -28,6 +28,8 @@ func (f frame) receipt(o order.Order) receipt {
 
 type orderPage struct {
 	frame
+	Withdrawal withdrawal
+
 	receipt
 	Items                        []item
 	ShipName, ShipAddress, Email string
@@ -71,6 +73,7 @@ func (s *Storefront) renderOrder(r *request, problem page.Problem) error {
 			data.Items = append(data.Items, it)
 		}
 	}
+	data.Withdrawal = withdrawalOf(o)
 	r.renderLive("order", data)
 	return nil
 }

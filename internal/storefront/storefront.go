@@ -65,6 +65,8 @@ func (s *Storefront) Mount(router gin.IRouter) {
 	get("/orders/:id", s.showOrder)
 	post("/orders/:id/cancel", s.step(order.Cancel))
 	post("/orders/:id/again", s.orderAgain)
+	get("/orders/:id/withdraw", s.showWithdrawal)
+	post("/orders/:id/withdraw", s.step(order.Withdraw))
 	get("/sign-in", s.showSignIn)
 	post("/sign-in", s.sendCode)
 	get("/sign-in/code", s.showCode)
