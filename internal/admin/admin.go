@@ -17,6 +17,7 @@ import (
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/outbox"
 	"github.com/shop/shop/internal/page"
+	"github.com/shop/shop/internal/payment"
 	"github.com/shop/shop/internal/settings"
 	"github.com/shop/shop/internal/sheet"
 	"github.com/shop/shop/internal/sms"
@@ -41,6 +42,7 @@ type Admin struct {
 	Inventory *stock.Inventory
 	Pictures  *catalog.Pictures
 	Orders    *order.Service
+	Payments  *payment.Service
 	Uploads   upload.Queue
 	Exporter  sheet.Exporter
 	Feed      *event.Feed
@@ -92,6 +94,7 @@ func (a *Admin) Mount(router gin.IRouter) {
 	get("/orders/review", a.reviewSteps)
 	post("/orders/review", a.takeSteps)
 	get("/orders/:id", a.showOrder)
+	post("/orders/:id/payment", a.answerPayment)
 	post("/orders/:id", a.takeStep)
 	post("/orders/:id/close-withdrawal", a.closeWithdrawal)
 

@@ -6,6 +6,7 @@ import (
 	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/outbox"
+	"github.com/shop/shop/internal/payment"
 	"github.com/shop/shop/internal/sms"
 )
 
@@ -32,6 +33,9 @@ type dashboard struct {
 	NotReady    error
 
 	Withdrawn []order.Order
+
+	WaysToPay       payment.Methods
+	PaymentProblems []payment.Problem
 }
 
 // Count writes one of the workload's counts, which stop at a bound.
@@ -43,7 +47,7 @@ func (dashboard) Count(n int64) string {
 }
 
 func (a *Admin) showDashboard(r *request) error {
-	d := dashboard{NotReady: a.CheckReady()}
+	d := dashboard{NotReady: a.CheckReady(), WaysToPay: a.Payments.Methods()}
 	for _, read := range []func(*request, *dashboard) error{a.readRate, a.readSales, a.readProblems} {
 		if err := read(r, &d); err != nil {
 			return err
@@ -106,6 +110,9 @@ func (a *Admin) readProblems(r *request, d *dashboard) error {
 		return err
 	}
 	if d.Withdrawn, err = a.Orders.OpenWithdrawals(r.ctx(), mostWithdrawals); err != nil {
+		return err
+	}
+	if d.PaymentProblems, err = a.Payments.Problems(r.ctx(), panelRows); err != nil {
 		return err
 	}
 	d.Short = short.Items

@@ -33,7 +33,7 @@ const (
 
 // Name says what the channel carries.
 func (b backlog) Name() string {
-	return cmp.Or(map[outbox.Channel]string{outbox.Webhooks: "Webhooks", outbox.Notices: "Texts"}[outbox.Channel(b.Reader)], b.Reader)
+	return cmp.Or(map[outbox.Channel]string{outbox.Webhooks: "Webhooks", outbox.Notices: "Texts", "payments": "Payments"}[outbox.Channel(b.Reader)], b.Reader)
 }
 
 // Waiting words the backlog.

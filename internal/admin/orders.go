@@ -108,6 +108,7 @@ func (a *Admin) findOrders(r *request, search string) (store.Page[order.Order], 
 
 type orderPage struct {
 	*orderRow
+	Provider  paymentsPanel
 	History   []order.Event
 	Locations locations
 	// A payment was not recorded, because the order had changed. The form keeps its reference.
@@ -137,6 +138,9 @@ func (a *Admin) renderOrder(r *request, unrecordedPayment bool) error {
 		p.PaymentReference = r.posted().Get("reference")
 	}
 	if p.Locations, err = a.Inventory.Locations(r.ctx()); err != nil {
+		return err
+	}
+	if p.Provider, err = a.paymentsPanel(r, &o); err != nil {
 		return err
 	}
 	r.render("order", p)

@@ -21,7 +21,7 @@ var stepTexts = map[order.Step]stepText{
 	order.Pay:    {"Mark paid", "marked paid", "Check first that the money has arrived. An expired order comes back to life if its stock is still there, and otherwise needs a refund."},
 	order.Ship:   {"Mark shipped", "marked shipped", "Print this page, and you have a packing list."},
 	order.Cancel: {"Cancel", "cancelled", "The stock goes back on sale at once. This cannot be undone."},
-	order.Refund: {"Mark refunded", "marked refunded", "The shop moves no money: return it through your bank or payment provider. Stock that a paid order holds goes back on sale. This cannot be undone."},
+	order.Refund: {"Mark refunded", "marked refunded", "What was paid through Stripe Checkout goes back to the buyer by itself. Return any other payment yourself. Stock that a paid order holds goes back on sale. This cannot be undone."},
 	order.Settle: {"Mark settled", "marked settled", "The shop moves no money: return the extra or wrong payment through your bank or payment provider. The order itself stands."},
 }
 

@@ -24,7 +24,7 @@ func (a *App) mountAdmin(context.Context) error {
 	uploads := upload.Queue{DB: a.DB, Importer: sheet.Importer{DB: a.DB, Catalog: a.Catalog, Inventory: a.Inventory}, Settings: a.Settings}
 	(&admin.Admin{
 		Exporter: sheet.Exporter{DB: a.DB}, Merchants: merchants, Tokens: a.Tokens, Settings: a.Settings,
-		Catalog: a.Catalog, Inventory: a.Inventory, Pictures: pictures, Orders: a.Orders, Uploads: uploads,
+		Catalog: a.Catalog, Inventory: a.Inventory, Pictures: pictures, Orders: a.Orders, Payments: a.Payments, Uploads: uploads,
 		Feed: a.Feed, Outbox: a.Messaging.Outbox, SMS: a.Messaging.SMS, FixedHold: a.Config.Hold, Demo: a.Config.Demo,
 		PublicURL: a.Config.Site(), CheckReady: a.operation.readiness.check,
 	}).Mount(a.Router)

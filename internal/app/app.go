@@ -16,6 +16,7 @@ import (
 	"github.com/shop/shop/internal/lock"
 	"github.com/shop/shop/internal/money"
 	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/payment"
 	"github.com/shop/shop/internal/schema"
 	"github.com/shop/shop/internal/settings"
 	"github.com/shop/shop/internal/stock"
@@ -33,6 +34,7 @@ type App struct {
 	Catalog   *catalog.Catalog
 	Orders    *order.Service
 	Feed      *event.Feed
+	Payments  *payment.Service
 	Messaging Messaging
 	Router    *gin.Engine
 
@@ -67,7 +69,7 @@ func Open(ctx context.Context, config Config) (*App, error) {
 	}
 	for _, step := range []func(context.Context) error{
 		a.openSettings, a.openOperation, a.openCertificates, a.openMessaging, a.openOrders, a.openFeed, a.openDemo,
-		a.mountAPI, a.mountStorefront, a.mountAdmin,
+		a.mountAPI, a.mountPayments, a.mountStorefront, a.mountAdmin,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, db.Close())

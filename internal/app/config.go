@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"database/sql/driver"
 	"errors"
 	"fmt"
@@ -36,6 +37,7 @@ type Config struct {
 
 	HTTPS      HTTPSFlags      `embed:"" group:"HTTPS"`
 	Storefront StorefrontFlags `embed:"" group:"Storefront"`
+	Stripe     StripeFlags     `embed:"" group:"Stripe"`
 	Messaging  MessagingFlags  `embed:"" group:"Messages"`
 	Operation  OperationFlags  `embed:"" group:"Operation"`
 
@@ -94,5 +96,5 @@ func (c *Config) Validate() error {
 	case c.APIToken != "" && len(c.APIToken) < minTokenBytes:
 		return fmt.Errorf("SHOP_API_TOKEN must have at least %d characters; `openssl rand -hex 24` makes one", minTokenBytes)
 	}
-	return c.HTTPS.validate()
+	return cmp.Or(c.HTTPS.validate(), c.validateStripe())
 }

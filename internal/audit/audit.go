@@ -58,7 +58,7 @@ func Run(ctx context.Context, db *store.DB) (report Report, err error) {
 
 func (a *auditor) run(ctx context.Context) error {
 	for _, check := range []func(context.Context) error{
-		a.sumMovements, a.readLimits, a.checkOrders, a.checkTallies, a.checkLocations, a.checkProducts, a.checkKeys,
+		a.sumMovements, a.readLimits, a.checkOrders, a.checkTallies, a.checkLocations, a.checkProducts, a.checkKeys, a.checkPayments,
 	} {
 		if err := check(ctx); err != nil {
 			return err

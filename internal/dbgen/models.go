@@ -244,6 +244,53 @@ type Outbox struct {
 	Body      []byte
 }
 
+type PaymentDispute struct {
+	OrderID    string
+	ProviderID string
+	Amount     int64
+	Reason     string
+	Status     string
+	Flagged    bool
+	CreatedAt  time.Time
+}
+
+type PaymentOrder struct {
+	OrderID   string
+	DueAt     sql.NullTime
+	Urgent    bool
+	Wakes     int64
+	CheckedAt sql.NullTime
+	Failures  int64
+	Problem   string
+}
+
+type PaymentRefund struct {
+	OrderID    string
+	Name       string
+	Attempt    int64
+	State      string
+	Amount     int64
+	PaymentID  string
+	ProviderID string
+	Problem    string
+	CreatedAt  time.Time
+}
+
+type PaymentSession struct {
+	OrderID    string
+	Attempt    int64
+	State      string
+	Amount     int64
+	ProviderID string
+	PaymentID  string
+	URL        string
+	Failures   int64
+	Problem    string
+	Flagged    bool
+	DueAt      time.Time
+	CreatedAt  time.Time
+}
+
 type Product struct {
 	SKU              string
 	Stock            int64

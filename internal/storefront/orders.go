@@ -34,6 +34,7 @@ type orderPage struct {
 	Items                        []item
 	ShipName, ShipAddress, Email string
 	HoldLeft                     time.Duration
+	Paying                       paying
 	Instructions, PaymentLink    string
 }
 
@@ -61,6 +62,9 @@ func (s *Storefront) renderOrder(r *request, problem page.Problem) error {
 	data := orderPage{
 		frame: f, receipt: f.receipt(o), ShipName: o.ShipName, ShipAddress: o.ShipAddress, Email: o.Email,
 		HoldLeft: o.HoldLeft, Instructions: values.PaymentInstructions, PaymentLink: values.PaymentURL(o.ID, o.Total),
+	}
+	if data.Paying, err = s.payingOf(r, f, &o); err != nil {
+		return err
 	}
 	if !r.polled() {
 		offers, err := s.Catalog.Offers(r.ctx, skusOf(o.Lines))

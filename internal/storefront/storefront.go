@@ -16,6 +16,7 @@ import (
 	"github.com/shop/shop/internal/lang"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/page"
+	"github.com/shop/shop/internal/payment"
 	"github.com/shop/shop/internal/settings"
 	"github.com/shop/shop/internal/sms"
 )
@@ -24,6 +25,7 @@ import (
 type Storefront struct {
 	Catalog     *catalog.Catalog
 	Orders      *order.Service
+	Payments    *payment.Service
 	Sessions    *auth.Sessions
 	SMS         *sms.Service
 	SMSStrategy sms.Strategy
@@ -31,7 +33,7 @@ type Storefront struct {
 	Hold        func() time.Duration
 	Caps        Caps
 	PublicURL   string // the shop's own address, or "" if it has not been told
-	Demo        bool   // shoppers mark their own orders paid, and anyone reads the texts
+	Demo        bool   // anyone reads the texts
 
 	fronts       *batch.Loader[*lang.Language, tileGrid]
 	ordered      *batch.Loader[order.CustomerKey, order.Order]
@@ -73,8 +75,12 @@ func (s *Storefront) Mount(router gin.IRouter) {
 	post("/sign-in/code", s.signIn)
 	post("/sign-out", s.signOut)
 	post("/forget", s.forget)
+	if s.Payments.Methods().Provider != "" {
+		post("/orders/:id/pay", s.pay)
+		get("/orders/:id/paying", s.showPaying)
+		get("/orders/:id/return", s.showReturn)
+	}
 	if s.Demo {
-		post("/orders/:id/pay", s.step(order.Pay))
 		get("/inbox", s.showInbox)
 	}
 }
