@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	checkBroken     exitCode = 1
-	checkNoVerdict  exitCode = 2
-	checkIncomplete exitCode = 3
+	exitBroken    exitCode = 1
+	exitNoVerdict exitCode = 2
+	exitUndecided exitCode = 3
 )
 
 type checkCommand struct {
@@ -47,14 +47,14 @@ func (c *checkCommand) Run(ctx context.Context, out console) error {
 	switch {
 	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
 		fmt.Fprintln(out.Err, "shop: cut short before the search began")
-		return checkIncomplete
+		return exitUndecided
 	case err != nil:
 		fmt.Fprintln(out.Err, "shop:", err)
-		return checkNoVerdict
+		return exitNoVerdict
 	case verdict == recipe.Broken:
-		return checkBroken
+		return exitBroken
 	case verdict == recipe.Incomplete:
-		return checkIncomplete
+		return exitUndecided
 	}
 	return nil
 }

@@ -32,9 +32,9 @@ func (r *raceCommand) raceTarget(ctx context.Context, out console) error {
 	if err != nil || result.Verdict == target.NotObserved {
 		return err
 	} else if result.Verdict == target.Oversold {
-		return checkBroken
+		return exitBroken
 	}
-	return checkIncomplete
+	return exitUndecided
 }
 
 func (r *raceCommand) crowd() target.Crowd {

@@ -80,17 +80,17 @@ func replay(t *testing.T, l *Lab, c Contender, timeline Timeline) {
 		serial, _ := strconv.ParseInt(sku[1], 10, 64)
 		l.rounds.Store(serial - 1)
 	}
-	h, err := l.newRound(t.Context(), c, Settings{Stock: 1, Quantity: 1, SKUs: 1, Buyers: 2})
+	rnd, err := l.newRound(t.Context(), c, Settings{Stock: 1, Quantity: 1, SKUs: 1, Buyers: 2})
 	must(t, err)
 	rename := strings.NewReplacer()
-	switch w := h.workload.(type) {
+	switch w := rnd.workload.(type) {
 	case pending:
 		rename = strings.NewReplacer(shownOrder.FindStringSubmatch(all)[1], w.ids[0])
 	case phones:
 		rename = strings.NewReplacer(regexp.MustCompile(`\+1202555\d+`).FindString(all), w.numbers[0])
 	}
 	timelinetest.Replay(t, l.scratch, "READ COMMITTED", timeline.Steps, func(step Step, _ int64) string { return rename.Replace(step.SQL) })
-	got, err := h.count(t.Context(), tally{})
+	got, err := rnd.count(t.Context(), tally{})
 	must(t, err)
 	if got.Mismatched = timeline.Mismatched; got != timeline.Count { // a replay has no replies
 		t.Errorf("%s replays to %+v, not %+v", c.Name, got, timeline.Count)

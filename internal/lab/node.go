@@ -62,35 +62,35 @@ type cluster struct {
 }
 
 func (l *Lab) newCluster(ctx context.Context, c Contender, count int, wraps ...wrap) (*cluster, error) {
-	f := &cluster{}
+	cl := &cluster{}
 	for range count {
-		if err := f.add(ctx, l, c, wraps...); err != nil {
-			return nil, errors.Join(err, f.close())
+		if err := cl.add(ctx, l, c, wraps...); err != nil {
+			return nil, errors.Join(err, cl.close())
 		}
 	}
-	return f, nil
+	return cl, nil
 }
 
-func (f *cluster) add(ctx context.Context, l *Lab, c Contender, wraps ...wrap) error {
+func (cl *cluster) add(ctx context.Context, l *Lab, c Contender, wraps ...wrap) error {
 	node, err := l.newNode(ctx, c, wraps...)
 	if err != nil {
 		return err
 	}
-	f.nodes = append(f.nodes, node)
+	cl.nodes = append(cl.nodes, node)
 	listener, url, err := listenOnLoopback(ctx, 0)
 	if err != nil {
 		return err
 	}
 	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
-	f.urls, f.stops = append(f.urls, url), append(f.stops, stop)
-	f.serving.Go(func() error { return node.ServeRequests(serving, listener) })
+	cl.urls, cl.stops = append(cl.urls, url), append(cl.stops, stop)
+	cl.serving.Go(func() error { return node.ServeRequests(serving, listener) })
 	return nil
 }
 
 // warm opens the connections that a round will use, so that its clock does not count them.
-func (f *cluster) warm(ctx context.Context, s *Scenario, concurrency int) error {
-	for _, node := range f.nodes {
-		for range min(concurrency/len(f.nodes)+1, s.slots) {
+func (cl *cluster) warm(ctx context.Context, s *Scenario, concurrency int) error {
+	for _, node := range cl.nodes {
+		for range min(concurrency/len(cl.nodes)+1, s.slots) {
 			tx, err := s.pool(node.DB).Begin(ctx)
 			if err != nil {
 				return err
@@ -101,20 +101,20 @@ func (f *cluster) warm(ctx context.Context, s *Scenario, concurrency int) error 
 	return nil
 }
 
-func (f *cluster) retries() (total int64) {
-	for _, node := range f.nodes {
+func (cl *cluster) retries() (total int64) {
+	for _, node := range cl.nodes {
 		total += node.DB.Stats.Retries.Load()
 	}
 	return total
 }
 
 // close waits for the calls under way: an open transaction would hold up DROP DATABASE.
-func (f *cluster) close() error {
-	for _, stop := range f.stops {
+func (cl *cluster) close() error {
+	for _, stop := range cl.stops {
 		stop()
 	}
-	errs := []error{f.serving.Wait()}
-	for _, node := range f.nodes {
+	errs := []error{cl.serving.Wait()}
+	for _, node := range cl.nodes {
 		errs = append(errs, node.Close())
 	}
 	return errors.Join(errs...)

@@ -52,34 +52,36 @@ func (l *Lab) Race(ctx context.Context, plan Plan, watcher Watcher) ([]Result, e
 }
 
 func (l *Lab) runRound(ctx context.Context, plan Plan, c Contender, concurrency int, progress func(int, time.Duration)) (result Result, err error) {
-	h, err := l.newRound(ctx, c, plan.Settings)
+	rnd, err := l.newRound(ctx, c, plan.Settings)
 	if err != nil {
 		return result, err
 	}
 	m := &meter{scenario: c.Scenario, work: plan.Work}
-	f, err := l.newCluster(ctx, c, plan.Nodes, m.wrap())
+	cl, err := l.newCluster(ctx, c, plan.Nodes, m.wrap())
 	if err != nil {
 		return result, err
 	}
-	defer func() { err = errors.Join(err, f.close()) }()
-	if err := f.warm(ctx, c.Scenario, concurrency); err != nil {
+	defer func() { err = errors.Join(err, cl.close()) }()
+	if err := cl.warm(ctx, c.Scenario, concurrency); err != nil {
 		return result, err
 	}
 	sent, err := load.Run(ctx, load.Plan{
-		URLs: f.urls, Connections: min(concurrency, plan.Buyers), Requests: plan.Buyers,
+		URLs: cl.urls, Connections: min(concurrency, plan.Buyers), Requests: plan.Buyers,
 		Duration: plan.RoundLimit, Timeout: callTimeout, Progress: progress,
-		Build: func(i int, r *load.Request) { h.build(h.call(i), r) },
-		Judge: func(i int, r *load.Reply) outcome { return h.recordReply(h.call(i).subject, r.StatusCode(), r.Body()) },
+		Build: func(i int, r *load.Request) { rnd.build(rnd.call(i), r) },
+		Judge: func(i int, r *load.Reply) outcome {
+			return rnd.recordReply(rnd.call(i).subject, r.StatusCode(), r.Body())
+		},
 	})
 	if err != nil {
 		return result, err
 	}
 	if sent.Errors > 0 {
-		h.fail(int64(sent.Errors), sent.FirstError.Error())
+		rnd.fail(int64(sent.Errors), sent.FirstError.Error())
 	}
-	result, err = h.result(ctx)
+	result, err = rnd.result(ctx)
 	result.Concurrency, result.P50, result.P99 = concurrency, millis(sent.P50), millis(sent.P99)
-	result.Retries, result.Deadlocks = f.retries()+int64(sent.Resent), m.deadlocks.Load()
+	result.Retries, result.Deadlocks = cl.retries()+int64(sent.Resent), m.deadlocks.Load()
 	return result, err
 }
 

@@ -131,11 +131,11 @@ func TestTheCountComparesRepliesWithTheDatabase(t *testing.T) {
 			{&sendSMS, 429, "refused in stock"},
 		} {
 			plan := smallPlan(test.scenario, named("cas"))
-			h, err := l.newRound(t.Context(), plan.Contenders[0], plan.Settings)
+			rnd, err := l.newRound(t.Context(), plan.Contenders[0], plan.Settings)
 			must(t, err)
-			h.recordCall(h.call(0))
-			h.recordReply(h.call(0).subject, test.status, nil)
-			if r, err := h.result(t.Context()); err != nil || r.Verdict != test.want {
+			rnd.recordCall(rnd.call(0))
+			rnd.recordReply(rnd.call(0).subject, test.status, nil)
+			if r, err := rnd.result(t.Context()); err != nil || r.Verdict != test.want {
 				t.Errorf("%s, after a %d that left no row: %s, %v; want %s", test.scenario.Name, test.status, r.Verdict, err, test.want)
 			}
 		}

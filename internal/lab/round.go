@@ -68,8 +68,8 @@ func (l *Lab) newRound(ctx context.Context, c Contender, k Settings) (*round, er
 	return &round{Contender: c, workload: workload, token: l.token, tally: tally{}}, nil
 }
 
-func (h *round) setHeaders(c call, set func(name, value string)) {
-	set("Authorization", "Bearer "+h.token)
+func (rnd *round) setHeaders(c call, set func(name, value string)) {
+	set("Authorization", "Bearer "+rnd.token)
 	set("Content-Type", "application/json")
 	if c.key != "" {
 		set("Idempotency-Key", c.key)
@@ -77,36 +77,36 @@ func (h *round) setHeaders(c call, set func(name, value string)) {
 }
 
 // recordCall notes that a call is on its way.
-func (h *round) recordCall(c call) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.calls++; h.calls == 1 {
-		h.start = time.Now()
+func (rnd *round) recordCall(c call) {
+	rnd.mu.Lock()
+	defer rnd.mu.Unlock()
+	if rnd.calls++; rnd.calls == 1 {
+		rnd.start = time.Now()
 	}
-	t := h.tally[c.subject]
+	t := rnd.tally[c.subject]
 	t.unknown++
-	h.tally[c.subject] = t
+	rnd.tally[c.subject] = t
 }
 
-func (h *round) build(c call, r *load.Request) {
+func (rnd *round) build(c call, r *load.Request) {
 	r.Header.SetMethod(http.MethodPost)
 	r.Header.SetRequestURI(c.path)
 	r.SetBodyString(c.body)
-	h.setHeaders(c, r.Header.Set)
-	h.recordCall(c)
+	rnd.setHeaders(c, r.Header.Set)
+	rnd.recordCall(c)
 }
 
 // recordReply takes in a reply.
-func (h *round) recordReply(a subject, status int, body []byte) outcome {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	t, o := h.tally[a], outcomeOf(status)
+func (rnd *round) recordReply(a subject, status int, body []byte) outcome {
+	rnd.mu.Lock()
+	defer rnd.mu.Unlock()
+	t, o := rnd.tally[a], outcomeOf(status)
 	switch o {
 	case busy:
-		h.busy++
+		rnd.busy++
 		return o
 	case failed:
-		h.fail(1, fmt.Sprintf("%d %.200s", status, body))
+		rnd.fail(1, fmt.Sprintf("%d %.200s", status, body))
 		return o
 	case accepted:
 		t.accepted++
@@ -114,34 +114,34 @@ func (h *round) recordReply(a subject, status int, body []byte) outcome {
 		t.refused++
 	}
 	t.unknown--
-	h.tally[a] = t
-	if rateOf := h.Scenario.rateOf; rateOf == "" || rateOf == o {
-		h.rated, h.end = h.rated+1, time.Now()
+	rnd.tally[a] = t
+	if rateOf := rnd.Scenario.rateOf; rateOf == "" || rateOf == o {
+		rnd.rated, rnd.end = rnd.rated+1, time.Now()
 	}
 	return o
 }
 
-func (h *round) fail(calls int64, why string) {
-	if h.failed += calls; h.failure == "" {
-		h.failure = why
+func (rnd *round) fail(calls int64, why string) {
+	if rnd.failed += calls; rnd.failure == "" {
+		rnd.failure = why
 	}
 }
 
 // result gives the result so far. No call may be under way.
-func (h *round) result(ctx context.Context) (Result, error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	count, err := h.count(ctx, h.tally)
+func (rnd *round) result(ctx context.Context) (Result, error) {
+	rnd.mu.Lock()
+	defer rnd.mu.Unlock()
+	count, err := rnd.count(ctx, rnd.tally)
 	if err != nil {
-		return Result{}, fmt.Errorf("count %s: %w", h.ID(), err)
+		return Result{}, fmt.Errorf("count %s: %w", rnd.ID(), err)
 	}
 	result := Result{
-		Contender: h.Contender, Scenario: h.Scenario.Name, Strategy: h.Name, Safe: h.Safe(), Batched: h.Batched,
-		Count: count, Verdict: h.verdict(count, h.rated > 0 && h.failed == 0),
-		Calls: h.calls, Failed: h.failed, Failure: h.failure, Busy: h.busy,
+		Contender: rnd.Contender, Scenario: rnd.Scenario.Name, Strategy: rnd.Name, Safe: rnd.Safe(), Batched: rnd.Batched,
+		Count: count, Verdict: rnd.verdict(count, rnd.rated > 0 && rnd.failed == 0),
+		Calls: rnd.calls, Failed: rnd.failed, Failure: rnd.failure, Busy: rnd.busy,
 	}
-	if h.rated > 0 {
-		result.PerSecond = float64(h.rated) / h.end.Sub(h.start).Seconds()
+	if rnd.rated > 0 {
+		result.PerSecond = float64(rnd.rated) / rnd.end.Sub(rnd.start).Seconds()
 	}
 	return result, nil
 }

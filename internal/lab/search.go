@@ -103,7 +103,7 @@ func (t *trial) start(ctx context.Context, l *Lab, contenders []Contender) (run 
 		run.Sessions = append(run.Sessions, func(s *interleave.Session) error { return t.endLeases(ctx, l, s) })
 	}
 	t.began = time.Now()
-	run.Judge, run.Disturbed, run.Close, run.EndsUnaided = t.judge, t.disturbed, nodes.close, true
+	run.Evaluate, run.Disturbed, run.Close, run.EndsUnaided = t.evaluate, t.disturbed, nodes.close, true
 	return run, nil
 }
 
@@ -149,7 +149,7 @@ func (t *trial) post(ctx context.Context, url string, c call) (status int, body 
 	return reply.StatusCode, body, err
 }
 
-func (t *trial) judge(ctx context.Context, steps []Step) (outcome interleave.Outcome, err error) {
+func (t *trial) evaluate(ctx context.Context, steps []Step) (outcome interleave.Outcome, err error) {
 	first, answersDiffer := t.callers[0].reply, false
 	for i, c := range t.callers {
 		if t.repeats && i > 0 {

@@ -116,13 +116,13 @@ func (n *servedContender) forward(w http.ResponseWriter, r *http.Request) {
 func (n *servedContender) reset(ctx context.Context) (Result, error) {
 	n.calls.Lock()
 	defer n.calls.Unlock()
-	h, err := n.lab.newRound(ctx, n.contender, n.settings)
+	rnd, err := n.lab.newRound(ctx, n.contender, n.settings)
 	if err != nil {
 		return Result{}, err
 	}
-	n.current = &servedRound{round: h, retriesBefore: n.cluster.retries()}
+	n.current = &servedRound{round: rnd, retriesBefore: n.cluster.retries()}
 	n.meter.deadlocks.Store(0)
-	return h.result(ctx)
+	return rnd.result(ctx)
 }
 
 func (n *servedContender) verdict(ctx context.Context) (Result, error) {

@@ -168,7 +168,7 @@ func (r *run) settle() error {
 	}
 }
 
-// inFlight lists the statements that have been sent, and reports whether a session is at work between two.
+// inFlight lists the statements that have been sent, and reports whether a session is sure to go on by itself.
 func (r *run) inFlight() (sent []*Statement, version int, busy bool, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -176,7 +176,8 @@ func (r *run) inFlight() (sent []*Statement, version int, busy bool, err error) 
 		if s.sent != nil {
 			sent = append(sent, s.sent)
 		}
-		busy = busy || s.phase == running && s.sent == nil
+		// A statement that takes no lock cannot wait for one, so the server need not be asked about it.
+		busy = busy || s.phase == running && (s.sent == nil || s.sent.Access.Locks|s.sent.Access.Shares == 0)
 	}
 	return sent, r.version, busy, r.err
 }

@@ -28,8 +28,8 @@ var errDisturbed = errors.New("a timer may have fired during the run")
 // A Trial is one run's sessions, on fresh data.
 type Trial struct {
 	Sessions []func(*Session) error
-	// Judge is called once all sessions have ended.
-	Judge func(context.Context, []Step) (Outcome, error)
+	// Evaluate is called once all sessions have ended.
+	Evaluate func(context.Context, []Step) (Outcome, error)
 	// Disturbed, if set, is asked after each turn whether the run must be discarded.
 	Disturbed func() bool
 	// EndsUnaided is set if the sessions of a run that is given up end by themselves. Otherwise their statements are killed.
@@ -180,7 +180,7 @@ func (x *searcher) runOnce(ctx context.Context, target *point) (err error) {
 	}
 	for path := pathTo(target); ; {
 		if r.ended() {
-			return x.judge(ctx, trial, r)
+			return x.evaluate(ctx, trial, r)
 		}
 		onPath := at.depth < len(path) && path[at.depth].parent == at
 		if !onPath && len(at.untried) == 0 {
@@ -257,8 +257,8 @@ func (x *searcher) open(p *point, r *run) {
 	}
 }
 
-func (x *searcher) judge(ctx context.Context, trial Trial, r *run) error {
-	outcome, err := trial.Judge(ctx, r.steps)
+func (x *searcher) evaluate(ctx context.Context, trial Trial, r *run) error {
+	outcome, err := trial.Evaluate(ctx, r.steps)
 	if err != nil {
 		return err
 	}

@@ -115,7 +115,7 @@ func (c *checker) prepare(ctx context.Context, own *connection) (err error) {
 
 func (c *checker) start(ctx context.Context) (interleave.Trial, error) {
 	steady := context.WithoutCancel(ctx)
-	trial := interleave.Trial{Judge: c.judge, Close: func() error { return c.clean(steady) }}
+	trial := interleave.Trial{Evaluate: c.evaluate, Close: func() error { return c.clean(steady) }}
 	if err := c.data.reset(ctx); err != nil {
 		return trial, err
 	}
@@ -157,7 +157,7 @@ func (c *checker) disconnect() {
 	}
 }
 
-func (c *checker) judge(ctx context.Context, steps []interleave.Step) (outcome interleave.Outcome, err error) {
+func (c *checker) evaluate(ctx context.Context, steps []interleave.Step) (outcome interleave.Outcome, err error) {
 	for _, step := range steps {
 		c.reached[step.Line] = true
 		outcome.Contended = outcome.Contended || step.Result == interleave.Changed(0) || step.Result == "duplicate key"
@@ -175,7 +175,7 @@ func (c *checker) judge(ctx context.Context, steps []interleave.Step) (outcome i
 	}
 	for _, one := range c.recipe.checks {
 		// Each is run, so that a mistake in a later one is found.
-		fault, err := c.evaluate(ctx, one)
+		fault, err := c.runCheck(ctx, one)
 		if err != nil {
 			return outcome, err
 		} else if outcome.Fault == "" {
@@ -188,7 +188,7 @@ func (c *checker) judge(ctx context.Context, steps []interleave.Step) (outcome i
 	return outcome, err
 }
 
-func (c *checker) evaluate(ctx context.Context, one check) (fault string, err error) {
+func (c *checker) runCheck(ctx context.Context, one check) (fault string, err error) {
 	text, _ := one.query.withLockPrefix(c.lockPrefix)
 	found, err := query(ctx, c.data.conn, text)
 	switch {

@@ -128,7 +128,7 @@ func (r Request) Race(ctx context.Context, crowd Crowd) (Result, error) {
 		})
 	}
 	callers.Wait()
-	result.judge(crowd)
+	result.evaluate(crowd)
 	return result, ctx.Err()
 }
 
@@ -175,7 +175,7 @@ func (r *Result) count(status int, hasText bool, err error) {
 	}
 }
 
-func (r *Result) judge(crowd Crowd) {
+func (r *Result) evaluate(crowd Crowd) {
 	r.Sold = r.Accepted * crowd.Quantity
 	r.Oversold = max(0, r.Sold-r.Stock)
 	switch r.Verdict = Inconclusive; {
