@@ -67,7 +67,9 @@ func (s *serveCommand) Run(ctx context.Context, line *kong.Context, out console)
 // ignoreRealReceivers keeps a demo that is started in a real shop's environment
 // from announcing pretend payments to its warehouse, texting at its cost, or taking real money.
 func (s *serveCommand) ignoreRealReceivers(line *kong.Context) {
-	for flag, value := range map[string]*string{"webhook-url": &s.Messaging.WebhookURL, "sms-provider": &s.Messaging.SMSProvider, "stripe-key": &s.Stripe.Key} {
+	for flag, value := range map[string]*string{
+		"webhook-url": &s.Messaging.WebhookURL, "sms-provider": &s.Messaging.SMSProvider, "smtp-url": &s.Messaging.SMTPURL, "stripe-key": &s.Stripe.Key,
+	} {
 		if *value != "" && !typed(line, flag) {
 			slog.Warn("the demo takes this setting only as a flag, and ignores the environment's", "flag", "--"+flag)
 			*value = ""

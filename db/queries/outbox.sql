@@ -91,3 +91,10 @@ WHERE state = 'queued' AND claimed_by = 0 AND id IN (sqlc.slice(ids));
 
 -- name: OutboxGetMessage :one
 SELECT id, kind, recipient, body FROM outbox WHERE id = ?;
+
+-- name: OutboxGetLastProblem :one
+SELECT problem FROM outbox FORCE INDEX (outbox_by_due) WHERE state = 'queued' AND channel = ? ORDER BY due_at DESC LIMIT 1;
+
+-- name: OutboxListSent :many
+SELECT id, kind, recipient, body FROM outbox FORCE INDEX (outbox_by_due)
+WHERE state = 'sent' AND channel = ? ORDER BY due_at DESC, id DESC LIMIT ?;

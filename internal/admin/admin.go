@@ -60,7 +60,7 @@ type Admin struct {
 
 var pages = sync.OnceValue(func() *page.Set {
 	return page.Parse("admin", template.FuncMap{
-		"productPath": productPath, "upcoming": upcoming, "shortID": shortID, "grouped": grouped, "counted": counted,
+		"orderNumber": order.Number, "productPath": productPath, "upcoming": upcoming, "shortID": shortID, "grouped": grouped, "counted": counted,
 		"statusName": statusName, "eventName": eventName, "movementName": movementName,
 		"hint": withHint, "as": withType, "required": withRequired, "choices": withChoices, "day": dayWords, "sized": catalog.SizedPicture,
 	})

@@ -33,7 +33,7 @@ const (
 
 // Name says what the channel carries.
 func (b backlog) Name() string {
-	return cmp.Or(map[outbox.Channel]string{outbox.Webhooks: "Webhooks", outbox.Notices: "Texts", "payments": "Payments"}[outbox.Channel(b.Reader)], b.Reader)
+	return cmp.Or(map[outbox.Channel]string{outbox.Webhooks: "Webhooks", outbox.Notices: "Texts", outbox.Emails: "Emails", "payments": "Payments"}[outbox.Channel(b.Reader)], b.Reader)
 }
 
 // Waiting words the backlog.
@@ -57,6 +57,11 @@ func (a *Admin) backlogs(r *request) (behind []backlog, err error) {
 		queued, err := a.Outbox.Queued(r.ctx(), outbox.Channel(reader.Reader), maxQueued)
 		if err != nil {
 			return nil, err
+		}
+		if queued > 0 && reader.Problem == "" {
+			if reader.Problem, err = a.Outbox.Problem(r.ctx(), outbox.Channel(reader.Reader)); err != nil {
+				return nil, err
+			}
 		}
 		if queued > 0 || reader.Lag > usualLag {
 			behind = append(behind, backlog{reader, queued})

@@ -367,7 +367,9 @@ type FailedDelivery struct {
 	Kind string `json:"kind"`
 
 	// Problem Why the last attempt failed.
-	Problem   string `json:"problem"`
+	Problem string `json:"problem"`
+
+	// Recipient A phone, or for an email its order's id.
 	Recipient string `json:"recipient,omitempty,omitzero"`
 
 	// Retryable False for a sign-in code, and for a text that is out of date.

@@ -1219,9 +1219,9 @@ components:
       required: [id, channel, kind, state, attempts, problem, retryable, created_at, ended_at]
       properties:
         id: { type: string, description: "For a webhook, its event's." }
-        channel: { type: string, x-go-type: string, enum: [webhook, code, notice] }
+        channel: { type: string, x-go-type: string, enum: [webhook, code, notice, email] }
         kind: { type: string, description: "For a webhook, its event's type." }
-        recipient: { type: string }
+        recipient: { type: string, description: "A phone, or for an email its order's id." }
         state: { type: string, x-go-type: string, enum: [failed, unknown], description: An `unknown` one may have arrived. }
         attempts: { type: integer, format: int64 }
         problem: { type: string, description: Why the last attempt failed. }

@@ -68,7 +68,7 @@ func Open(ctx context.Context, config Config) (*App, error) {
 		a.recipes = config.Recipes(db, a.Locker)
 	}
 	for _, step := range []func(context.Context) error{
-		a.openSettings, a.openOperation, a.openCertificates, a.openMessaging, a.openOrders, a.openFeed, a.openDemo,
+		a.openSettings, a.openOperation, a.openCertificates, a.openMessaging, a.openOrders, a.openFeed, a.openEmail, a.openDemo,
 		a.mountAPI, a.mountPayments, a.mountStorefront, a.mountAdmin,
 	} {
 		if err := step(ctx); err != nil {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/email"
 	"github.com/shop/shop/internal/event"
 	"github.com/shop/shop/internal/job"
 	"github.com/shop/shop/internal/lang"
@@ -17,7 +18,7 @@ import (
 	"github.com/shop/shop/internal/webhook"
 )
 
-// MessagingFlags set up SMS and webhooks.
+// MessagingFlags set up SMS, email and webhooks.
 type MessagingFlags struct {
 	SMSProvider  string   `name:"sms-provider" placeholder:"NAME" help:"twilio, http (your own gateway), demo or none. The default is demo under --demo, and else none."`
 	SMSCountries []string `name:"sms-countries" placeholder:"US" help:"Countries that may be texted, or * for all. Required with twilio and http."`
@@ -35,14 +36,18 @@ type MessagingFlags struct {
 	SMSURL    string   `name:"sms-url" placeholder:"URL" help:"Where the http provider posts each text."`
 	SMSSecret []string `name:"sms-secret" placeholder:"whsec_" help:"Signs those posts. Prefer the environment to the flag."`
 
+	SMTPURL  string `name:"smtp-url" placeholder:"URL" help:"The server that takes emails to buyers: smtp://USER:PASSWORD@HOST:587, or smtps://. Prefer the environment to the flag."`
+	MailFrom string `name:"mail-from" placeholder:"ADDRESS" help:"Who those emails are from."`
+
 	WebhookURL    string       `name:"webhook-url" placeholder:"URL" help:"Where events of orders and stock are posted."`
 	WebhookSecret []string     `name:"webhook-secret" placeholder:"whsec_" help:"Signs webhooks; give two while replacing one. Prefer the environment to the flag."`
 	WebhookEvents []event.Type `name:"webhook-events" placeholder:"TYPE" help:"The types of event to post. The default is all but product.stock_changed."`
 }
 
-// Messaging is a node's SMS and webhooks.
+// Messaging is a node's SMS, email and webhooks.
 type Messaging struct {
 	Outbox        *outbox.Outbox
+	Email         *email.Service
 	SMS           *sms.Service
 	SMSStrategies lock.ByStrategy[sms.Strategy]
 }

@@ -31,7 +31,7 @@ func (a *App) mountStorefront(context.Context) error {
 	}
 	front := &storefront.Storefront{
 		Catalog: a.Catalog, Orders: a.Orders, Payments: a.Payments, Sessions: sessions,
-		SMS: a.Messaging.SMS, SMSStrategy: a.Messaging.SMSStrategies.Default(),
+		Email: a.Messaging.Email, SMS: a.Messaging.SMS, SMSStrategy: a.Messaging.SMSStrategies.Default(),
 		Settings: a.Settings, Hold: a.Hold, Caps: caps, Demo: a.Config.Demo, PublicURL: a.Config.Site(),
 	}
 	front.Mount(a.Router)

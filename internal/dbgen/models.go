@@ -17,6 +17,7 @@ const (
 	OutboxChannelWebhook OutboxChannel = "webhook"
 	OutboxChannelCode    OutboxChannel = "code"
 	OutboxChannelNotice  OutboxChannel = "notice"
+	OutboxChannelEmail   OutboxChannel = "email"
 )
 
 func (e *OutboxChannel) Scan(src interface{}) error {
@@ -231,7 +232,6 @@ type Order struct {
 
 type Outbox struct {
 	ID        string
-	Channel   OutboxChannel
 	State     OutboxState
 	DueAt     time.Time
 	ClaimedBy int64
@@ -239,9 +239,10 @@ type Outbox struct {
 	CreatedAt time.Time
 	Life      int64
 	Kind      string
-	Recipient string
 	Problem   string
 	Body      []byte
+	Channel   OutboxChannel
+	Recipient string
 }
 
 type PaymentDispute struct {

@@ -121,6 +121,17 @@ func (q *Queries) OutboxGetFront(ctx context.Context, arg OutboxGetFrontParams) 
 	return i, err
 }
 
+const outboxGetLastProblem = `-- name: OutboxGetLastProblem :one
+SELECT problem FROM outbox FORCE INDEX (outbox_by_due) WHERE state = 'queued' AND channel = ? ORDER BY due_at DESC LIMIT 1
+`
+
+func (q *Queries) OutboxGetLastProblem(ctx context.Context, channel OutboxChannel) (string, error) {
+	row := q.db.QueryRowContext(ctx, outboxGetLastProblem, channel)
+	var problem string
+	err := row.Scan(&problem)
+	return problem, err
+}
+
 const outboxGetMessage = `-- name: OutboxGetMessage :one
 SELECT id, kind, recipient, body FROM outbox WHERE id = ?
 `
@@ -220,7 +231,7 @@ func (q *Queries) OutboxInsertFailed(ctx context.Context, arg OutboxInsertFailed
 }
 
 const outboxListByRecipient = `-- name: OutboxListByRecipient :many
-SELECT id, channel, state, due_at, claimed_by, attempts, created_at, life, kind, recipient, problem, body FROM outbox FORCE INDEX (outbox_by_recipient)
+SELECT id, state, due_at, claimed_by, attempts, created_at, life, kind, problem, body, channel, recipient FROM outbox FORCE INDEX (outbox_by_recipient)
 WHERE recipient = ? AND id < ?
 ORDER BY id DESC
 LIMIT ?
@@ -243,7 +254,6 @@ func (q *Queries) OutboxListByRecipient(ctx context.Context, arg OutboxListByRec
 		var i Outbox
 		if err := rows.Scan(
 			&i.ID,
-			&i.Channel,
 			&i.State,
 			&i.DueAt,
 			&i.ClaimedBy,
@@ -251,9 +261,10 @@ func (q *Queries) OutboxListByRecipient(ctx context.Context, arg OutboxListByRec
 			&i.CreatedAt,
 			&i.Life,
 			&i.Kind,
-			&i.Recipient,
 			&i.Problem,
 			&i.Body,
+			&i.Channel,
+			&i.Recipient,
 		); err != nil {
 			return nil, err
 		}
@@ -320,6 +331,51 @@ func (q *Queries) OutboxListEnded(ctx context.Context, arg OutboxListEndedParams
 			&i.Problem,
 			&i.CreatedAt,
 			&i.DueAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const outboxListSent = `-- name: OutboxListSent :many
+SELECT id, kind, recipient, body FROM outbox FORCE INDEX (outbox_by_due)
+WHERE state = 'sent' AND channel = ? ORDER BY due_at DESC, id DESC LIMIT ?
+`
+
+type OutboxListSentParams struct {
+	Channel OutboxChannel
+	Limit   int32
+}
+
+type OutboxListSentRow struct {
+	ID        string
+	Kind      string
+	Recipient string
+	Body      []byte
+}
+
+func (q *Queries) OutboxListSent(ctx context.Context, arg OutboxListSentParams) ([]OutboxListSentRow, error) {
+	rows, err := q.db.QueryContext(ctx, outboxListSent, arg.Channel, arg.Limit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []OutboxListSentRow
+	for rows.Next() {
+		var i OutboxListSentRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.Kind,
+			&i.Recipient,
+			&i.Body,
 		); err != nil {
 			return nil, err
 		}

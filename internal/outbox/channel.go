@@ -14,9 +14,10 @@ const (
 	Webhooks = dbgen.OutboxChannelWebhook
 	Codes    = dbgen.OutboxChannelCode
 	Notices  = dbgen.OutboxChannelNotice
+	Emails   = dbgen.OutboxChannelEmail
 )
 
-var channels = []Channel{Webhooks, Codes, Notices}
+var channels = []Channel{Webhooks, Codes, Notices, Emails}
 
 // A State is how far a message has come.
 type State = dbgen.OutboxState
@@ -52,7 +53,8 @@ var policies = map[Channel]policy{
 	Codes: {slots: 16, secret: true, backOff: []time.Duration{
 		second, 2 * second, 4 * second, 8 * second, 15 * second, 30 * second, minute, 2 * minute,
 	}},
-	Notices: {slots: 16, backOff: []time.Duration{
-		second, 5 * second, 30 * second, 2 * minute, 10 * minute, 30 * minute, hour, 2 * hour, 5 * hour, 10 * hour,
-	}},
+	Notices: {slots: 16, backOff: noticeBackOff},
+	Emails:  {slots: 8, backOff: noticeBackOff},
 }
+
+var noticeBackOff = []time.Duration{second, 5 * second, 30 * second, 2 * minute, 10 * minute, 30 * minute, hour, 2 * hour, 5 * hour, 10 * hour}

@@ -43,9 +43,9 @@ func (c *HTTPClient) Do(request *http.Request) (*http.Response, error) {
 	reply, err := c.transport.RoundTrip(request.WithContext(httptrace.WithClientTrace(request.Context(), trace)))
 	switch {
 	case err != nil && connected.Load():
-		return nil, &Failure{Kind: MaybeDelivered, Why: "no reply: " + cause(err)}
+		return nil, &Failure{Kind: MaybeDelivered, Why: "no reply: " + Cause(err)}
 	case err != nil:
-		return nil, &Failure{Kind: Temporary, Why: "could not connect: " + cause(err)}
+		return nil, &Failure{Kind: Temporary, Why: "could not connect: " + Cause(err)}
 	}
 	body, _ := io.ReadAll(io.LimitReader(reply.Body, maxReplyBytes)) // the status has told the outcome
 	_ = reply.Body.Close()
@@ -80,8 +80,8 @@ func retryAfter(header string) time.Duration {
 	return 0
 }
 
-// cause names a network error in words of our own. The error's text may quote the URL or the reply.
-func cause(err error) string {
+// Cause names a network error in words of our own. The error's text may quote the URL or the reply.
+func Cause(err error) string {
 	if _, ok := errors.AsType[*net.DNSError](err); ok {
 		return "the host name did not resolve"
 	}

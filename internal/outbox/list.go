@@ -131,3 +131,13 @@ func (o *Outbox) Retry(ctx context.Context, id string) error {
 	defer o.wake(row.Channel)
 	return o.db.OutboxRetry(ctx, id)
 }
+
+// LastSent gives a channel's latest messages that arrived, newest first.
+func (o *Outbox) LastSent(ctx context.Context, channel Channel, limit int32) ([]Message, error) {
+	rows, err := o.db.OutboxListSent(ctx, dbgen.OutboxListSentParams{Channel: channel, Limit: limit})
+	messages := make([]Message, len(rows))
+	for i, row := range rows {
+		messages[i] = Message{ID: row.ID, Kind: row.Kind, Recipient: row.Recipient, Body: row.Body}
+	}
+	return messages, err
+}

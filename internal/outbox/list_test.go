@@ -106,7 +106,7 @@ func TestPruneKeepsWhatIsQueuedOrRecent(t *testing.T) {
 	backlogs, err := o.Backlogs(t.Context())
 	must(t, err)
 	backlogs[2].Lag = backlogs[2].Lag.Truncate(hour)
-	want := []Backlog{{Channel: Webhooks}, {Channel: Codes}, {Channel: Notices, Lag: 400 * 24 * hour, Queued: 1, Failed: 1, Unknown: 1}}
+	want := []Backlog{{Channel: Webhooks}, {Channel: Codes}, {Channel: Notices, Lag: 400 * 24 * hour, Queued: 1, Failed: 1, Unknown: 1}, {Channel: Emails}}
 	if left := testdb.Value[int](t, o.db, "SELECT COUNT(*) FROM outbox"); left != 4 || !slices.Equal(backlogs, want) {
 		t.Errorf("%d rows left; backlogs %+v", left, backlogs)
 	}

@@ -4,12 +4,12 @@
 //	           ▼           │
 //	Add ──▶ queued ──▶ sending ──▶ sent
 //	           ▲           ├─────▶ failed    refused, out of attempts, or past its life
-//	           │           └─────▶ unknown   an SMS that may have gone out
+//	           │           └─────▶ unknown   a text or an email that may have gone out
 //	           └── Retry ───────── failed, unknown
 //
 // A claim is committed before the send begins. So a dispatcher that dies leaves
 // a claim that runs out, and the next one knows that the message may have gone:
-// it sends a webhook again, and never an SMS. A webhook comes here only once its first attempt has failed.
+// it sends a webhook again, and never a text or an email. A webhook comes here only once its first attempt has failed.
 package outbox
 
 import (
@@ -28,7 +28,7 @@ import (
 type Message struct {
 	ID        string // from NewID; the same on every attempt
 	Kind      string
-	Recipient string // a phone; webhooks have none
+	Recipient string // a phone, or an email's order; webhooks have none
 	Body      []byte
 	Life      time.Duration // how long it is worth sending, in whole seconds; 0 is for ever
 }

@@ -46,6 +46,15 @@ func (o *Outbox) Queued(ctx context.Context, channel Channel, most int32) (int64
 	return o.db.OutboxCount(ctx, dbgen.OutboxCountParams{State: Queued, Channel: channel, Limit: most})
 }
 
+// Problem says why the queued message that is due last has not arrived, if it has been tried.
+func (o *Outbox) Problem(ctx context.Context, channel Channel) (string, error) {
+	problem, err := o.db.OutboxGetLastProblem(ctx, channel)
+	if errors.Is(err, sql.ErrNoRows) {
+		return "", nil
+	}
+	return problem, err
+}
+
 // keepDays has no entry for Queued: a node that is set up to send those may start later.
 var keepDays = map[State]int64{Sent: 7, Failed: 30, Unknown: 30}
 

@@ -2,13 +2,11 @@ package sms
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/shop/shop/internal/dbgen"
-	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/outbox"
 	"github.com/shop/shop/internal/store"
 )
@@ -90,22 +88,6 @@ func dropRepeats(ctx context.Context, tx *store.Tx, rows []dbgen.SMSNoticeInsert
 // sendNotice counts notices as they go out, not as they are queued: one counter would make all orders wait for each other.
 func (s *Service) sendNotice(ctx context.Context, m outbox.Message) error {
 	quota := s.config.Caps.notices()
-	if quota.most == 0 {
-		return s.config.Provider(ctx, m)
-	}
-	now, err := s.db.ServerNow(ctx)
-	if err == nil {
-		err = quota.take(ctx, s.db.Queries, now)
-	}
-	if fault.CodeOf(err) == fault.TooSoon {
-		return &outbox.Failure{Kind: outbox.Permanent, Why: "the shop had sent all its notices for the day"}
-	} else if err != nil {
-		return errNoDatabase
-	}
-	err = s.config.Provider(ctx, m)
-	if failure, ok := errors.AsType[*outbox.Failure](err); ok && failure.Kind != outbox.MaybeDelivered {
-		// If this fails too, the count stays too high, which can only lower the bill.
-		_ = s.db.SMSQuotaGiveBack(context.WithoutCancel(ctx), dbgen.SMSQuotaGiveBackParams{Day: now.Truncate(day), Name: quota.name})
-	}
-	return err
+	daily := outbox.DailyCap{Name: quota.name, Most: quota.most, Why: "the shop had sent all its notices for the day"}
+	return daily.Send(ctx, s.db, func() error { return s.config.Provider(ctx, m) })
 }

@@ -13,14 +13,12 @@ import (
 // A Provider takes a text to a phone. The message's body is the text.
 type Provider = outbox.Sender
 
-var errNoDatabase = &outbox.Failure{Kind: outbox.Temporary, Why: "the database did not answer"}
-
 // Demo delivers to the table that Inbox reads.
 func Demo(db *store.DB) Provider {
 	db = Pool(db)
 	return func(ctx context.Context, m outbox.Message) error {
 		if db.SMSInboxInsert(ctx, dbgen.SMSInboxInsertParams{MessageID: m.ID, Phone: m.Recipient, Kind: m.Kind, Body: string(m.Body)}) != nil {
-			return errNoDatabase // if it landed all the same, the next attempt changes nothing
+			return outbox.ErrNoDatabase // if it landed all the same, the next attempt changes nothing
 		}
 		return nil
 	}

@@ -106,7 +106,7 @@ func TestBrowserSignsInAndBuysALimitedProductOnce(t *testing.T) {
 	b.Press("Pay $183.00")
 	b.See("Thank you for your order")
 	check(b, "paid")
-	b.Press("SMS inbox")
+	b.Press("Inbox")
 	b.See(idOf(first))
 	check(b, "inbox")
 	shoptest.Audit(t, node.DB)

@@ -45,6 +45,9 @@ func (s *Storefront) ownOrder(r *request) (order.Order, error) {
 	if err == nil {
 		own, err = r.is(o.Customer)
 	}
+	if err == nil && !own {
+		own, err = s.Email.Opens(r.ctx, &o, r.linkKeys())
+	}
 	if !own && (err == nil || fault.CodeOf(err) == fault.NotFound) {
 		err = lang.Refusal(fault.NotFound, "order.unknown")
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/shop/shop/internal/email"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/lang"
 	"github.com/shop/shop/internal/page"
@@ -146,6 +147,7 @@ func (s *Storefront) signOut(r *request) error {
 		return err
 	}
 	sessionCookie.Clear(r.Context)
+	linkCookie.Clear(r.Context)
 	r.clearDraft()
 	page.Redirect(r.Context, "/")
 	return nil
@@ -171,6 +173,7 @@ type inboxPage struct {
 	frame
 	Number string
 	Texts  []sms.Text
+	Emails []*email.Email
 }
 
 func (s *Storefront) showInbox(r *request) error {
@@ -182,6 +185,12 @@ func (s *Storefront) showInbox(r *request) error {
 	if err != nil {
 		return err
 	}
-	r.renderLive("inbox", inboxPage{s.frame(r), number, texts})
+	data := inboxPage{frame: s.frame(r), Number: number, Texts: texts}
+	if number == "" {
+		if data.Emails, err = s.Email.Inbox(r.ctx); err != nil {
+			return err
+		}
+	}
+	r.renderLive("inbox", data)
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/shop/shop/internal/auth"
 	"github.com/shop/shop/internal/batch"
 	"github.com/shop/shop/internal/catalog"
+	"github.com/shop/shop/internal/email"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/lang"
 	"github.com/shop/shop/internal/order"
@@ -27,6 +28,7 @@ type Storefront struct {
 	Orders      *order.Service
 	Payments    *payment.Service
 	Sessions    *auth.Sessions
+	Email       *email.Service
 	SMS         *sms.Service
 	SMSStrategy sms.Strategy
 	Settings    *settings.Cache
@@ -65,6 +67,7 @@ func (s *Storefront) Mount(router gin.IRouter) {
 	post("/checkout/mend", s.mendLine)
 	get("/orders", s.showOrders)
 	get("/orders/:id", s.showOrder)
+	get("/orders/:id/open", s.followLink)
 	post("/orders/:id/cancel", s.step(order.Cancel))
 	post("/orders/:id/again", s.orderAgain)
 	get("/orders/:id/withdraw", s.showWithdrawal)
