@@ -36,7 +36,7 @@ WHERE claimed_by = COALESCE(sqlc.narg(claimant), claimed_by) AND id IN (sqlc.sli
 DELETE FROM outbox WHERE id IN (sqlc.slice(ids));
 
 -- name: OutboxWithdraw :exec
-UPDATE outbox SET life = 1 WHERE id = ? AND state = 'queued';
+UPDATE outbox FORCE INDEX (PRIMARY) SET life = 1 WHERE state = 'queued' AND id IN (sqlc.slice(ids));
 
 -- name: OutboxSupersede :exec
 UPDATE outbox FORCE INDEX (PRIMARY) SET life = 1

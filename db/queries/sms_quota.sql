@@ -1,5 +1,11 @@
 -- name: SMSQuotaLock :exec
-INSERT INTO sms_quota (day, name, used) VALUES (?, ?, 0) ON DUPLICATE KEY UPDATE used = used;
+INSERT INTO sms_quota (day, name, used) VALUES /*repeat*/ (?, ?, 0) /*end*/ ON DUPLICATE KEY UPDATE used = used;
+
+-- name: SMSQuotaAdd :exec
+INSERT INTO sms_quota (day, name, used) VALUES /*repeat*/ (?, ?, ?) /*end*/ ON DUPLICATE KEY UPDATE used = used + VALUES(used);
+
+-- name: SMSQuotaList :many
+SELECT name, used FROM sms_quota WHERE day = ? AND name IN (sqlc.slice(names));
 
 -- name: SMSQuotaTake :execrows
 -- Changes no row once the cap is reached.

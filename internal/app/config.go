@@ -30,7 +30,7 @@ type Config struct {
 	Demo         bool              `help:"Serve a sample shop, with pretend payment and SMS, and the lab."`
 	NoStorefront bool              `help:"Serve no pages for shoppers."`
 	Hold         time.Duration     `placeholder:"15m" help:"How long an order's stock waits for payment. Overrides the shop's setting."`
-	MaxBatch     int               `default:"512" help:"Most orders in one transaction. 1 bypasses the queue."`
+	MaxBatch     int               `default:"512" help:"Most orders or sign-in codes in one transaction. 1 bypasses the queue."`
 	Strategy     map[string]string `placeholder:"ENDPOINT=NAME" mapsep:"," help:"Default strategy of place-order, order-status or send-sms. Repeatable."`
 	APIToken     string            `name:"api-token" help:"An admin token for the API. Prefer the environment to the flag."`
 	TrustedProxy []string          `default:"127.0.0.0/8,::1/128" placeholder:"CIDR" help:"Proxies whose X-Forwarded-For is believed: those on this host by default."`

@@ -70,6 +70,7 @@ func (a *App) openSMS() error {
 	config := sms.Config{
 		Language:  func() *lang.Language { return a.Settings.Get().Lang() },
 		Countries: flags.SMSCountries, ShowCodes: a.Config.Demo, ShopName: func() string { return a.Settings.Get().Name },
+		MaxBatch: a.Config.MaxBatch,
 		Caps: sms.Caps{
 			CodesPerPhone: int64(flags.SMSCodesPerPhone), CodesPerAddress: int64(flags.SMSCodesPerAddress),
 			CodesPerShop: int64(flags.SMSCodesPerDay), Notices: int64(flags.SMSNoticesPerDay),

@@ -314,6 +314,17 @@ type Product struct {
 	ExpectedOn       sql.NullTime
 }
 
+type SMSCode struct {
+	Phone     string
+	Seq       int64
+	MessageID string
+	Digest    []byte
+	Tries     int64
+	Used      bool
+	CreatedAt time.Time
+	Asker     string
+}
+
 type SMSInbox struct {
 	MessageID string
 	Phone     string

@@ -605,10 +605,20 @@ func (q *Queries) OutboxSupersede(ctx context.Context, ids []string) error {
 }
 
 const outboxWithdraw = `-- name: OutboxWithdraw :exec
-UPDATE outbox SET life = 1 WHERE id = ? AND state = 'queued'
+UPDATE outbox FORCE INDEX (PRIMARY) SET life = 1 WHERE state = 'queued' AND id IN (/*SLICE:ids*/?)
 `
 
-func (q *Queries) OutboxWithdraw(ctx context.Context, id string) error {
-	_, err := q.db.ExecContext(ctx, outboxWithdraw, id)
+func (q *Queries) OutboxWithdraw(ctx context.Context, ids []string) error {
+	query := outboxWithdraw
+	var queryParams []interface{}
+	if len(ids) > 0 {
+		for _, v := range ids {
+			queryParams = append(queryParams, v)
+		}
+		query = strings.Replace(query, "/*SLICE:ids*/?", strings.Repeat(",?", len(ids))[1:], 1)
+	} else {
+		query = strings.Replace(query, "/*SLICE:ids*/?", "NULL", 1)
+	}
+	_, err := q.db.ExecContext(ctx, query, queryParams...)
 	return err
 }

@@ -7,37 +7,71 @@ package dbgen
 
 import (
 	"context"
+	"strings"
 )
 
-const sMSCodeGetLatest = `-- name: SMSCodeGetLatest :one
-SELECT seq, message_id, asker, CAST(TIMESTAMPDIFF(MICROSECOND, created_at, NOW(6)) AS SIGNED) AS age_micros
-FROM sms_code
-WHERE phone = ?
-ORDER BY seq DESC
-LIMIT 1
+const sMSCodeGetLatest = `-- name: SMSCodeGetLatest :many
+SELECT c.phone, c.seq, c.message_id, c.asker, c.tries, c.used, CAST(TIMESTAMPDIFF(MICROSECOND, c.created_at, NOW(6)) AS SIGNED) AS age_micros,
+    EXISTS (SELECT 1 FROM outbox o WHERE o.id = c.message_id AND o.state = 'failed') AS failed
+FROM sms_code c FORCE INDEX (PRIMARY)
+WHERE c.phone IN (/*SLICE:phones*/?) AND c.seq = (SELECT MAX(n.seq) FROM sms_code n WHERE n.phone = c.phone)
 `
 
 type SMSCodeGetLatestRow struct {
+	Phone     string
 	Seq       int64
 	MessageID string
 	Asker     string
+	Tries     int64
+	Used      bool
 	AgeMicros int64
+	Failed    bool
 }
 
-func (q *Queries) SMSCodeGetLatest(ctx context.Context, phone string) (SMSCodeGetLatestRow, error) {
-	row := q.db.QueryRowContext(ctx, sMSCodeGetLatest, phone)
-	var i SMSCodeGetLatestRow
-	err := row.Scan(
-		&i.Seq,
-		&i.MessageID,
-		&i.Asker,
-		&i.AgeMicros,
-	)
-	return i, err
+func (q *Queries) SMSCodeGetLatest(ctx context.Context, phones []string) ([]SMSCodeGetLatestRow, error) {
+	query := sMSCodeGetLatest
+	var queryParams []interface{}
+	if len(phones) > 0 {
+		for _, v := range phones {
+			queryParams = append(queryParams, v)
+		}
+		query = strings.Replace(query, "/*SLICE:phones*/?", strings.Repeat(",?", len(phones))[1:], 1)
+	} else {
+		query = strings.Replace(query, "/*SLICE:phones*/?", "NULL", 1)
+	}
+	rows, err := q.db.QueryContext(ctx, query, queryParams...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SMSCodeGetLatestRow
+	for rows.Next() {
+		var i SMSCodeGetLatestRow
+		if err := rows.Scan(
+			&i.Phone,
+			&i.Seq,
+			&i.MessageID,
+			&i.Asker,
+			&i.Tries,
+			&i.Used,
+			&i.AgeMicros,
+			&i.Failed,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const sMSCodeGetOwn = `-- name: SMSCodeGetOwn :one
-SELECT c.seq, c.message_id, c.digest, c.tries, c.used, CAST(TIMESTAMPDIFF(MICROSECOND, c.created_at, NOW(6)) AS SIGNED) AS age_micros,
+SELECT c.phone, c.seq, c.message_id, c.asker, c.tries, c.used, CAST(TIMESTAMPDIFF(MICROSECOND, c.created_at, NOW(6)) AS SIGNED) AS age_micros,
     EXISTS (SELECT 1 FROM outbox o WHERE o.id = c.message_id AND o.state = 'failed') AS failed
 FROM sms_code c
 WHERE c.phone = ? AND c.asker = ?
@@ -51,9 +85,10 @@ type SMSCodeGetOwnParams struct {
 }
 
 type SMSCodeGetOwnRow struct {
+	Phone     string
 	Seq       int64
 	MessageID string
-	Digest    []byte
+	Asker     string
 	Tries     int64
 	Used      bool
 	AgeMicros int64
@@ -64,9 +99,10 @@ func (q *Queries) SMSCodeGetOwn(ctx context.Context, arg SMSCodeGetOwnParams) (S
 	row := q.db.QueryRowContext(ctx, sMSCodeGetOwn, arg.Phone, arg.Asker)
 	var i SMSCodeGetOwnRow
 	err := row.Scan(
+		&i.Phone,
 		&i.Seq,
 		&i.MessageID,
-		&i.Digest,
+		&i.Asker,
 		&i.Tries,
 		&i.Used,
 		&i.AgeMicros,
@@ -76,7 +112,7 @@ func (q *Queries) SMSCodeGetOwn(ctx context.Context, arg SMSCodeGetOwnParams) (S
 }
 
 const sMSCodeInsert = `-- name: SMSCodeInsert :exec
-INSERT INTO sms_code (phone, seq, message_id, digest, asker, created_at) VALUES (?, ?, ?, ?, ?, NOW(6))
+INSERT INTO sms_code (phone, seq, message_id, digest, asker, created_at) VALUES /*repeat*/ (?, ?, ?, ?, ?, NOW(6)) /*end*/
 `
 
 type SMSCodeInsertParams struct {
@@ -98,20 +134,96 @@ func (q *Queries) SMSCodeInsert(ctx context.Context, arg SMSCodeInsertParams) er
 	return err
 }
 
-const sMSCodeLock = `-- name: SMSCodeLock :one
-SELECT message_id FROM sms_code WHERE phone = ? AND seq = ? FOR UPDATE
+const sMSCodeLock = `-- name: SMSCodeLock :many
+SELECT message_id FROM sms_code FORCE INDEX (PRIMARY) WHERE phone IN (/*SLICE:phones*/?) FOR UPDATE
 `
 
-type SMSCodeLockParams struct {
-	Phone string
-	Seq   int64
+func (q *Queries) SMSCodeLock(ctx context.Context, phones []string) ([]string, error) {
+	query := sMSCodeLock
+	var queryParams []interface{}
+	if len(phones) > 0 {
+		for _, v := range phones {
+			queryParams = append(queryParams, v)
+		}
+		query = strings.Replace(query, "/*SLICE:phones*/?", strings.Repeat(",?", len(phones))[1:], 1)
+	} else {
+		query = strings.Replace(query, "/*SLICE:phones*/?", "NULL", 1)
+	}
+	rows, err := q.db.QueryContext(ctx, query, queryParams...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var message_id string
+		if err := rows.Scan(&message_id); err != nil {
+			return nil, err
+		}
+		items = append(items, message_id)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
-func (q *Queries) SMSCodeLock(ctx context.Context, arg SMSCodeLockParams) (string, error) {
-	row := q.db.QueryRowContext(ctx, sMSCodeLock, arg.Phone, arg.Seq)
-	var message_id string
-	err := row.Scan(&message_id)
-	return message_id, err
+const sMSCodeLockAlive = `-- name: SMSCodeLockAlive :many
+SELECT phone, seq, message_id, digest, tries, used, created_at, asker FROM sms_code FORCE INDEX (PRIMARY)
+WHERE created_at > NOW(6) - INTERVAL CAST(? AS SIGNED) MICROSECOND AND phone IN (/*SLICE:phones*/?)
+ORDER BY phone, seq
+FOR UPDATE
+`
+
+type SMSCodeLockAliveParams struct {
+	LifeMicros int64
+	Phones     []string
+}
+
+func (q *Queries) SMSCodeLockAlive(ctx context.Context, arg SMSCodeLockAliveParams) ([]SMSCode, error) {
+	query := sMSCodeLockAlive
+	var queryParams []interface{}
+	queryParams = append(queryParams, arg.LifeMicros)
+	if len(arg.Phones) > 0 {
+		for _, v := range arg.Phones {
+			queryParams = append(queryParams, v)
+		}
+		query = strings.Replace(query, "/*SLICE:phones*/?", strings.Repeat(",?", len(arg.Phones))[1:], 1)
+	} else {
+		query = strings.Replace(query, "/*SLICE:phones*/?", "NULL", 1)
+	}
+	rows, err := q.db.QueryContext(ctx, query, queryParams...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SMSCode
+	for rows.Next() {
+		var i SMSCode
+		if err := rows.Scan(
+			&i.Phone,
+			&i.Seq,
+			&i.MessageID,
+			&i.Digest,
+			&i.Tries,
+			&i.Used,
+			&i.CreatedAt,
+			&i.Asker,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const sMSCodePrune = `-- name: SMSCodePrune :execrows
@@ -126,27 +238,25 @@ func (q *Queries) SMSCodePrune(ctx context.Context, limit int32) (int64, error) 
 	return result.RowsAffected()
 }
 
-const sMSCodeTry = `-- name: SMSCodeTry :execrows
-UPDATE sms_code SET tries = tries + 1, used = ?
-WHERE phone = ? AND seq = ? AND used = FALSE AND tries < ?
+const sMSCodeSaveTries = `-- name: SMSCodeSaveTries :exec
+INSERT INTO sms_code (phone, seq, tries, used, message_id, digest, created_at) VALUES /*repeat*/ (?, ?, ?, ?, '', '', NOW(6)) /*end*/
+ON DUPLICATE KEY UPDATE tries = VALUES(tries), used = VALUES(used)
 `
 
-type SMSCodeTryParams struct {
-	IsRight  bool
-	Phone    string
-	Seq      int64
-	MaxTries int64
+type SMSCodeSaveTriesParams struct {
+	Phone string
+	Seq   int64
+	Tries int64
+	Used  bool
 }
 
-func (q *Queries) SMSCodeTry(ctx context.Context, arg SMSCodeTryParams) (int64, error) {
-	result, err := q.db.ExecContext(ctx, sMSCodeTry,
-		arg.IsRight,
+// The rows are locked, so none is inserted.
+func (q *Queries) SMSCodeSaveTries(ctx context.Context, arg SMSCodeSaveTriesParams) error {
+	_, err := q.db.ExecContext(ctx, sMSCodeSaveTries,
 		arg.Phone,
 		arg.Seq,
-		arg.MaxTries,
+		arg.Tries,
+		arg.Used,
 	)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected()
+	return err
 }

@@ -11,6 +11,21 @@ import (
 	"time"
 )
 
+const sMSQuotaAdd = `-- name: SMSQuotaAdd :exec
+INSERT INTO sms_quota (day, name, used) VALUES /*repeat*/ (?, ?, ?) /*end*/ ON DUPLICATE KEY UPDATE used = used + VALUES(used)
+`
+
+type SMSQuotaAddParams struct {
+	Day  time.Time
+	Name string
+	Used int64
+}
+
+func (q *Queries) SMSQuotaAdd(ctx context.Context, arg SMSQuotaAddParams) error {
+	_, err := q.db.ExecContext(ctx, sMSQuotaAdd, arg.Day, arg.Name, arg.Used)
+	return err
+}
+
 const sMSQuotaGiveBack = `-- name: SMSQuotaGiveBack :exec
 UPDATE sms_quota SET used = used - 1 WHERE day = ? AND name = ?
 `
@@ -23,6 +38,54 @@ type SMSQuotaGiveBackParams struct {
 func (q *Queries) SMSQuotaGiveBack(ctx context.Context, arg SMSQuotaGiveBackParams) error {
 	_, err := q.db.ExecContext(ctx, sMSQuotaGiveBack, arg.Day, arg.Name)
 	return err
+}
+
+const sMSQuotaList = `-- name: SMSQuotaList :many
+SELECT name, used FROM sms_quota WHERE day = ? AND name IN (/*SLICE:names*/?)
+`
+
+type SMSQuotaListParams struct {
+	Day   time.Time
+	Names []string
+}
+
+type SMSQuotaListRow struct {
+	Name string
+	Used int64
+}
+
+func (q *Queries) SMSQuotaList(ctx context.Context, arg SMSQuotaListParams) ([]SMSQuotaListRow, error) {
+	query := sMSQuotaList
+	var queryParams []interface{}
+	queryParams = append(queryParams, arg.Day)
+	if len(arg.Names) > 0 {
+		for _, v := range arg.Names {
+			queryParams = append(queryParams, v)
+		}
+		query = strings.Replace(query, "/*SLICE:names*/?", strings.Repeat(",?", len(arg.Names))[1:], 1)
+	} else {
+		query = strings.Replace(query, "/*SLICE:names*/?", "NULL", 1)
+	}
+	rows, err := q.db.QueryContext(ctx, query, queryParams...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SMSQuotaListRow
+	for rows.Next() {
+		var i SMSQuotaListRow
+		if err := rows.Scan(&i.Name, &i.Used); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const sMSQuotaListToday = `-- name: SMSQuotaListToday :many
@@ -63,7 +126,7 @@ func (q *Queries) SMSQuotaListToday(ctx context.Context, names []string) ([]SMSQ
 }
 
 const sMSQuotaLock = `-- name: SMSQuotaLock :exec
-INSERT INTO sms_quota (day, name, used) VALUES (?, ?, 0) ON DUPLICATE KEY UPDATE used = used
+INSERT INTO sms_quota (day, name, used) VALUES /*repeat*/ (?, ?, 0) /*end*/ ON DUPLICATE KEY UPDATE used = used
 `
 
 type SMSQuotaLockParams struct {

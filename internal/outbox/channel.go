@@ -50,7 +50,7 @@ var policies = map[Channel]policy{
 	Webhooks: {slots: 128, atLeastOnce: true, backOff: []time.Duration{
 		second, 5 * second, 30 * second, 2 * minute, 10 * minute, 30 * minute, hour, 2 * hour, 5 * hour, 10 * hour, 24 * hour, 24 * hour,
 	}},
-	Codes: {slots: 16, secret: true, backOff: []time.Duration{
+	Codes: {slots: 64, secret: true, backOff: []time.Duration{
 		second, 2 * second, 4 * second, 8 * second, 15 * second, 30 * second, minute, 2 * minute,
 	}},
 	Notices: {slots: 16, backOff: noticeBackOff},

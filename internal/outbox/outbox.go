@@ -72,9 +72,12 @@ func (o *Outbox) Add(ctx context.Context, tx *store.Tx, channel Channel, message
 	return nil
 }
 
-// Withdraw ends the life of a message that is still queued.
-func (o *Outbox) Withdraw(ctx context.Context, tx *store.Tx, id string) error {
-	return tx.OutboxWithdraw(ctx, id)
+// Withdraw ends the life of messages that are still queued.
+func (o *Outbox) Withdraw(ctx context.Context, tx *store.Tx, ids ...string) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	return tx.OutboxWithdraw(ctx, ids)
 }
 
 // Supersede keeps messages that are no longer true from being tried again, by a dispatcher

@@ -3,10 +3,13 @@ package sms
 import (
 	"context"
 	"log/slog"
+	"maps"
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/store"
 )
 
 // Caps are the most texts in a day, by the database's clock in UTC. Zero is no cap.
@@ -75,17 +78,50 @@ func (q quota) take(ctx context.Context, queries *dbgen.Queries, now time.Time) 
 	if q.most == 0 {
 		return nil
 	}
-	today := now.Truncate(day)
-	changed, err := queries.SMSQuotaTake(ctx, dbgen.SMSQuotaTakeParams{Day: today, Name: q.name, Most: q.most})
+	changed, err := queries.SMSQuotaTake(ctx, dbgen.SMSQuotaTakeParams{Day: now.Truncate(day), Name: q.name, Most: q.most})
 	if err == nil && changed == 0 {
-		return tooSoon(wholeSeconds(today.Add(day).Sub(now)), q.refusal)
+		return q.refuse(now)
 	}
 	return err
 }
 
-// lock locks the counter's row, which it makes on first use.
-func (q quota) lock(ctx context.Context, queries *dbgen.Queries, now time.Time) error {
-	return queries.SMSQuotaLock(ctx, dbgen.SMSQuotaLockParams{Day: now.Truncate(day), Name: q.name})
+func (q quota) refuse(now time.Time) error {
+	return tooSoon(wholeSeconds(now.Truncate(day).Add(day).Sub(now)), q.refusal)
+}
+
+// ofCode lists the quotas that a code counts against, the most particular first.
+func (c Caps) ofCode(phone, address string) []quota {
+	quotas := []quota{c.phone(phone)}
+	for _, network := range Networks(address) {
+		quotas = append(quotas, c.share(phone, network), c.network(network))
+	}
+	return slices.DeleteFunc(append(quotas, c.shop()), func(q quota) bool { return q.most == 0 })
+}
+
+// lockPhones locks the counters of sorted phones, in the order in which a batch adds to them. It makes them on first use.
+func (c Caps) lockPhones(ctx context.Context, tx *store.Tx, now time.Time, phones []string) error {
+	var rows []dbgen.SMSQuotaLockParams
+	for _, phone := range slices.Backward(phones) {
+		rows = append(rows, dbgen.SMSQuotaLockParams{Day: now.Truncate(day), Name: c.phone(phone).name})
+	}
+	_, err := store.WriteRows(ctx, tx.Conn(), (*dbgen.Queries).SMSQuotaLock, rows)
+	return err
+}
+
+// readUsed gives the day's counts, by the quota's name.
+func readUsed(ctx context.Context, queries *dbgen.Queries, now time.Time, quotas []quota) (map[string]int64, error) {
+	used := make(map[string]int64, len(quotas))
+	for _, q := range quotas {
+		used[q.name] = 0
+	}
+	if len(used) == 0 {
+		return used, nil
+	}
+	rows, err := queries.SMSQuotaList(ctx, dbgen.SMSQuotaListParams{Day: now.Truncate(day), Names: slices.Sorted(maps.Keys(used))})
+	for _, row := range rows {
+		used[row.Name] = row.Used
+	}
+	return used, err
 }
 
 // A Budget is a shop-wide cap and how much of it is used today. Without a cap, nothing is counted.

@@ -4,9 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
-	"database/sql"
-	"encoding/hex"
-	"errors"
 	"fmt"
 	"math/big"
 	"time"
@@ -16,7 +13,6 @@ import (
 	"github.com/shop/shop/internal/lang"
 	"github.com/shop/shop/internal/outbox"
 	"github.com/shop/shop/internal/phone"
-	"github.com/shop/shop/internal/store"
 )
 
 // The rules of a code.
@@ -28,8 +24,6 @@ const (
 
 // KindCode is the kind of the message that carries a code.
 const KindCode = "code"
-
-const maxSlotWait = 3 * time.Second
 
 // A Receipt says that a code is on its way.
 type Receipt struct {
@@ -51,28 +45,26 @@ func (s *Service) SendCode(ctx context.Context, strategy Strategy, phone string,
 	if err != nil {
 		return Receipt{}, err
 	}
-	if err := s.acquireSlot(ctx); err != nil {
-		return Receipt{}, err
-	}
-	defer func() { <-s.slots }()
-	// Check the cool-down before the guard, so that most of a burst for one phone is refused without a lock.
-	if _, err := latestAfterCoolDown(ctx, s.db.Queries, phone, asker); err != nil {
-		return Receipt{}, err
-	}
-	// Lock names are listed and logged, so they have a digest in place of the phone.
-	digest := sha256.Sum256([]byte(phone))
-	receipt := Receipt{Phone: phone, MessageID: outbox.NewID(), Code: newSecret()}
-	err = strategy.Guard.Do(ctx, []string{"sms:" + hex.EncodeToString(digest[:12])}, func(tx *store.Tx, forUpdate bool) error {
-		return s.issue(ctx, tx, forUpdate, strategy, &receipt, asker)
-	})
-	s.logShopCap(ctx)
-	if err != nil {
+	request := &codeRequest{asker: asker, receipt: Receipt{Phone: phone, MessageID: outbox.NewID(), Code: newSecret()}}
+	if err := s.queueOf(strategy).do(ctx, request); err != nil {
 		return Receipt{}, err
 	}
 	if !s.config.ShowCodes {
-		receipt.Code = ""
+		request.receipt.Code = ""
 	}
-	return receipt, nil
+	return request.receipt, nil
+}
+
+// queueOf gives a strategy's queue, which it makes on first use.
+func (s *Service) queueOf(strategy Strategy) *queue[*codeRequest] {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.sends[strategy.Guard] == nil {
+		s.sends[strategy.Guard] = newQueue(s.config.MaxBatch, func(ctx context.Context, requests []*codeRequest) error {
+			return s.sendCodes(ctx, strategy, requests)
+		})
+	}
+	return s.sends[strategy.Guard]
 }
 
 func (s *Service) allowedPhone(number string) (string, error) {
@@ -90,99 +82,34 @@ func (s *Service) allowedPhone(number string) (string, error) {
 	}
 }
 
-func (s *Service) acquireSlot(ctx context.Context) error {
-	select {
-	case s.slots <- struct{}{}:
-		return nil
-	case <-time.After(maxSlotWait):
-		return &fault.Error{Code: fault.Busy, Detail: "too many codes are being asked for; try again", RetryAfter: time.Second}
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-// issue locks in one order under every strategy: the phone, the networks, and last, for the shortest time, the shop.
-func (s *Service) issue(ctx context.Context, tx *store.Tx, forUpdate bool, strategy Strategy, receipt *Receipt, asker Asker) error {
-	now, err := tx.ServerNow(ctx)
-	if err != nil {
-		return err
-	}
-	phoneQuota := s.config.Caps.phone(receipt.Phone)
-	if forUpdate {
-		// Lock the quota row, not the latest code: a phone may have no code, and a waiter would miss the one inserted meanwhile.
-		if err := phoneQuota.lock(ctx, tx.Queries, now); err != nil {
-			return err
-		}
-	}
-	latest, err := latestAfterCoolDown(ctx, tx.Queries, receipt.Phone, asker)
-	if err != nil {
-		return err
-	}
-	if err := phoneQuota.take(ctx, tx.Queries, now); err != nil {
-		return err
-	}
-	receipt.ExpiresAt = now.Add(CodeLife)
-	err = strategy.Insert(ctx, tx, Code{
-		Phone: receipt.Phone, Seq: latest.Seq + 1, Follows: latest.MessageID,
-		MessageID: receipt.MessageID, Digest: digestOf(receipt.MessageID, receipt.Code), Asker: asker.Browser,
-	})
-	if err != nil {
-		return err
-	}
-	if latest.alive() && latest.Asker == asker.Browser {
-		if err := s.outbox.Withdraw(ctx, tx, latest.MessageID); err != nil {
-			return err
-		}
-	}
-	if err := s.queue(ctx, tx, receipt); err != nil {
-		return err
-	}
-	for _, network := range Networks(asker.Address) {
-		for _, q := range []quota{s.config.Caps.share(receipt.Phone, network), s.config.Caps.network(network)} {
-			if err := q.take(ctx, tx.Queries, now); err != nil {
-				return err
-			}
-		}
-	}
-	return s.config.Caps.shop().take(ctx, tx.Queries, now)
-}
-
-func (s *Service) queue(ctx context.Context, tx *store.Tx, receipt *Receipt) error {
-	text := s.body("sms.code", "code", receipt.Code, "time", s.language().Duration(CodeLife))
-	return s.outbox.Add(ctx, tx, outbox.Codes, outbox.Message{
-		ID: receipt.MessageID, Kind: KindCode, Recipient: receipt.Phone, Body: text, Life: CodeLife,
-	})
-}
-
-// A storedCode is zero for a phone that has had none.
+// A storedCode is zero where there is none.
 type storedCode dbgen.SMSCodeGetLatestRow
 
 func (c storedCode) age() time.Duration { return time.Duration(c.AgeMicros) * time.Microsecond }
 func (c storedCode) alive() bool        { return c.Seq > 0 && c.age() < CodeLife }
 
-func latestCode(ctx context.Context, q *dbgen.Queries, phone string) (storedCode, error) {
-	row, err := q.SMSCodeGetLatest(ctx, phone)
-	if errors.Is(err, sql.ErrNoRows) {
-		return storedCode{}, nil
+func (c storedCode) state() CodeState {
+	switch {
+	case !c.alive() || c.Used || c.Tries >= MaxTries:
+		return Spent
+	case c.Failed:
+		return Undelivered
+	default:
+		return Usable
 	}
-	return storedCode(row), err
 }
 
-func latestAfterCoolDown(ctx context.Context, q *dbgen.Queries, phone string, asker Asker) (storedCode, error) {
-	latest, err := latestCode(ctx, q, phone)
-	if err != nil || latest.Seq == 0 || latest.age() >= CoolDown {
-		return latest, err
+// checkCoolDown refuses a code that would follow c too soon.
+func (c storedCode) checkCoolDown(asker Asker) error {
+	if c.Seq == 0 || c.age() >= CoolDown {
+		return nil
 	}
-	wait := wholeSeconds(min(CoolDown-latest.age(), CoolDown))
+	wait := wholeSeconds(min(CoolDown-c.age(), CoolDown))
 	message := "code.wait_elsewhere"
-	if latest.Asker == asker.Browser {
-		own, err := ownCode(ctx, q, phone, asker)
-		if err != nil {
-			return latest, err
-		}
-		message = coolDownMessages[own.state()]
+	if c.Asker == asker.Browser {
+		message = coolDownMessages[c.state()]
 	}
-	return latest, tooSoon(wait, message, "seconds", int64(wait/time.Second))
+	return tooSoon(wait, message, "seconds", int64(wait/time.Second))
 }
 
 var coolDownMessages = map[CodeState]string{

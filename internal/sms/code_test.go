@@ -3,6 +3,7 @@ package sms
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"strings"
 	"sync"
@@ -46,18 +47,18 @@ func TestABurstForOnePhoneGetsOneCode(t *testing.T) {
 // Both requests read the latest code before either inserts.
 func TestOnlyTheUniqueSequenceStopsAnUnguardedRace(t *testing.T) {
 	var seq atomic.Int64
-	unchecked := func(ctx context.Context, tx *store.Tx, code Code) error {
-		code.Seq = seq.Add(1)
-		return InsertNext(ctx, tx, code)
+	unchecked := func(ctx context.Context, tx *store.Tx, codes []Code) error {
+		codes[0].Seq = seq.Add(1)
+		return InsertNext(ctx, tx, codes)
 	}
-	for want, insert := range map[int]func(context.Context, *store.Tx, Code) error{1: InsertNext, 2: unchecked} {
-		n := newNode(t, testdb.DSN(t), Config{})
+	for want, insert := range map[int]func(context.Context, *store.Tx, []Code) error{1: InsertNext, 2: unchecked} {
+		n := newNode(t, testdb.DSN(t), Config{MaxBatch: 1})
 		var bothRead sync.WaitGroup
 		bothRead.Add(2)
-		strategy := Strategy{Guard: lock.NewGuard(n.db, lock.Never), Insert: func(ctx context.Context, tx *store.Tx, code Code) error {
+		strategy := Strategy{Guard: lock.NewGuard(n.db, lock.Never), Insert: func(ctx context.Context, tx *store.Tx, codes []Code) error {
 			bothRead.Done()
 			bothRead.Wait()
-			return insert(ctx, tx, code)
+			return insert(ctx, tx, codes)
 		}}
 		got := atOnce(2, func(int) error { _, err := n.SendCode(t.Context(), strategy, testPhone, Asker{}); return err })
 		if got[""] != want || n.count("outbox") != want || n.db.Stats.Conflicts.Load() != int64(2-want) {
@@ -75,9 +76,9 @@ func TestPruningBetweenTheReadAndTheInsertDoublesNothing(t *testing.T) {
 		must(t, n.Prune(t.Context()))
 		n.newCode(testPhone)
 	})
-	_, err := n.SendCode(t.Context(), Strategy{Guard: lock.NewGuard(n.db, lock.Never), Insert: func(ctx context.Context, tx *store.Tx, code Code) error {
+	_, err := n.SendCode(t.Context(), Strategy{Guard: lock.NewGuard(n.db, lock.Never), Insert: func(ctx context.Context, tx *store.Tx, codes []Code) error {
 		overtake()
-		return InsertNext(ctx, tx, code)
+		return InsertNext(ctx, tx, codes)
 	}}, testPhone, Asker{})
 	wantCode(t, err, fault.TooSoon)
 	if n.count("sms_code") != 1 || n.count("sms_code WHERE seq = 1") != 1 {
@@ -228,4 +229,42 @@ func TestACodeInAnyScriptIsAccepted(t *testing.T) {
 		must(t, n.Verify(t.Context(), phoneNumber(i), "\u200f"+code, Asker{}))
 	}
 	wantCode(t, n.send("cas", "+1 900 555 0100", ""), fault.InvalidRequest)
+}
+
+// The first request keeps its batch open, so that all the others share the next.
+func TestABatchAnswersAsItsRequestsWouldInTurn(t *testing.T) {
+	t.Parallel()
+	sameDay()
+	n := newNode(t, testdb.DSN(t), Config{Caps: Caps{CodesPerAddress: 3, CodesPerShop: 6}})
+	var sizes []int
+	strategy := n.strategies.All[0]
+	strategy.Insert = func(ctx context.Context, tx *store.Tx, codes []Code) error {
+		for deadline := time.Now().Add(time.Second); len(sizes) == 0 && n.queueOf(strategy).batches.Waiting() < 20 && time.Now().Before(deadline); {
+			time.Sleep(time.Millisecond)
+		}
+		sizes = append(sizes, len(codes))
+		return InsertNext(ctx, tx, codes)
+	}
+	got := atOnce(21, func(i int) error { // seven phones, each asked for three times from one of two addresses
+		_, err := n.SendCode(t.Context(), strategy, phoneNumber(i%7), Asker{Address: fmt.Sprint("192.0.2.", i%7/5)})
+		return err
+	})
+	if !maps.Equal(got, map[fault.Code]int{"": 5, fault.TooSoon: 16}) || n.count("sms_code") != 5 || len(sizes) > 2 {
+		t.Fatalf("%v, in batches of %v", got, sizes)
+	}
+	if usage, err := n.Usage(t.Context()); err != nil || usage.Codes.Used != 5 {
+		t.Fatalf("%+v, %v", usage, err)
+	}
+}
+
+func TestRefusedRequestsWriteNoRow(t *testing.T) {
+	t.Parallel()
+	sameDay()
+	n := newNode(t, testdb.DSN(t), Config{Caps: Caps{CodesPerPhone: 10, CodesPerAddress: 1}})
+	must(t, n.send("for-update", testPhone, "192.0.2.1"))
+	before := n.count("sms_quota")
+	got := atOnce(60, func(i int) error { return n.send(strategyNames[i%3], phoneNumber(i), "192.0.2.1") })
+	if got[fault.TooSoon] != 60 || n.count("sms_quota") != before {
+		t.Fatalf("%v, and %d counters where there were %d", got, n.count("sms_quota"), before)
+	}
 }

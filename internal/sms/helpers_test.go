@@ -1,6 +1,7 @@
 package sms
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -53,6 +54,7 @@ func newNode(t testing.TB, dsn string, config Config) node {
 	if config.Countries == nil {
 		config.Countries = []string{"US"}
 	}
+	config.MaxBatch = cmp.Or(config.MaxBatch, 512)
 	service, err := New(db, outbox.New(db), config)
 	must(t, err)
 	strategies, err := lock.NewByStrategy(Endpoint, "", SafeStrategies(lock.New(db), db), func(s Strategy) string { return s.Name })

@@ -9,6 +9,7 @@ import (
 
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/lang"
+	"github.com/shop/shop/internal/lock"
 	"github.com/shop/shop/internal/outbox"
 	"github.com/shop/shop/internal/phone"
 	"github.com/shop/shop/internal/store"
@@ -19,6 +20,7 @@ type Config struct {
 	Provider  Provider // nil turns SMS off
 	Countries []string // two-letter codes, or phone.AnyCountry
 	Caps      Caps
+	MaxBatch  int // requests in one transaction. 1 bypasses the queue.
 	// ShowCodes lets receipts, Messages and Inbox give the text of codes. It is for a demo alone.
 	ShowCodes bool
 	// ShopName says who is writing. It is optional.
@@ -33,11 +35,14 @@ type Service struct {
 	countries phone.Countries
 	db        *store.DB
 	outbox    *outbox.Outbox
-	slots     chan struct{}
+	tries     *queue[*codeTry]
 	capLogged atomic.Int64 // the last day on which the shop's cap was logged
+
+	mu    sync.Mutex
+	sends map[*lock.Guard]*queue[*codeRequest] // one for each strategy
 }
 
-// poolSize is also how many requests for a code one node works on at once.
+// poolSize is also how many requests for a code one node works on at once, when batching is off.
 const poolSize = 8
 
 // Pool gives the connections that codes use, so that a flood of requests takes none from orders.
@@ -53,7 +58,10 @@ func New(db *store.DB, box *outbox.Outbox, config Config) (*Service, error) {
 	if config.Provider != nil && len(allowed) == 0 {
 		return nil, errors.New("name the countries that may be texted, such as US,CA: with none, a stranger could run up the bill on costly numbers abroad")
 	}
-	return &Service{config: config, countries: allowed, db: Pool(db), outbox: box, slots: make(chan struct{}, poolSize)}, nil
+	config.MaxBatch = max(config.MaxBatch, 1)
+	s := &Service{config: config, countries: allowed, db: Pool(db), outbox: box, sends: map[*lock.Guard]*queue[*codeRequest]{}}
+	s.tries = newQueue(config.MaxBatch, s.verifyCodes)
+	return s, nil
 }
 
 // Enabled reports whether there is a provider.

@@ -2,8 +2,6 @@ package sms
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 
 	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/lock"
@@ -11,11 +9,11 @@ import (
 )
 
 // A Strategy is how requests for one phone keep out of each other's way, and
-// how the winner's code is stored. The safe ones differ only in their guard.
+// how the winners' codes are stored. The safe ones differ only in their guard.
 type Strategy struct {
 	Name   string
 	Guard  *lock.Guard
-	Insert func(context.Context, *store.Tx, Code) error
+	Insert func(context.Context, *store.Tx, []Code) error
 }
 
 // Endpoint is the name under which a strategy is chosen for codes.
@@ -40,20 +38,31 @@ type Code struct {
 	Follows   string // the latest's MessageID; empty for a phone's first code
 }
 
-// InsertNext stores a code, or fails with store.ErrConflict if the code that it
-// follows is no longer the latest. This alone keeps the cool-down, whatever the guard.
-func InsertNext(ctx context.Context, tx *store.Tx, code Code) error {
-	if code.Follows != "" {
-		// Lock the previous code: if it were pruned now, another request would restart at Seq 1, and both inserts would succeed.
-		id, err := tx.SMSCodeLock(ctx, dbgen.SMSCodeLockParams{Phone: code.Phone, Seq: code.Seq - 1})
-		if err != nil && !errors.Is(err, sql.ErrNoRows) {
+// InsertNext stores codes, or fails with store.ErrConflict if one follows a code that
+// is no longer the latest. This alone keeps the cool-down, whatever the guard.
+func InsertNext(ctx context.Context, tx *store.Tx, codes []Code) error {
+	rows := make([]dbgen.SMSCodeInsertParams, len(codes))
+	followed, phones := map[string]bool{}, []string(nil)
+	for i, code := range codes {
+		rows[i] = dbgen.SMSCodeInsertParams{Phone: code.Phone, Seq: code.Seq, MessageID: code.MessageID, Digest: code.Digest, Asker: code.Asker}
+		if code.Follows != "" {
+			followed[code.Follows], phones = true, append(phones, code.Phone)
+		}
+	}
+	if len(phones) > 0 {
+		// Lock the previous codes: if one were pruned now, another request would restart at Seq 1, and both inserts would succeed.
+		ids, err := tx.SMSCodeLock(ctx, phones)
+		if err != nil {
 			return err
 		}
-		if id != code.Follows {
+		for _, id := range ids {
+			delete(followed, id)
+		}
+		if len(followed) > 0 {
 			return store.ErrConflict
 		}
 	}
-	err := tx.SMSCodeInsert(ctx, dbgen.SMSCodeInsertParams{Phone: code.Phone, Seq: code.Seq, MessageID: code.MessageID, Digest: code.Digest, Asker: code.Asker})
+	_, err := store.WriteRows(ctx, tx.Conn(), (*dbgen.Queries).SMSCodeInsert, rows)
 	if store.IsDuplicate(err) {
 		return store.ErrConflict // and without the server's message, which quotes the phone
 	}

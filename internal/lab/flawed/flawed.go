@@ -60,9 +60,11 @@ var codeSerial atomic.Int64
 func SMSNone(name string, db *store.DB) app.Recipes {
 	return app.Recipes{SMS: &sms.Strategy{
 		Name: name, Guard: lock.NewGuard(sms.Pool(db), lock.Never),
-		Insert: func(ctx context.Context, tx *store.Tx, code sms.Code) error {
-			code.Seq, code.Follows = codeSerial.Add(1), ""
-			return sms.InsertNext(ctx, tx, code)
+		Insert: func(ctx context.Context, tx *store.Tx, codes []sms.Code) error {
+			for i := range codes {
+				codes[i].Seq, codes[i].Follows = codeSerial.Add(1), ""
+			}
+			return sms.InsertNext(ctx, tx, codes)
 		},
 	}}
 }
