@@ -203,6 +203,21 @@ func TestReentry(t *testing.T) {
 	})
 }
 
+// As when fn starts a goroutine that enters again, and returns before it.
+func TestReentrantCallKeepsTheNameAfterTheFirstHasEnded(t *testing.T) {
+	conform(t, func(t *testing.T, a, b *node, opts Options) {
+		outer := a.hold(t, "n", opts)
+		inner, err := a.Lock(context.WithoutCancel(outer.Ctx), "n", opts)
+		must(t, err)
+		must(t, outer.Finish())
+		is(t, b.Do(t.Context(), "n", opts, nothing), ErrHeld)
+		must(t, a.Do(inner.Context(), "n", opts, nothing))
+		locktest.Equal(t, "time is left", TimeLeft(inner.Context()) > 0, true)
+		must(t, errors.Join(inner.Context().Err(), inner.Unlock(), inner.Unlock()))
+		must(t, b.Do(t.Context(), "n", opts, nothing))
+	})
+}
+
 func TestMinimumHold(t *testing.T) {
 	conform(t, func(t *testing.T, a, b *node, opts Options) {
 		opts.AtLeast = time.Hour

@@ -9,27 +9,51 @@ import (
 
 // A Lock is a name that is held. Its methods are safe for concurrent use.
 type Lock struct {
-	ctx    context.Context
-	cancel func()
-	token  int64
-	lease  *lease
-	outer  *Lock // the innermost lock of the context that this one was taken with
-	// release gives up the name, and returns the reason if the lock had been lost.
-	release func(keepMinimumHold bool) error
+	*grant
+	ctx       context.Context
+	cancel    func()
+	outer     *Lock // the innermost lock of the context that this one was taken with
+	reentered bool
 
 	once     sync.Once
 	loss     error
 	unlocked atomic.Bool
 }
 
+// A grant is one holder's use of a lease. Calls that enter again share it, and the last to unlock releases it.
+type grant struct {
+	lease *lease
+	token int64
+	// release gives up the name, and returns the reason if the lock had been lost.
+	release         func(keepMinimumHold bool) error
+	handles         atomic.Int64 // that are not unlocked
+	keepMinimumHold bool         // set by the first handle, before it counts itself out
+}
+
 type lockKey struct{}
 
-func newLock(ctx context.Context, held *lease, token int64, release func(bool) error) *Lock {
-	l := &Lock{token: token, lease: held, outer: innermost(ctx), release: release}
+func newLock(ctx context.Context, held *lease, release func(bool) error) *Lock {
+	g := &grant{lease: held, token: held.token.Load(), release: release}
+	g.handles.Store(1)
+	return g.newHandle(ctx, false)
+}
+
+func (g *grant) newHandle(ctx context.Context, reentered bool) *Lock {
+	l, kept := &Lock{grant: g, outer: innermost(ctx), reentered: reentered}, g.lease.kept
 	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, lockKey{}, l))
-	stop := context.AfterFunc(held.kept, func() { cancel(context.Cause(held.kept)) })
-	l.ctx, l.cancel = ctx, func() { stop(); cancel(context.Cause(held.kept)) }
+	stop := context.AfterFunc(kept, func() { cancel(context.Cause(kept)) })
+	l.ctx, l.cancel = ctx, func() { stop(); cancel(context.Cause(kept)) }
 	return l
+}
+
+// addHandle counts one more handle, unless the last has been unlocked.
+func (g *grant) addHandle() bool {
+	for n := g.handles.Load(); n > 0; n = g.handles.Load() {
+		if g.handles.CompareAndSwap(n, n+1) {
+			return true
+		}
+	}
+	return false
 }
 
 // Context is the context to work under. It ends with the one given to [Locker.Lock], at
@@ -49,20 +73,16 @@ func (l *Lock) unlock(keepMinimumHold bool) error {
 	l.once.Do(func() {
 		l.unlocked.Store(true)
 		l.cancel()
-		l.loss = l.release(keepMinimumHold)
+		if !l.reentered {
+			l.keepMinimumHold = keepMinimumHold
+		}
+		if l.handles.Add(-1) > 0 {
+			l.loss = context.Cause(l.lease.kept)
+		} else {
+			l.loss = l.release(l.keepMinimumHold)
+		}
 	})
 	return l.loss
-}
-
-// reenter gives a second handle on l, which releases nothing.
-func (l *Lock) reenter(ctx context.Context) (*Lock, error) {
-	loss := func(bool) error { return context.Cause(l.lease.kept) }
-	if err := loss(false); err != nil {
-		return nil, err
-	}
-	inner := newLock(ctx, l.lease, l.token, loss)
-	inner.unlocked.Store(true) // so that only l decides whether a later call may enter
-	return inner, nil
 }
 
 func innermost(ctx context.Context) *Lock {
@@ -85,14 +105,8 @@ func Token(ctx context.Context) int64 {
 // TimeLeft gives how long the innermost lock that ctx is under would last if the
 // database never heard from its holder again, or 0 if there is none.
 func TimeLeft(ctx context.Context) time.Duration {
-	l := innermost(ctx)
-	if l == nil {
-		return 0
-	}
-	for holder := l; holder != nil; holder = holder.outer {
-		if holder.lease == l.lease && !holder.unlocked.Load() {
-			return max(0, time.Until(*l.lease.ends.Load()))
-		}
+	if l := innermost(ctx); l != nil && l.handles.Load() > 0 {
+		return max(0, time.Until(*l.lease.ends.Load()))
 	}
 	return 0
 }

@@ -50,6 +50,7 @@ func New(db *sql.DB) *Locker {
 // wraps [ErrLost]. The minimum hold is forfeited if fn panics, or fails after ctx has ended.
 //
 // A call with fn's context for the same name enters at once, and its options have no effect.
+// The name stays held until the last of these calls has ended.
 func (l *Locker) Do(ctx context.Context, name string, opts Options, fn func(context.Context) error) (err error) {
 	lock, err := l.Lock(ctx, name, opts)
 	if err != nil {
@@ -75,8 +76,14 @@ func (l *Locker) Lock(ctx context.Context, name string, opts Options) (*Lock, er
 	}
 	r := request{l, opts.Scope + ":" + name, opts}
 	for outer := innermost(ctx); outer != nil; outer = outer.outer {
-		if outer.lease.Locker == l && outer.lease.key == r.key && !outer.unlocked.Load() {
-			return outer.reenter(ctx)
+		if outer.lease.Locker != l || outer.lease.key != r.key || outer.unlocked.Load() {
+			continue
+		}
+		if loss := context.Cause(outer.lease.kept); loss != nil {
+			return nil, loss
+		}
+		if outer.addHandle() {
+			return outer.newHandle(ctx, true), nil
 		}
 	}
 	return r.acquire(ctx)
