@@ -28,13 +28,25 @@ type heldError struct{ minimum time.Duration }
 func (heldError) Error() string { return ErrHeld.Error() }
 func (heldError) Unwrap() error { return ErrHeld }
 
-// acquire takes the lock. Of a Locker's waiters for a name, only the first asks the database.
+// acquire takes the lock, and waits for the name or for a connection as long as it may.
 func (r request) acquire(ctx context.Context) (*Lock, error) {
 	if r.Wait == 0 {
 		return r.acquireNow(ctx)
 	}
 	waiting, cancel := context.WithTimeout(ctx, r.Wait)
 	defer cancel()
+	for pause := minPoll; ; pause = min(2*pause, maxPoll) {
+		lock, err := r.acquireInTurn(ctx, waiting)
+		if !errors.Is(err, errNoConnection) || waiting.Err() != nil {
+			return lock, err
+		}
+		// This wait is outside the name's queue, where the call that has the connection could be behind this one.
+		sleep(waiting, jitter(pause))
+	}
+}
+
+// acquireInTurn queues for the name. Of a Locker's waiters for a name, only the first asks the database.
+func (r request) acquireInTurn(ctx, waiting context.Context) (*Lock, error) {
 	w := r.join()
 	var held *lease
 	select {
@@ -56,7 +68,7 @@ func (r request) acquire(ctx context.Context) (*Lock, error) {
 			return nil, err
 		}
 	}
-	return newLock(ctx, held, held.token.Load(), func(keepMinimumHold bool) error {
+	return newLock(ctx, held, func(keepMinimumHold bool) error {
 		if w.handOver(held) {
 			return nil
 		}
@@ -70,7 +82,7 @@ func (r request) acquireNow(ctx context.Context) (*Lock, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newLock(ctx, held, held.token.Load(), func(keepMinimumHold bool) error {
+	return newLock(ctx, held, func(keepMinimumHold bool) error {
 		return held.end(r.minimumHold(keepMinimumHold))
 	}), nil
 }
@@ -95,14 +107,14 @@ func (w *waiter) poll(ctx, waiting context.Context) (*lease, error) {
 			*start = time.Now()
 		}
 		refusal, refused := errors.AsType[heldError](err)
-		if !refused && !errors.Is(err, errNoConnection) || waiting.Err() != nil {
+		if !refused || waiting.Err() != nil {
 			return held, err
 		}
 		*start = time.Time{}
 		if refusal.minimum > 0 {
 			sleep(waiting, min(refusal.minimum, maxSleep))
 		} else {
-			sleep(waiting, pause/2+rand.N(pause/2))
+			sleep(waiting, jitter(pause))
 		}
 	}
 }
@@ -161,6 +173,8 @@ func (r request) whyNotTaken(ctx context.Context, row leaseRow) error {
 	}
 	return cmp.Or(err, errRaced)
 }
+
+func jitter(pause time.Duration) time.Duration { return pause/2 + rand.N(pause/2) }
 
 // sleep waits for d, and reports whether ctx lasted that long.
 func sleep(ctx context.Context, d time.Duration) bool {

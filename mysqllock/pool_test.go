@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/shop/shop/internal/test/locktest"
 	"github.com/shop/shop/internal/test/testdb"
@@ -24,6 +25,29 @@ func TestHoldersWorkAmongMoreCallersThanConnections(t *testing.T) {
 			group.Go(func() { check(t, lockers[i%2].Do(t.Context(), fmt.Sprint(i%20), opts.waiting(), a.db.PingContext)) })
 		}
 		group.Wait()
+	})
+}
+
+// The waiter needs the holder's connection, and the holder needs the name that the waiter asked for first.
+func TestCallThatWaitsForAConnectionDoesNotBlockItsName(t *testing.T) {
+	conform(t, func(t *testing.T, a, _ *node, opts Options) {
+		a.db.SetMaxOpenConns(2)
+		forever := Options{Kind: ForUpdate, Wait: Forever}
+		holder := a.hold(t, "outer", forever)
+		reads := a.Sent("LeaseGet")
+		var waiter sync.WaitGroup
+		waiter.Go(func() { check(t, a.Do(t.Context(), "inner", forever, nothing)) })
+		testdb.Eventually(t, "it waits", func() bool { return a.Sent("LeaseGet") > reads })
+
+		var want error
+		if opts.Kind == ForUpdate {
+			want = errPoolTooSmall
+		}
+		ctx, cancel := context.WithTimeout(holder.Ctx, 20*time.Second)
+		defer cancel()
+		is(t, a.Do(ctx, "inner", opts.waiting(), nothing), want)
+		check(t, holder.Finish())
+		waiter.Wait()
 	})
 }
 
