@@ -117,3 +117,12 @@ func runWhenFull[Call any](t *testing.T, b *batcher[Call], size int) {
 	})
 	b.drain()
 }
+
+// With no rows allowed, the server would skip the read that finds a for-update holder alive.
+func TestSelectLimitDoesNotMakeAHolderLookDead(t *testing.T) {
+	t.Parallel()
+	dsn := testdb.Blank(t)
+	holder := start(t, dsn, "").hold(t, "n", Options{Kind: ForUpdate})
+	is(t, start(t, dsn, "sql_select_limit=0").Do(t.Context(), "n", Options{}, nothing), ErrHeld)
+	must(t, holder.Finish())
+}

@@ -88,7 +88,7 @@ INSERT INTO mysqllock_floor (id, token) VALUES (1, ?) ON DUPLICATE KEY UPDATE to
 INSERT INTO mysqllock_row (owner) VALUES (?);
 
 -- name: RowLock :one
-SELECT owner FROM mysqllock_row WHERE owner = ? FOR UPDATE NOWAIT;
+SELECT owner FROM mysqllock_row WHERE owner = ? LIMIT 1 FOR UPDATE NOWAIT;
 
 -- name: TablesCheck :exec
 -- Fails if a table is missing.

@@ -429,7 +429,7 @@ func (q *Queries) RowInsert(ctx context.Context, owner int64) error {
 }
 
 const rowLock = `-- name: RowLock :one
-SELECT owner FROM mysqllock_row WHERE owner = ? FOR UPDATE NOWAIT
+SELECT owner FROM mysqllock_row WHERE owner = ? LIMIT 1 FOR UPDATE NOWAIT
 `
 
 func (q *Queries) RowLock(ctx context.Context, owner int64) (int64, error) {
