@@ -13,6 +13,7 @@
 //
 // The [sql.DB] must use github.com/go-sql-driver/mysql and reach the primary. Its driver settings,
 // time zone, SQL mode, isolation level and autocommit may be anything, and are left as they were.
+// All of its connections must have the same database and autocommit, as those of one DSN do.
 //
 // A [UniqueIndex] or [CAS] lock borrows a connection for a moment when it is taken, renewed and
 // released, so a pool of one is enough. If the program keeps every connection busy for two thirds
