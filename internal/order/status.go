@@ -2,7 +2,9 @@ package order
 
 import (
 	"context"
+	"slices"
 
+	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/store"
 )
 
@@ -73,8 +75,34 @@ func (c *Changer) commit(ctx context.Context, tasks []*changeTask) error {
 				one.result, one.err = b.decide(&one.Change)
 			}
 		}
+		if !forUpdate {
+			if err := b.checkRefusals(ctx, tx, tasks); err != nil {
+				return err
+			}
+		}
 		return c.write(ctx, tx, b)
 	})
+}
+
+// checkRefusals fails if an order that was refused for stock or a limit has changed since it was read.
+// Another node may have taken the very same step, and a refusal writes nothing that would show it.
+func (b *statusBatch) checkRefusals(ctx context.Context, tx *store.Tx, tasks []*changeTask) error {
+	var ids []string
+	for _, one := range tasks {
+		if code := fault.CodeOf(one.err); code == fault.OutOfStock || code == fault.LimitExceeded {
+			ids = append(ids, one.ID)
+		}
+	}
+	if ids == nil {
+		return nil
+	}
+	rows, err := tx.OrderGetMany(ctx, distinct(ids))
+	for _, row := range rows {
+		if slices.ContainsFunc(b.read, func(o Order) bool { return o.ID == row.Order.ID && o.Version != row.Order.Version }) {
+			return store.ErrConflict
+		}
+	}
+	return err
 }
 
 func (c *Changer) write(ctx context.Context, tx *store.Tx, b *statusBatch) error {

@@ -89,8 +89,11 @@ func (o *Order) Allows(step Step) bool {
 }
 
 // hasTaken reports whether the order has had the status that step leads to.
+// The last shipment leads to Refunded if all the money went back before it.
 func (o *Order) hasTaken(step Step) bool {
-	return slices.ContainsFunc(o.Events, func(e Event) bool { return e.Kind == EventKind(rules[step].repeats) })
+	return slices.ContainsFunc(o.Events, func(e Event) bool {
+		return e.Kind == EventKind(rules[step].repeats) || step == Ship && e.Kind == EventKind(Refunded) && e.Shipment != nil
+	})
 }
 
 func (o *Order) errInvalid(step Step) *fault.Error {
