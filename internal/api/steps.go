@@ -7,6 +7,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/shop/shop/internal/auth"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/list"
 	"github.com/shop/shop/internal/order"
@@ -128,7 +129,9 @@ func (s *Server) step(c *gin.Context, strategy string, change order.Change) {
 	if token == nil {
 		return
 	}
-	change.Actor = actor(token)
+	if change.Actor = actor(token); change.Edit != nil {
+		change.Edit.ShopPricesOnly = token.Scope != auth.Admin
+	}
 	applied, err := changer.Apply(c.Request.Context(), change)
 	status := http.StatusOK
 	if change.Key != "" {

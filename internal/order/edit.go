@@ -30,6 +30,8 @@ type Edits struct {
 	Charges *[]pricing.Charge
 
 	ByHand bool // a merchant's, whom limits and starts do not hold back
+	// ShopPricesOnly is for a caller who may not set prices, and so may not spend another's price or discount on other units.
+	ShopPricesOnly bool
 }
 
 func (e *Edits) normalize() (err error) {
@@ -85,6 +87,8 @@ func (b *statusBatch) edit(o *Order, c *Change) error {
 	switch {
 	case o.Status != Pending && (edits.Hold != 0 || edits.Lines != nil || edits.Charges != nil):
 		return fault.New(fault.InvalidTransition, "the lines, charges and hold of an order that is %s cannot change; only those of a pending one can", o.Status)
+	case edits.Lines != nil && edits.ShopPricesOnly && o.pricedByCaller():
+		return fault.New(fault.Forbidden, "this order has prices or charges of its own, so changing its lines needs an admin token")
 	case after.Contact != o.Contact && o.Waiting() == nil && o.Status != Expired:
 		return fault.New(fault.InvalidTransition, "the contact details of an order that is %s cannot change, since no unit waits to be shipped", o.Status)
 	case edits.Hold != 0:
@@ -125,6 +129,7 @@ func (b *statusBatch) reprice(o, after *Order, edits *Edits) (err error) {
 	after.Lines = slices.Clone(o.Lines)
 	if edits.Lines != nil {
 		had := linesBySKU(o.Lines)
+		after.OwnPrices = o.OwnPrices || hasOwnPrice(edits.Lines)
 		after.Lines = list.Map(edits.Lines, func(asked Line) Line {
 			kept := had[asked.SKU]
 			if kept == nil {

@@ -24,6 +24,7 @@ type Order struct {
 	Reference string            // the caller's own
 	Metadata  map[string]string // the same
 	Charges   []pricing.Charge
+	OwnPrices bool           // the caller has priced a line
 	Rates     *pricing.Rates // of its destination when it was priced; nil if the shop added no shipping or tax
 	Tax       int64          // within Total
 	Total     int64

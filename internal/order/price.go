@@ -1,6 +1,8 @@
 package order
 
 import (
+	"slices"
+
 	"github.com/shop/shop/internal/list"
 	"github.com/shop/shop/internal/pricing"
 	"github.com/shop/shop/internal/stock"
@@ -25,10 +27,19 @@ func soldAt(asked Line, terms stock.Terms) Line {
 	return line
 }
 
+func hasOwnPrice(lines []Line) bool {
+	return slices.ContainsFunc(lines, func(l Line) bool { return l.OwnPrice })
+}
+
+// pricedByCaller reports whether any of the order's total is not from the shop's prices and rates.
+func (o *Order) pricedByCaller() bool {
+	return o.OwnPrices || slices.ContainsFunc(o.Charges, func(c pricing.Charge) bool { return !c.FromRates })
+}
+
 // Quote gives the order that lines would make on terms, as far as its price goes.
 // Placing prices by it, so a page that shows a quote shows what will be charged.
 func Quote(lines []Line, terms func(sku string) (stock.Terms, bool), charges []pricing.Charge, rates *pricing.Rates) (Order, error) {
-	o := Order{Rates: rates, Lines: list.Map(lines, func(asked Line) Line {
+	o := Order{Rates: rates, OwnPrices: hasOwnPrice(lines), Lines: list.Map(lines, func(asked Line) Line {
 		t, _ := terms(asked.SKU)
 		return soldAt(asked, t)
 	})}

@@ -28,12 +28,13 @@ type storedLine struct {
 }
 
 type storedDetails struct {
-	Address  storedAddress     `json:"address,omitzero"`
-	Metadata map[string]string `json:"metadata,omitempty"`
-	Charges  []storedCharge    `json:"charges,omitempty"`
-	Rates    *storedRates      `json:"rates,omitzero"`
-	Tax      int64             `json:"tax,omitzero"`
-	PlacedBy string            `json:"placed_by,omitzero"`
+	Address   storedAddress     `json:"address,omitzero"`
+	Metadata  map[string]string `json:"metadata,omitempty"`
+	Charges   []storedCharge    `json:"charges,omitempty"`
+	Rates     *storedRates      `json:"rates,omitzero"`
+	Tax       int64             `json:"tax,omitzero"`
+	PlacedBy  string            `json:"placed_by,omitzero"`
+	OwnPrices bool              `json:"own_prices,omitzero"`
 }
 
 type storedAddress struct {
@@ -81,12 +82,12 @@ func (o *Order) content() (storedContent, error) {
 		return storedLine{l.SKU, l.Quantity, l.Price, l.Charges, l.Tax, l.TaxClass, l.Preorder, l.ExpectedOn}
 	}))
 	c.LineItems = string(lines)
-	if bare := o.Address == (Address{}) && len(o.Metadata)+len(o.Charges) == 0 && o.Rates == nil && o.PlacedBy == ""; bare || err != nil {
+	if bare := o.Address == (Address{}) && len(o.Metadata)+len(o.Charges) == 0 && o.Rates == nil && !o.OwnPrices && o.PlacedBy == ""; bare || err != nil {
 		return c, err
 	}
 	details, err := json.Marshal(&storedDetails{
 		Address: storedAddress(o.Address), Metadata: o.Metadata, Rates: (*storedRates)(o.Rates), Tax: o.Tax, PlacedBy: o.PlacedBy,
-		Charges: list.Map(o.Charges, func(c pricing.Charge) storedCharge { return storedCharge(c) }),
+		OwnPrices: o.OwnPrices, Charges: list.Map(o.Charges, func(c pricing.Charge) storedCharge { return storedCharge(c) }),
 	}, json.Deterministic(true))
 	c.Details = string(details)
 	return c, err
@@ -117,7 +118,7 @@ func asPlaced(row *dbgen.Order, c storedContent) (Order, error) {
 		ID: row.ID, Customer: row.Customer, Currency: money.Currency(row.Currency), CreatedAt: row.CreatedAt, PlacedBy: d.PlacedBy,
 		Status: Pending, Version: 1, Lines: lines, Contact: Contact{c.Phone, c.Email, c.ShipName, c.ShipAddress, Address(d.Address)},
 		Reference: c.Reference, Metadata: d.Metadata, Rates: (*pricing.Rates)(d.Rates), Tax: d.Tax, Total: c.Total, ExpiresAt: c.ExpiresAt,
-		Charges: list.Map(d.Charges, func(c storedCharge) pricing.Charge { return pricing.Charge(c) }),
+		OwnPrices: d.OwnPrices, Charges: list.Map(d.Charges, func(c storedCharge) pricing.Charge { return pricing.Charge(c) }),
 	}, nil
 }
 
