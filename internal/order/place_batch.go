@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/shop/shop/internal/fault"
@@ -72,7 +73,7 @@ func (b *placeBatch) grant(one *placeTask, config *Config) error {
 	if err != nil {
 		return err
 	}
-	if err := b.buyers.checkHolds(one.HoldCaps); err != nil {
+	if err := cmp.Or(one.checkPreorders(o.Lines), b.buyers.checkHolds(one.HoldCaps)); err != nil {
 		return err
 	}
 	o.ID, o.Status, o.Version, o.Customer, o.Currency, o.PlacedBy = one.id, Pending, 1, one.Customer, config.Currency(), one.PlacedBy
@@ -106,4 +107,13 @@ func (b *placeBatch) quote(r *Request, ratesFor RatesFor) (o Order, err error) {
 		}
 	}
 	return o, err
+}
+
+func (r *Request) checkPreorders(sold []Line) error {
+	for _, line := range sold {
+		if r.Storefront && line.Preorder && !slices.Contains(r.Preorders, line.SKU) {
+			return fault.New(fault.Stale, "%q has become a pre-order; have the buyer confirm it, and order again", line.SKU).Worded("checkout.now_preorder")
+		}
+	}
+	return nil
 }

@@ -41,6 +41,8 @@ type Request struct {
 	Storefront bool // hidden products count as unknown, and an order that totals 0 is paid at once
 	Guest      bool // the customer's name costs nothing to change, so limited products are refused as Unauthorized
 	HoldCaps   []HoldCap
+	// Preorders are the SKUs that the storefront showed as pre-orders. Any other that has become one is refused as Stale.
+	Preorders []string
 	// PlacedBy names the merchant who makes the order by hand. Limits and starts do not hold
 	// it back, and it is paid at once if it totals 0.
 	PlacedBy string

@@ -127,7 +127,7 @@ func (s *Storefront) place(r *request, ordered cart, form contactForm) (order.Pl
 	request := order.Request{
 		Key: ordered.key, Customer: cmp.Or(phone, r.guest), Lines: ordered.lines,
 		Contact:    order.Contact{Phone: phone, Email: form.Email, ShipName: form.Name, ShipAddress: form.Address},
-		Storefront: true, Guest: phone == "", ExpectedTotal: &total,
+		Storefront: true, Guest: phone == "", ExpectedTotal: &total, Preorders: r.Request.PostForm["preorder"],
 	}
 	caps := s.visitorCaps(r, phone)
 	giveBack, err := s.rate.take(hourlyCaps(caps, total == 0), time.Now())

@@ -72,3 +72,18 @@ func TestPreordersSaySo(t *testing.T) {
 	node.AddProduct("hat-xl", 9, func(p *api.NewProduct) { p.Group = "hats" })
 	s.get("/").want(http.StatusOK).wantNone("Pre-order")
 }
+
+func TestAShopperIsAskedBeforeALineBecomesAPreorder(t *testing.T) {
+	t.Parallel()
+	node := start(t)
+	node.AddProduct("hat", 1)
+	node.Adjust("hat", api.NewAdjustment{Incoming: 20})
+	s := newShopper(t, node)
+	seen := s.checkout("hat")
+	node.Place("", shoptest.Cart("earlier", "hat"))
+	asked := s.submit(seen).want(http.StatusConflict, "has just become a pre-order", "Pre-order")
+	placed := s.submit(asked.filled()).want(http.StatusSeeOther).location
+	if again := s.submit(seen).want(http.StatusSeeOther).location; again != placed || countOrders(t, node) != 2 {
+		t.Errorf("the first form led to %s, and not to %s", again, placed)
+	}
+}
