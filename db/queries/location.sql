@@ -20,8 +20,9 @@ WHERE p.sku IN (sqlc.slice(skus)) ORDER BY p.sku, l.location;
 INSERT INTO location_flow (sku, location, moved_at, version, delta) VALUES /*repeat*/ (?, ?, ?, ?, ?) /*end*/;
 
 -- name: LocationFlowSince :many
+-- A flow that lies in the future was written before the database's clock was set back.
 SELECT sku, CAST(SUM(delta) AS SIGNED) AS delta FROM location_flow FORCE INDEX (PRIMARY)
-WHERE location = ? AND moved_at > sqlc.arg(since) AND sku IN (sqlc.slice(skus)) GROUP BY sku;
+WHERE location = ? AND moved_at > sqlc.arg(since) AND moved_at <= NOW(6) AND sku IN (sqlc.slice(skus)) GROUP BY sku;
 
 -- name: LocationFlowPrune :execrows
 DELETE FROM location_flow WHERE moved_at < NOW(6) - INTERVAL 8 DAY ORDER BY moved_at LIMIT ?;

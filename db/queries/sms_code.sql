@@ -19,8 +19,10 @@ SELECT message_id FROM sms_code FORCE INDEX (PRIMARY) WHERE phone IN (sqlc.slice
 INSERT INTO sms_code (phone, seq, message_id, digest, asker, created_at) VALUES /*repeat*/ (?, ?, ?, ?, ?, NOW(6)) /*end*/;
 
 -- name: SMSCodeLockAlive :many
+-- A code from the future was sent before the database's clock was set back, so its age is not known.
 SELECT * FROM sms_code FORCE INDEX (PRIMARY)
-WHERE created_at > NOW(6) - INTERVAL CAST(sqlc.arg(life_micros) AS SIGNED) MICROSECOND AND phone IN (sqlc.slice(phones))
+WHERE created_at > NOW(6) - INTERVAL CAST(sqlc.arg(life_micros) AS SIGNED) MICROSECOND AND created_at < NOW(6) + INTERVAL 1 MINUTE
+  AND phone IN (sqlc.slice(phones))
 ORDER BY phone, seq
 FOR UPDATE;
 

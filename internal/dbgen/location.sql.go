@@ -108,7 +108,7 @@ func (q *Queries) LocationFlowPrune(ctx context.Context, limit int32) (int64, er
 
 const locationFlowSince = `-- name: LocationFlowSince :many
 SELECT sku, CAST(SUM(delta) AS SIGNED) AS delta FROM location_flow FORCE INDEX (PRIMARY)
-WHERE location = ? AND moved_at > ? AND sku IN (/*SLICE:skus*/?) GROUP BY sku
+WHERE location = ? AND moved_at > ? AND moved_at <= NOW(6) AND sku IN (/*SLICE:skus*/?) GROUP BY sku
 `
 
 type LocationFlowSinceParams struct {
@@ -122,6 +122,7 @@ type LocationFlowSinceRow struct {
 	Delta int64
 }
 
+// A flow that lies in the future was written before the database's clock was set back.
 func (q *Queries) LocationFlowSince(ctx context.Context, arg LocationFlowSinceParams) ([]LocationFlowSinceRow, error) {
 	query := locationFlowSince
 	var queryParams []interface{}

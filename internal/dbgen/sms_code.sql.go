@@ -173,7 +173,8 @@ func (q *Queries) SMSCodeLock(ctx context.Context, phones []string) ([]string, e
 
 const sMSCodeLockAlive = `-- name: SMSCodeLockAlive :many
 SELECT phone, seq, message_id, digest, tries, used, created_at, asker FROM sms_code FORCE INDEX (PRIMARY)
-WHERE created_at > NOW(6) - INTERVAL CAST(? AS SIGNED) MICROSECOND AND phone IN (/*SLICE:phones*/?)
+WHERE created_at > NOW(6) - INTERVAL CAST(? AS SIGNED) MICROSECOND AND created_at < NOW(6) + INTERVAL 1 MINUTE
+  AND phone IN (/*SLICE:phones*/?)
 ORDER BY phone, seq
 FOR UPDATE
 `
@@ -183,6 +184,7 @@ type SMSCodeLockAliveParams struct {
 	Phones     []string
 }
 
+// A code from the future was sent before the database's clock was set back, so its age is not known.
 func (q *Queries) SMSCodeLockAlive(ctx context.Context, arg SMSCodeLockAliveParams) ([]SMSCode, error) {
 	query := sMSCodeLockAlive
 	var queryParams []interface{}

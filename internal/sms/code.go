@@ -85,8 +85,16 @@ func (s *Service) allowedPhone(number string) (string, error) {
 // A storedCode is zero where there is none.
 type storedCode dbgen.SMSCodeGetLatestRow
 
-func (c storedCode) age() time.Duration { return time.Duration(c.AgeMicros) * time.Microsecond }
-func (c storedCode) alive() bool        { return c.Seq > 0 && c.age() < CodeLife }
+// age counts a code from the future, which was sent before the database's clock was set back, as dead.
+// The margin is for one that another node has sent since the read began.
+func (c storedCode) age() time.Duration {
+	if age := time.Duration(c.AgeMicros) * time.Microsecond; age > -CoolDown {
+		return age
+	}
+	return CodeLife
+}
+
+func (c storedCode) alive() bool { return c.Seq > 0 && c.age() < CodeLife }
 
 func (c storedCode) state() CodeState {
 	switch {

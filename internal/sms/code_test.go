@@ -143,6 +143,17 @@ func TestACodeDiesOfAge(t *testing.T) {
 	}
 }
 
+func TestSettingTheClockBackEndsACodeAndItsCoolDown(t *testing.T) {
+	t.Parallel()
+	n := newNode(t, testdb.DSN(t), Config{})
+	code := n.newCode(testPhone)
+	n.age(-time.Hour)
+	wantCode(t, n.Verify(t.Context(), testPhone, code, Asker{}), fault.WrongCode)
+	code = n.newCode(testPhone)
+	wantCode(t, n.send("cas", testPhone, ""), fault.TooSoon)
+	must(t, n.Verify(t.Context(), testPhone, code, Asker{}))
+}
+
 func TestANewCodeReplacesTheOld(t *testing.T) {
 	t.Parallel()
 	n := newNode(t, testdb.DSN(t), Config{ShowCodes: true, ShopName: func() string { return "100% Wool" }})

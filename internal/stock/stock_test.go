@@ -253,3 +253,15 @@ func (s *fixture) alerts() (alerts []event.Type) {
 	}
 	return alerts
 }
+
+func TestACountAfterTheClockIsSetBackAddsNoEarlierDelivery(t *testing.T) {
+	s := newFixture(t)
+	s.add("a", 0)
+	_, err := s.adjust("a", "delivery", 40)
+	check(t, err)
+	testdb.Exec(t, s.db, "UPDATE location_flow SET moved_at = moved_at + INTERVAL 1 HOUR")
+	counted, err := s.Inventory.Count(t.Context(), stock.CountRequest{Counts: []stock.ProductCount{{SKU: "a", OnHand: 40}}})
+	if err != nil || counted[0].OnHand() != 40 {
+		t.Errorf("got %+v, %v", counted, err)
+	}
+}
