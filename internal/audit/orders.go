@@ -2,6 +2,7 @@ package audit
 
 import (
 	"context"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 
@@ -82,12 +83,19 @@ func (a *auditor) readOrder(row dbgen.AuditOrdersRow, history []dbgen.AuditOrder
 	if int64(len(history)) != row.Version-1 {
 		a.find("order %s is at version %d, but its history has %d entries", row.ID, row.Version, len(history)+1)
 	}
+	status := "pending"
 	for _, e := range history {
+		if slices.Contains([]string{"paid", "shipped", "refunded", "cancelled", "expired"}, e.Kind) {
+			status = e.Kind
+		}
 		var details eventDetails
 		if e.Details.Valid && json.Unmarshal([]byte(e.Details.String), &details) != nil {
 			a.find("order %s: its history cannot be read", row.ID)
 		}
 		o.apply(e.Kind, details)
+	}
+	if status != row.Status {
+		a.find("order %s is %s, but its history leaves it %s", row.ID, row.Status, status)
 	}
 	return o
 }
