@@ -5,10 +5,14 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"reflect"
 	"regexp"
+	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/go-json-experiment/json"
@@ -56,7 +60,6 @@ func wantMirrored(t *testing.T, c *shoptest.Client, sku string, got quantities) 
 
 // A mirror is all that a reader of the feed has stored.
 type mirror struct {
-	cursor   string
 	ids      map[string]bool
 	orders   map[string]int64 // the last version
 	versions map[string]int64
@@ -83,7 +86,6 @@ func (m *mirror) store(t *testing.T, page feedPage) {
 			m.versions[sku] = item.Version
 		}
 	}
-	m.cursor = page.Next
 }
 
 func (q quantities) over(old quantities) quantities {
@@ -93,11 +95,49 @@ func (q quantities) over(old quantities) quantities {
 	return q
 }
 
+// readerScript stores each page as a numbered file, and resumes from the last. A link appears whole or not at all.
+const readerScript = `
+	n=0; while [ -e $((n+1)) ]; do n=$((n+1)); done
+	while :; do
+		[ $n = 0 ] || cursor=$(sed 's/.*"next":"\([^"]*\)".*/\1/' $n)
+		rm -f page.$$
+		curl -sf -o page.$$ -H "Authorization: Bearer $2" "$1/events?limit=37&cursor=$cursor" || continue
+		n=$((n+1)); ln page.$$ $n
+	done`
+
+type readerProcess struct {
+	dir   string
+	pages int // that runAndKill has given
+}
+
+// runAndKill lets the reader store three more pages, kills it wherever it then is, and gives all that it has stored since the last call.
+func (r *readerProcess) runAndKill(t *testing.T, node *shoptest.Client) (pages []feedPage) {
+	t.Helper()
+	cmd := exec.Command("sh", "-c", readerScript, "sh", node.URL+api.Prefix, node.Token)
+	cmd.Dir, cmd.SysProcAttr = r.dir, &syscall.SysProcAttr{Setpgid: true}
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	kill := sync.OnceFunc(func() {
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+		_ = cmd.Wait()
+	})
+	defer kill()
+	read := func(ahead int) ([]byte, error) { return os.ReadFile(filepath.Join(r.dir, strconv.Itoa(r.pages+ahead))) }
+	testdb.Eventually(t, "the reader stores pages", func() bool { _, err := read(3); return err == nil })
+	kill()
+	for body, err := read(1); err == nil; body, err = read(1) {
+		pages, r.pages = append(pages, shoptest.Must[feedPage](t, shoptest.Reply{Body: body}, 0)), r.pages+1
+	}
+	return pages
+}
+
 func TestAReaderThatIsKilledGetsEveryEventOnceWhileTwoNodesSell(t *testing.T) {
 	t.Parallel()
 	dsn := testdb.DSN(t)
 	db, nodes := testdb.Open(t, dsn), []*shoptest.Process{shoptest.Serve(t, "--dsn", dsn), shoptest.Serve(t, "--dsn", dsn)}
 	m := mirror{ids: map[string]bool{}, orders: map[string]int64{}, versions: map[string]int64{}, products: map[string]quantities{}}
+	reader := readerProcess{dir: t.TempDir()}
 	for _, strategy := range []string{"cas", "for-update", "unique-index", "atomic"} {
 		scarce, ample := "scarce-"+strategy, "ample-"+strategy
 		nodes[0].AddProduct(scarce, 20)
@@ -119,8 +159,7 @@ func TestAReaderThatIsKilledGetsEveryEventOnceWhileTwoNodesSell(t *testing.T) {
 		}()
 		for polls, caughtUp := 0, false; !caughtUp; polls++ {
 			over := sold.Load()
-			page := readFeed(t, nodes[polls%2].Client, "limit=37&cursor="+m.cursor)
-			if polls%3 != 0 { // the others die before they store their page
+			for _, page := range reader.runAndKill(t, nodes[polls%2].Client) {
 				m.store(t, page)
 				caughtUp = over && !page.More
 			}
