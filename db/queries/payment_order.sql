@@ -29,3 +29,8 @@ UPDATE payment_order
 SET due_at = NOW(6) + INTERVAL NULLIF(CAST(sqlc.arg(after_micros) AS SIGNED), 0) MICROSECOND,
     urgent = FALSE, checked_at = NOW(6), failures = ?, problem = ?
 WHERE order_id = ? AND wakes = ?;
+
+-- name: PaymentOrderListChanged :many
+SELECT p.order_id,
+       CAST(p.due_at IS NULL AND EXISTS (SELECT 1 FROM order_event e WHERE e.order_id = p.order_id AND e.happened_at > p.checked_at) AS SIGNED) AS changed
+FROM payment_order p WHERE p.order_id > sqlc.arg(after) ORDER BY p.order_id LIMIT ?;

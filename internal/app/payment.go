@@ -69,6 +69,7 @@ func (a *App) mountPayments(ctx context.Context) error {
 	a.jobs = append(a.jobs,
 		job.Job{Name: "work-payments", Every: 250 * time.Millisecond, Run: a.Payments.Work},
 		job.Job{Name: "poll-payments", Every: 10 * time.Second, Run: a.Payments.Poll},
+		job.Job{Name: "catch-up-payments", Every: 6 * time.Hour, Run: a.Payments.CatchUp},
 		job.Job{Name: "prune-payments", Every: time.Hour, Run: a.Payments.Prune},
 	)
 	return a.addReader(ctx, "payments", payment.EventTypes(), func(ctx context.Context, reader *event.Reader) error {

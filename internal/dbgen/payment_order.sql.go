@@ -65,6 +65,45 @@ func (q *Queries) PaymentOrderInsert(ctx context.Context, orderID string) error 
 	return err
 }
 
+const paymentOrderListChanged = `-- name: PaymentOrderListChanged :many
+SELECT p.order_id,
+       CAST(p.due_at IS NULL AND EXISTS (SELECT 1 FROM order_event e WHERE e.order_id = p.order_id AND e.happened_at > p.checked_at) AS SIGNED) AS changed
+FROM payment_order p WHERE p.order_id > ? ORDER BY p.order_id LIMIT ?
+`
+
+type PaymentOrderListChangedParams struct {
+	After string
+	Limit int32
+}
+
+type PaymentOrderListChangedRow struct {
+	OrderID string
+	Changed int64
+}
+
+func (q *Queries) PaymentOrderListChanged(ctx context.Context, arg PaymentOrderListChangedParams) ([]PaymentOrderListChangedRow, error) {
+	rows, err := q.db.QueryContext(ctx, paymentOrderListChanged, arg.After, arg.Limit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []PaymentOrderListChangedRow
+	for rows.Next() {
+		var i PaymentOrderListChangedRow
+		if err := rows.Scan(&i.OrderID, &i.Changed); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const paymentOrderListDue = `-- name: PaymentOrderListDue :many
 SELECT order_id, due_at, urgent, wakes, checked_at, failures, problem FROM payment_order WHERE due_at <= NOW(6) ORDER BY urgent DESC, due_at LIMIT ?
 `

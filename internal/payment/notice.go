@@ -98,3 +98,26 @@ func OrdersChanged(ctx context.Context, tx *store.Tx, events []event.Event) erro
 	}
 	return tx.PaymentOrderWake(ctx, dbgen.PaymentOrderWakeParams{IDs: ids})
 }
+
+// CatchUp wakes the orders that have changed since they were last compared with the provider.
+// The feed forgets a reader that no node has run for a day, as when the shop ran without its key.
+func (s *Service) CatchUp(ctx context.Context) error {
+	for after := ""; ; {
+		rows, err := s.db.PaymentOrderListChanged(ctx, dbgen.PaymentOrderListChangedParams{After: after, Limit: 1000})
+		if err != nil || len(rows) == 0 {
+			return err
+		}
+		var changed []string
+		for _, row := range rows {
+			if after = row.OrderID; row.Changed != 0 {
+				changed = append(changed, row.OrderID)
+			}
+		}
+		if len(changed) == 0 {
+			continue
+		}
+		if err := s.db.PaymentOrderWake(ctx, dbgen.PaymentOrderWakeParams{IDs: changed}); err != nil {
+			return err
+		}
+	}
+}

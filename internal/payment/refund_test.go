@@ -175,6 +175,23 @@ func TestARefundThatCannotBeSentIsShownMeanwhile(t *testing.T) {
 	s.wantRefunds(paymentID, 30)
 }
 
+func TestARefundThatTheFeedNeverToldOfIsSent(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, 1)
+	b, paymentID := s.paid()
+	// As if no node had read the event: the order's row is away while it passes.
+	testdb.Exec(t, s.a.DB, "UPDATE payment_order SET order_id = 'away'")
+	b.refund(30)
+	s.settle()
+	s.wantRefunds(paymentID)
+	testdb.Exec(t, s.a.DB, "UPDATE payment_order SET order_id = ?", b.id)
+	if err := s.b.Payments.CatchUp(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	s.settle()
+	s.wantRefunds(paymentID, 30)
+}
+
 func TestTheAuditFindsMoneyThatTheHistoryDoesNotExplain(t *testing.T) {
 	t.Parallel()
 	s := newShop(t, 1)
