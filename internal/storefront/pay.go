@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// maxRefresh is the longest pause between two loads of a waiting page, in seconds.
-	maxRefresh = 4
+	// refreshSeconds pass between the loads of a waiting page, but only one after the first.
+	refreshSeconds = 3
 	// returnLoads of the return page take half a minute. The order's page then takes over.
 	returnLoads = 10
 )
@@ -92,7 +92,7 @@ func (s *Storefront) showPaying(r *request) error {
 		r.Header("Refresh", "0; url="+progress.URL)
 	case progress.State == payment.SessionNew:
 		data.Hint = "payment.opening_hint"
-		r.loadAgain()
+		r.loadAgain(1) // a new address each time would leave a trail of pages that Back cannot pass
 	default:
 		page.Redirect(r.Context, data.Order)
 		return nil
@@ -118,7 +118,7 @@ func (s *Storefront) showReturn(r *request) error {
 	if err := s.Payments.Returned(r.ctx, o.ID); err != nil {
 		return err
 	}
-	r.loadAgain()
+	r.loadAgain(r.loads() + 1)
 	r.render("waiting", waitingPage{frame: s.frame(r), Heading: "payment.confirming", Hint: "payment.confirming_hint", Order: "/orders/" + o.ID})
 	return nil
 }
@@ -129,8 +129,10 @@ func (r *request) loads() int {
 	return int(n)
 }
 
-// loadAgain has the browser come back, less often the longer it has waited.
-func (r *request) loadAgain() {
-	next := r.loads() + 1
-	r.Header("Refresh", fmt.Sprintf("%d; url=%s?loads=%d", min(next, maxRefresh), r.Request.URL.EscapedPath(), next))
+func (r *request) loadAgain(loads int) {
+	pause := refreshSeconds
+	if r.loads() == 0 {
+		pause = 1
+	}
+	r.Header("Refresh", fmt.Sprintf("%d; url=%s?loads=%d", pause, r.Request.URL.EscapedPath(), loads))
 }
