@@ -90,10 +90,10 @@ type buyer struct {
 	id, cookie string
 }
 
-func (s *shop) buyer(skus ...string) *buyer {
+func (s *shop) buyer() *buyer {
 	s.t.Helper()
 	token := rand.Text()
-	reply := s.a.Place("", shoptest.Cart(auth.GuestCustomer(token), append(skus, "MUG")...))
+	reply := s.a.Place("", shoptest.Cart(auth.GuestCustomer(token), "MUG"))
 	if reply.Status != http.StatusCreated {
 		s.t.Errorf("placing: %v", reply)
 	}

@@ -161,9 +161,13 @@ func (s *Service) failDue(ctx context.Context, rows []dbgen.PaymentRefund, cause
 	return nil
 }
 
-func keyPrefix(row dbgen.PaymentRefund) string { return fmt.Sprintf("refund-%s-%s-", row.OrderID, row.Name) }
+func keyPrefix(row dbgen.PaymentRefund) string {
+	return fmt.Sprintf("refund-%s-%s-", row.OrderID, row.Name)
+}
 
-func keyOf(row dbgen.PaymentRefund) string { return keyPrefix(row) + strconv.FormatInt(row.Attempt, 10) }
+func keyOf(row dbgen.PaymentRefund) string {
+	return keyPrefix(row) + strconv.FormatInt(row.Attempt, 10)
+}
 
 // takeRefund stores what the provider says of one refund.
 func (s *Service) takeRefund(ctx context.Context, o *order.Order, rows []dbgen.PaymentRefund, refund Refund) error {

@@ -19,14 +19,14 @@ func TestRefundsMoveMoneyOnce(t *testing.T) {
 	b, paymentID := s.paid()
 	s.stripe.Inject(fakestripe.CreateRefund, fakestripe.Throttle, 1)
 	s.stripe.Inject(fakestripe.CreateRefund, fakestripe.FailAfter, 1)
-	b.refund(30)
-	b.refund(30)
+	b.refund(20)
+	b.refund(20)
 	b.apply(order.Change{Step: order.Ship})
 	s.settle()
 	shoptest.AtOnce(4, func(i int) shoptest.Reply { return []*shoptest.Node{s.a, s.b}[i%2].Step("", b.id, "refund", nil) })
 	s.settle()
 	b.want(order.Refunded, price, price)
-	s.wantRefunds(paymentID, 30, 30, 40)
+	s.wantRefunds(paymentID, 20, 20, 60)
 	s.wantProblems()
 }
 

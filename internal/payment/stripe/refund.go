@@ -47,9 +47,11 @@ func (c *Client) Refunds(ctx context.Context, paymentID string) (refunds []payme
 func refundOf(r *sdk.Refund, paymentID string) payment.Refund {
 	refund := payment.Refund{ID: r.ID, Key: r.Metadata[keyField], PaymentID: paymentID, State: payment.RefundPending}
 	refund.Amount, refund.Currency = fromStripe(r.Amount, r.Currency)
-	if r.Status == sdk.RefundStatusSucceeded {
+	switch r.Status {
+	case sdk.RefundStatusPending, sdk.RefundStatusRequiresAction:
+	case sdk.RefundStatusSucceeded:
 		refund.State = payment.RefundSucceeded
-	} else if r.Status == sdk.RefundStatusFailed || r.Status == sdk.RefundStatusCanceled {
+	case sdk.RefundStatusFailed, sdk.RefundStatusCanceled:
 		refund.State, refund.Problem = payment.RefundFailed, words(cmp.Or(string(r.FailureReason), string(r.Status)))
 	}
 	return refund
