@@ -52,12 +52,13 @@ type retryPolicy struct {
 	afterUsedKey lock.Cooldown
 }
 
-func (p *retryPolicy) next() attempt {
+// next is told whether the batch has large orders. Those run beside the others, so they cannot share the cache.
+func (p *retryPolicy) next(large bool) attempt {
 	a := attempt{lookUpKeys: p.afterUsedKey.Active()}
 	switch {
 	case p.guard.ForUpdate():
 		a.products = lockingRead
-	case !p.hasCache:
+	case !p.hasCache || large:
 		a.products = plainRead
 	case p.lastRefused.Load(): // more refusals are likely, and each must be confirmed by a read
 		a.products = cacheRefill

@@ -16,6 +16,7 @@ import (
 const (
 	maxWait        = 3 * time.Second // from a request's arrival to "busy", unless its batch has begun
 	maxBatchLines  = 4096
+	maxSmallLines  = 128 // a request with more goes to the queue of large ones
 	maxWaiting     = 4096
 	unbatchedSlots = 16
 )
@@ -40,6 +41,8 @@ type task interface {
 	weight() int // in lines, as far as they are known
 }
 
+func isLarge(t task) bool { return t.weight() > maxSmallLines }
+
 // A table is one in which tasks lock rows.
 type table[T task] struct {
 	locked     *lockedRows
@@ -54,8 +57,9 @@ type pipeline[T task] struct {
 	tables  []table[T]
 	observe func(size int, took time.Duration)
 
-	queue *batch.Queue[T]
-	slots chan struct{} // in place of the queue, when batching is off
+	// Large requests run beside the others, which so wait for them only where they share a row.
+	queue, largeQueue *batch.Queue[T]
+	slots             chan struct{} // in place of the queues, when batching is off
 
 	slotWaiters, setAside atomic.Int64 // each at most maxWaiting
 }
@@ -69,7 +73,8 @@ func newPipeline[T task](config Config, endpoint, strategy string, commit func(c
 	if config.MaxBatch == 1 {
 		p.slots = make(chan struct{}, unbatchedSlots)
 	} else {
-		p.queue = batch.New(batch.Limits{Items: config.MaxBatch, Weight: maxBatchLines, Waiting: maxWaiting}, p.run)
+		limits := batch.Limits{Items: config.MaxBatch, Weight: maxBatchLines, Waiting: maxWaiting}
+		p.queue, p.largeQueue = batch.New(limits, p.run), batch.New(limits, p.run)
 	}
 	return p
 }
@@ -109,8 +114,11 @@ func (p *pipeline[T]) awaitRow(ctx context.Context, state *taskState) error {
 }
 
 func (p *pipeline[T]) enter(t T) error {
-	if p.queue != nil {
-		return p.queue.Do(context.Background(), t, t.weight())
+	if queue := p.queue; queue != nil {
+		if isLarge(t) {
+			queue = p.largeQueue
+		}
+		return queue.Do(context.Background(), t, t.weight())
 	}
 	defer p.slotWaiters.Add(-1)
 	if p.slotWaiters.Add(1) > maxWaiting {
@@ -130,7 +138,7 @@ func (p *pipeline[T]) waiting() int {
 	if p.queue == nil {
 		return 0
 	}
-	return p.queue.Waiting()
+	return p.queue.Waiting() + p.largeQueue.Waiting()
 }
 
 // recordLockWait takes the time of a locking read, less what reading so many rows costs, as time spent waiting for another node.

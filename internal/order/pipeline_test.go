@@ -299,3 +299,33 @@ func TestARetryThatRunsOutOfTimeIsBusy(t *testing.T) {
 	}
 	s.expect("a", 9, 1)
 }
+
+func TestASmallOrderDoesNotWaitForALargeOne(t *testing.T) {
+	s := newShop(t)
+	s.add("a", 1)
+	var first atomic.Bool
+	busy, proceed := make(chan struct{}), make(chan struct{})
+	node := s.peer(func(_ *shop, c *order.Config) {
+		c.Observe = func(order.BatchReport) {
+			if first.CompareAndSwap(false, true) {
+				close(busy)
+				<-proceed
+			}
+		}
+	})
+	skus := make([]string, 200)
+	for i := range skus {
+		skus[i] = fmt.Sprint("sku-", i)
+	}
+	var callers sync.WaitGroup
+	defer callers.Wait()
+	defer close(proceed)
+	callers.Go(func() { node.outcome(cart("large", skus...)) })
+	<-busy
+	var placed atomic.Bool
+	callers.Go(func() {
+		_, err := node.Place(t.Context(), cart("small", "a"))
+		placed.Store(err == nil)
+	})
+	testdb.Eventually(t, "the small order is placed", placed.Load)
+}

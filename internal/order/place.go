@@ -93,7 +93,7 @@ func (p *Placer) commit(ctx context.Context, tasks []*placeTask) error {
 	guard, names := p.strategy.Guard, prefixed("product:", skus)
 	var again bool
 	err := guard.DB.Retry(func() error {
-		b := &placeBatch{attempt: p.policy.next(), tasks: tasks, skus: skus, hold: p.service.config.Hold()}
+		b := &placeBatch{attempt: p.policy.next(isLarge(tasks[0])), tasks: tasks, skus: skus, hold: p.service.config.Hold()}
 		err := guard.Try(ctx, names, func(tx *store.Tx) error { return p.try(ctx, tx, b) })
 		again = p.policy.record(b.found, err)
 		return err

@@ -21,7 +21,7 @@ func messageWorkloads() []workload {
 	}}}
 	for n, strategy := range []string{"unique-index", "cas", "for-update"} {
 		all = append(all, workload{"sms/" + strategy, func(r *fixture) figures {
-			codes := traffic{status: http.StatusAccepted, connections: min(64, r.connections), build: func(i int, request *load.Request) {
+			codes := traffic{status: http.StatusAccepted, build: func(i int, request *load.Request) {
 				callAPI(request, http.MethodPost, "/sms/codes?strategy="+strategy)
 				request.SetBodyString(fmt.Sprintf(`{"phone":"+1415%d%06d"}`, 2+n, i))
 			}}

@@ -10,6 +10,7 @@ import (
 	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/lab/load"
 	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 // ordering is traffic in which new customers place orders of some lines each. product names line n of order i.
@@ -34,8 +35,12 @@ func (r *fixture) ordersFor(sku string) traffic {
 
 // startSale orders a product at full load, until end is called or the workload is over.
 func (r *fixture) startSale(sku string, node *shoptest.Process) (end func() load.Result) {
+	return r.start(r.ordersFor(sku), node)
+}
+
+func (r *fixture) start(t traffic, node *shoptest.Process) (end func() load.Result) {
 	ctx, stop := context.WithCancel(r.Context())
-	plan := r.plan(r.ordersFor(sku), node)
+	plan := r.plan(t, node)
 	plan.Duration = 2 * time.Minute
 	sold := make(chan load.Result, 1)
 	go func() {
@@ -79,6 +84,8 @@ func placeWorkloads() []workload {
 			t.connections = min(32, r.connections)
 			return t
 		}),
+		{"place/beside-huge", func(r *fixture) figures { return r.besideHuge(r.addProduct(func(*catalog.Product) {})) }},
+		{"place/among-huge", func(r *fixture) figures { return r.besideHuge(sku(7)) }},
 		placing("limited", func(r *fixture) traffic {
 			return r.ordersFor(r.addProduct(func(p *catalog.Product) { p.Group, p.LimitPerCustomer = p.SKU, 3 }))
 		}),
@@ -100,6 +107,18 @@ func placeWorkloads() []workload {
 		}),
 		placing("checkout", (*fixture).checkouts, "--trusted-proxy=127.0.0.1"),
 	}
+}
+
+// besideHuge times orders for one product while eight clients order the first 2,000 products at once.
+func (r *fixture) besideHuge(product string) figures {
+	node := r.serve()
+	huge, small := r.ordering(min(2000, r.products), func(_, n int) string { return sku(n) }), r.ordersFor(product)
+	huge.connections, small.connections = min(8, r.connections), min(8, r.connections)
+	build, sold := huge.build, node.Product(sku(0)).Committed
+	huge.build = func(i int, request *load.Request) { build(-1-i, request) } // keys apart from the small orders'
+	end := r.start(huge, node)
+	testdb.Eventually(r, "the huge orders have begun", func() bool { return node.Product(sku(0)).Committed > sold })
+	return r.drive(small, node).with("huge/s", end().RateOf(expected))
 }
 
 // checkouts are guests, each from an address of their own, so that the default caps are at work.
