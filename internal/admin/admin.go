@@ -60,8 +60,9 @@ type Admin struct {
 
 var pages = sync.OnceValue(func() *page.Set {
 	return page.Parse("admin", template.FuncMap{
-		"orderNumber": order.Number, "productPath": productPath, "upcoming": upcoming, "shortID": shortID, "grouped": grouped, "counted": counted,
+		"productPath": productPath, "upcoming": upcoming, "orderNumber": order.Number, "grouped": grouped, "counted": counted,
 		"statusName": statusName, "eventName": eventName, "movementName": movementName,
+		"chargeName": chargeName, "editedWords": editedWords, "lineInput": lineInput, "rowInput": rowInput,
 		"hint": withHint, "as": withType, "required": withRequired, "choices": withChoices, "day": dayWords, "sized": catalog.SizedPicture,
 	})
 })
@@ -96,6 +97,18 @@ func (a *Admin) Mount(router gin.IRouter) {
 	get("/orders/:id", a.showOrder)
 	post("/orders/:id/payment", a.answerPayment)
 	post("/orders/:id", a.takeStep)
+	get("/orders/new", a.showNewOrder)
+	long(http.MethodPost, "/orders/new", maxLinesForm, a.createOrder)
+	get("/orders/:id/edit", a.onOrder(a.showEdit))
+	long(http.MethodPost, "/orders/:id/edit", maxLinesForm, a.onOrder(a.editOrder))
+	get("/orders/:id/contact", a.onOrder(a.showContact))
+	post("/orders/:id/contact", a.onOrder(a.saveContact))
+	post("/orders/:id/ship", a.onOrder(a.ship))
+	get("/orders/:id/slips/:version", a.onOrder(a.showSlip))
+	get("/orders/:id/refund", a.onOrder(a.showRefund))
+	post("/orders/:id/refund", a.onOrder(a.refund))
+	get("/orders/:id/exchange", a.onOrder(a.showExchange))
+	post("/orders/:id/exchange", a.onOrder(a.exchange))
 	post("/orders/:id/close-withdrawal", a.closeWithdrawal)
 
 	get("/products", a.showProducts)

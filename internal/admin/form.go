@@ -34,9 +34,11 @@ var labels = map[string]string{
 	"quantity": "the number of units", "incoming": "the number of incoming units", "expected_on": "the expected day",
 	"from": "the location to take from", "to": "the location to move to",
 	"picture_file": "the picture", "more_picture_files": "the further pictures", "more_pictures": "the further pictures", "hold": "the time to pay",
+	"ship": "the number of units", "cancel": "the number of units", "return": "the number of units", "line1": "the street", "line2": "the second line",
 }
 
 func labelOf(field string) string {
+	field = field[strings.LastIndexByte(field, '.')+1:] // of a part, such as a line's quantity
 	return cmp.Or(labels[field], "the "+strings.ReplaceAll(field, "_", " "))
 }
 

@@ -28,9 +28,6 @@ func counted(n int, noun string) string {
 // productPath has the SKU in the query, since a browser would rewrite a path that ends in "..".
 func productPath(sku string) string { return "/admin/product?sku=" + url.QueryEscape(sku) }
 
-// shortID is the end of an order's id, which is its random part.
-func shortID(id string) string { return id[max(0, len(id)-8):] }
-
 var statusNames = map[order.Status]string{
 	order.Pending: "Awaiting payment", order.Paid: "Paid", order.Shipped: "Shipped",
 	order.Refunded: "Refunded", order.Cancelled: "Cancelled", order.Expired: "Expired",
@@ -41,7 +38,7 @@ func statusName(s order.Status) string { return statusNames[s] }
 var eventNames = map[order.EventKind]string{
 	order.EventEdited:         "Edited",
 	order.EventPartlyShipped:  "Partly shipped",
-	order.EventPartlyRefunded: "Partly refunded",
+	order.EventPartlyRefunded: "Return or refund",
 	order.EventPlaced:         "Placed",
 	order.EventNeedsRefund:    "A payment came too late",
 	order.EventDoublePayment:  "A second payment came",
@@ -55,6 +52,12 @@ var eventNames = map[order.EventKind]string{
 
 func eventName(kind order.EventKind) string {
 	return cmp.Or(eventNames[kind], statusName(order.Status(kind)), string(kind))
+}
+
+var editedNames = map[string]string{"expires_at": "hold", "ship_to": "name or address"}
+
+func editedWords(fields []string) string {
+	return joinWords(fields, func(field string) string { return cmp.Or(editedNames[field], field) })
 }
 
 var movementNames = map[stock.MovementKind]string{

@@ -84,8 +84,13 @@ func (a *Admin) exactMatch(r *request, search string) (string, error) {
 	}
 	if id := strings.ToUpper(order.Unspaced(search)); order.IsID(id) {
 		if _, err := a.Orders.Get(r.ctx(), id); err == nil {
-			return ordersPath + "/" + id, nil
+			return orderPath(id), nil
 		}
+	}
+	if numbered, err := a.Orders.ByNumber(r.ctx(), search); err != nil {
+		return "", err
+	} else if len(numbered) == 1 {
+		return orderPath(numbered[0].ID), nil
 	}
 	theirs, err := a.Orders.List(r.ctx(), order.Filter{Customer: search}, "", 1)
 	if len(theirs.Items) == 0 {
@@ -100,49 +105,11 @@ func (a *Admin) findOrders(r *request, search string) (store.Page[order.Order], 
 	case status == refundDue:
 		return a.Orders.List(r.ctx(), order.Filter{RefundDue: true}, cursor, pageSize)
 	case search != "":
+		if numbered, err := a.Orders.ByNumber(r.ctx(), search); err != nil || len(numbered) > 1 { // rarely, two share a number
+			return store.Page[order.Order]{Items: numbered}, err
+		}
 		return a.Orders.Search(r.ctx(), search, status, cursor, pageSize)
 	default:
 		return a.Orders.List(r.ctx(), order.Filter{Customer: r.Query("customer"), Status: status}, cursor, pageSize)
 	}
-}
-
-type orderPage struct {
-	*orderRow
-	Provider  paymentsPanel
-	History   []order.Event
-	Locations locations
-	// A payment was not recorded, because the order had changed. The form keeps its reference.
-	Unrecorded       bool
-	PaymentReference string
-}
-
-// TakesPayment reports whether a payment would change the order, if only by making a refund due.
-func (p orderPage) TakesPayment() bool {
-	return p.Allows(order.Pay) || p.Status == order.Cancelled && !p.NeedsRefund
-}
-
-func (a *Admin) showOrder(r *request) error { return a.renderOrder(r, false) }
-
-func (a *Admin) renderOrder(r *request, unrecordedPayment bool) error {
-	o, err := a.Orders.Get(r.ctx(), r.c.Param("id"))
-	if err != nil {
-		return err
-	}
-	rows, err := a.orderRows(r, []order.Order{o}, order.MaxLines)
-	if err != nil {
-		return err
-	}
-	history := o.History()
-	p := orderPage{orderRow: &rows[0], History: history, Unrecorded: unrecordedPayment}
-	if unrecordedPayment {
-		p.PaymentReference = r.posted().Get("reference")
-	}
-	if p.Locations, err = a.Inventory.Locations(r.ctx()); err != nil {
-		return err
-	}
-	if p.Provider, err = a.paymentsPanel(r, &o); err != nil {
-		return err
-	}
-	r.render("order", p)
-	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/list"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/page"
 )
@@ -21,7 +22,7 @@ var stepTexts = map[order.Step]stepText{
 	order.Pay:    {"Mark paid", "marked paid", "Check first that the money has arrived. An expired order comes back to life if its stock is still there, and otherwise needs a refund."},
 	order.Ship:   {"Mark shipped", "marked shipped", "Print this page, and you have a packing list."},
 	order.Cancel: {"Cancel", "cancelled", "The stock goes back on sale at once. This cannot be undone."},
-	order.Refund: {"Mark refunded", "marked refunded", "What was paid through Stripe Checkout goes back to the buyer by itself. Return any other payment yourself. Stock that a paid order holds goes back on sale. This cannot be undone."},
+	order.Refund: {"Mark refunded", "marked refunded", "Stock that a paid order holds goes back on sale. This cannot be undone."},
 	order.Settle: {"Mark settled", "marked settled", "The shop moves no money: return the extra or wrong payment through your bank or payment provider. The order itself stands."},
 }
 
@@ -48,9 +49,9 @@ func (a *Admin) takeStep(r *request) error {
 	applied, err := a.Orders.Apply(r.ctx(), change)
 	if err != nil {
 		r.explain(rewordRefusal(err))
-		return a.renderOrder(r, change.Step == order.Pay && fault.CodeOf(err) == fault.Stale)
+		return a.renderOrder(r, orderPage{Unrecorded: change.Step == order.Pay && fault.CodeOf(err) == fault.Stale, PaymentReference: change.Reference})
 	}
-	path := ordersPath + "/" + change.ID
+	path := orderPath(change.ID)
 	switch applied.Recorded {
 	case "":
 		r.redirect(path, "Nothing changed: that was done already. The order is %s.", applied.Status)
@@ -103,9 +104,21 @@ func (a *Admin) reviewSteps(r *request) error {
 	var ready []order.Order
 	for _, o := range chosen {
 		if o.Allows(change.Step) {
-			ready, p.AnyShipped = append(ready, o), p.AnyShipped || o.Status == order.Shipped
+			ready, p.AnyShipped = append(ready, o), p.AnyShipped || len(o.Shipments) > 0
 		} else {
 			p.Left = append(p.Left, o)
+		}
+	}
+	switch change.Step {
+	case order.Refund:
+		advice, err := a.refundAdvice(r, ready...)
+		if err != nil {
+			return err
+		}
+		p.Warning = advice + " " + p.Warning
+	case order.Ship: // the page is a packing list, and a part may have left already
+		for i, o := range ready {
+			ready[i].Lines = list.Map(o.Waiting(), func(u order.Units) order.Line { return order.Line{SKU: u.SKU, Quantity: u.Quantity} })
 		}
 	}
 	if p.Rows, err = a.orderRows(r, ready, packingLines); err != nil {

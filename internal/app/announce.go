@@ -63,7 +63,7 @@ func (a *App) followOrders(ctx context.Context, channel outbox.Channel, kinds []
 func (a *App) textBuyers(ctx context.Context, tx *store.Tx, announcements []*order.Announcement) error {
 	notices := make([]sms.Notice, len(announcements))
 	for i, one := range announcements {
-		notices[i] = sms.Notice{OrderID: one.Order.ID, Event: string(one.Event.Kind), Phone: one.Order.Phone}
+		notices[i] = sms.Notice{OrderID: one.Order.ID, Number: one.Order.Number(), Event: string(one.Event.Kind), Phone: one.Order.Phone}
 	}
 	return a.Messaging.SMS.Notify(ctx, tx, notices)
 }

@@ -10,6 +10,9 @@ func (d Details) Label() string {
 	return d.Name + " · " + d.Variant
 }
 
+// Label is that of the offer's product.
+func (o Offer) Label() string { return Details{Name: o.Name, Variant: o.Variant}.Label() }
+
 // Labels gives the Label of each of skus, without reading descriptions.
 func (c *Catalog) Labels(ctx context.Context, skus []string) (map[string]string, error) {
 	rows, err := c.db.ProductLabels(ctx, skus)

@@ -105,9 +105,9 @@ func (w writer) howToPay() {
 	}
 	w.say("email.pay_by", "total", w.money(o.Total), "time", w.Lang.Time(o.ExpiresAt))
 	if w.Shop.PaymentInstructions != "" {
-		w.Paragraphs = append(w.Paragraphs, w.Shop.PaymentInstructions)
+		w.Paragraphs = append(w.Paragraphs, w.Shop.Instructions(o.ID, o.Number(), o.Total))
 	}
-	w.Pay = Link{w.Lang.Text("order.pay", "total", w.money(o.Total)), w.Shop.PaymentURL(o.ID, o.Total)}
+	w.Pay = Link{w.Lang.Text("order.pay", "total", w.money(o.Total)), w.Shop.PaymentURL(o.ID, o.Number(), o.Total)}
 	if w.Pay.URL == "" {
 		w.Link.Label = w.Lang.Text("email.open_to_pay")
 	}

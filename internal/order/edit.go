@@ -89,7 +89,7 @@ func (b *statusBatch) edit(o *Order, c *Change) error {
 		return fault.New(fault.InvalidTransition, "the lines, charges and hold of an order that is %s cannot change; only those of a pending one can", o.Status)
 	case edits.Lines != nil && edits.ShopPricesOnly && o.pricedByCaller():
 		return fault.New(fault.Forbidden, "this order has prices or charges of its own, so changing its lines needs an admin token")
-	case after.Contact != o.Contact && o.Waiting() == nil && o.Status != Expired:
+	case after.Contact != o.Contact && !o.AllowsContactEdit():
 		return fault.New(fault.InvalidTransition, "the contact details of an order that is %s cannot change, since no unit waits to be shipped", o.Status)
 	case edits.Hold != 0:
 		after.ExpiresAt = b.now.Add(edits.Hold)

@@ -4,6 +4,9 @@ import (
 	"context"
 	"strings"
 	"time"
+	"unicode"
+
+	"golang.org/x/text/width"
 
 	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/store"
@@ -31,11 +34,12 @@ func Number(id string) string {
 func (o *Order) Number() string { return Number(o.ID) }
 
 // numberSpellings undoes what people and banks make of a number. The alphabet has no I, L or O.
-var numberSpellings = strings.NewReplacer(" ", "", "-", "", "#", "", "I", "1", "L", "1", "O", "0")
+var numberSpellings = strings.NewReplacer("I", "1", "L", "1", "O", "0")
 
 // ByNumber finds the orders with a number, however it is typed. For other text it finds none.
 func (s *Service) ByNumber(ctx context.Context, text string) ([]Order, error) {
-	digits := numberSpellings.Replace(strings.ToUpper(text))
+	groups := strings.FieldsFunc(width.Fold.String(text), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsPunct(r) })
+	digits := numberSpellings.Replace(strings.ToUpper(strings.Join(groups, "")))
 	if len(digits) != numberLength || strings.Trim(digits, idAlphabet) != "" {
 		return nil, nil
 	}

@@ -101,6 +101,28 @@ func (o *Order) units(count func(Line) int64) (units []Units) {
 	return units
 }
 
+// IncludedTax is the part of the tax that the prices include, and no charge shows.
+func (o *Order) IncludedTax() int64 {
+	tax := o.Tax
+	for _, c := range o.Charges {
+		if c.Kind == pricing.Tax {
+			tax -= c.Amount
+		}
+	}
+	return tax
+}
+
+// CheckVersion refuses as Stale a version that a caller saw, unless it is the order's or 0.
+func (o *Order) CheckVersion(seen int64) error {
+	if seen != 0 && seen != o.Version {
+		return fault.New(fault.Stale, "the order has changed since you looked at it, and is now %s; nothing was done", o.Status)
+	}
+	return nil
+}
+
+// AllowsContactEdit reports whether a unit may yet be shipped, so that the buyer's details can be corrected.
+func (o *Order) AllowsContactEdit() bool { return o.Waiting() != nil || o.Status == Expired }
+
 func (o *Order) refundDue() bool { return o.NeedsRefund || o.DoublePayment || o.WrongPayment }
 
 func errNotFound(id string) error {

@@ -129,9 +129,10 @@ func (b *statusBatch) take(o *Order, c *Change) error {
 		}
 		return nil
 	}
+	if err := o.CheckVersion(c.Version); err != nil {
+		return err
+	}
 	switch {
-	case c.Version != 0 && c.Version != o.Version:
-		return fault.New(fault.Stale, "the order has changed since you looked at it, and is now %s; nothing was done", o.Status)
 	case c.Step == Pay:
 		return b.pay(o, c)
 	case !o.Allows(c.Step):

@@ -36,7 +36,7 @@ type Settings struct {
 	Currency            money.Currency `json:"currency"`
 	HoldSeconds         int64          `json:"hold_seconds"`
 	PaymentInstructions string         `json:"payment_instructions"`
-	// PaymentLink is a URL in which {id}, {total} and {total_minor} stand for the order's.
+	// PaymentLink is a URL in which {id}, {number}, {total} and {total_minor} stand for the order's.
 	PaymentLink string `json:"payment_link"`
 	// Language is the code of the language that shoppers read.
 	Language string  `json:"language"`
@@ -75,8 +75,17 @@ func (s Settings) Hold() time.Duration { return time.Duration(s.HoldSeconds) * t
 func (s Settings) Lang() *lang.Language { return lang.Get(s.Language) }
 
 // PaymentURL fills in the payment link for one order. It is empty if there is no link.
-func (s Settings) PaymentURL(orderID string, total int64) string {
-	return strings.NewReplacer("{id}", orderID, "{total}", s.Currency.Decimal(total), "{total_minor}", fmt.Sprint(total)).Replace(s.PaymentLink)
+func (s Settings) PaymentURL(id, number string, total int64) string {
+	return s.placeholders(id, number, total).Replace(s.PaymentLink)
+}
+
+// Instructions fills in the payment instructions for one order.
+func (s Settings) Instructions(id, number string, total int64) string {
+	return s.placeholders(id, number, total).Replace(s.PaymentInstructions)
+}
+
+func (s Settings) placeholders(id, number string, total int64) *strings.Replacer {
+	return strings.NewReplacer("{id}", id, "{number}", number, "{total}", s.Currency.Decimal(total), "{total_minor}", fmt.Sprint(total))
 }
 
 func (s Settings) check() error {
@@ -86,7 +95,7 @@ func (s Settings) check() error {
 	if s.Lang().Code != s.Language {
 		return fault.Invalid("language", "must be one of %s", strings.Join(lang.Codes(), ", "))
 	}
-	if link, err := url.Parse(s.PaymentURL("id", 1)); s.PaymentLink != "" && (err != nil || link.Scheme != "https" || link.Host == "") {
+	if link, err := url.Parse(s.PaymentURL("id", "number", 1)); s.PaymentLink != "" && (err != nil || link.Scheme != "https" || link.Host == "") {
 		return fault.Invalid("payment_link", "must start with https://")
 	}
 	return cmp.Or(

@@ -28,7 +28,7 @@ func TestNodesFollowUpdatesAndLoseNone(t *testing.T) {
 		t.Fatal(err)
 	}
 	go one.Follow(t.Context())
-	testdb.Eventually(t, "both updates show", func() bool { return one.Get().PaymentURL("X", 1250) == "https://pay.example/X?sum=1250&n=1250" })
+	testdb.Eventually(t, "both updates show", func() bool { return one.Get().PaymentURL("X", "N", 1250) == "https://pay.example/X?sum=1250&n=1250" })
 
 	before := one.Get()
 	for i, spoil := range []func(*settings.Settings){

@@ -78,7 +78,7 @@ func TestTheShopsCapIsLoggedOnceAndSparesNotices(t *testing.T) {
 		}
 	}
 	for i := range 8 {
-		must(t, n.notify(Notice{fmt.Sprint(i), "paid", testPhone}))
+		must(t, n.notify(Notice{fmt.Sprint(i), "paid", testPhone, fmt.Sprint(i)}))
 	}
 	n.drain()
 	got := map[string]int{"codes": n.count("sms_inbox WHERE kind = 'code'"), "notices": n.count("sms_inbox WHERE kind = 'paid'"), "over": n.count("outbox WHERE state = 'failed'")}

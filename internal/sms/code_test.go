@@ -210,7 +210,7 @@ func TestWithoutAProviderNothingIsQueued(t *testing.T) {
 	n.config.Provider = nil
 	wantCode(t, n.send("cas", testPhone, ""), fault.NotConfigured)
 	wantCode(t, n.Verify(t.Context(), testPhone, "123456", Asker{}), fault.NotConfigured)
-	must(t, n.notify(Notice{"a", "paid", testPhone}))
+	must(t, n.notify(Notice{"a", "paid", testPhone, "a"}))
 	if n.Enabled() || n.count("outbox")+n.count("sms_notice")+n.count("sms_code") != 0 {
 		t.Fatal("rows were written")
 	}

@@ -16,6 +16,7 @@ type Notice struct {
 	OrderID string
 	Event   string
 	Phone   string // normalised, or empty
+	Number  string // the order's, as people read it
 }
 
 // noticeTexts has the events that a buyer is told of. The event is also the message's kind.
@@ -47,7 +48,7 @@ func (s *Service) Notify(ctx context.Context, tx *store.Tx, notices []Notice) er
 		}
 		id := outbox.NewID()
 		rows = append(rows, dbgen.SMSNoticeInsertParams{OrderID: n.OrderID, Event: n.Event, MessageID: id})
-		messages = append(messages, outbox.Message{ID: id, Kind: n.Event, Recipient: n.Phone, Body: s.body(text, "id", n.OrderID)})
+		messages = append(messages, outbox.Message{ID: id, Kind: n.Event, Recipient: n.Phone, Body: s.body(text, "id", n.Number)})
 	}
 	inserted, err := store.WriteRows(ctx, tx.Conn(), (*dbgen.Queries).SMSNoticeInsert, rows)
 	if err == nil && inserted < int64(len(rows)) {

@@ -34,7 +34,7 @@ func TestTwiliosReplies(t *testing.T) {
 			provider, err := Twilio(accountAt(fake))
 			must(t, err)
 			n := newNode(t, testdb.DSN(t), Config{Provider: provider, Caps: Caps{Notices: 1}}) // a throttled attempt must not use it up
-			must(t, n.notify(Notice{"a", "paid", testPhone}))
+			must(t, n.notify(Notice{"a", "paid", testPhone, "a"}))
 			n.drain()
 			page, err := n.Messages(t.Context(), testPhone, "", 1)
 			must(t, err)

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/shop/shop/internal/catalog"
+	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/settings"
 	"github.com/shop/shop/internal/test/browsertest"
 	"github.com/shop/shop/internal/test/shoptest"
@@ -107,7 +108,7 @@ func TestBrowserSignsInAndBuysALimitedProductOnce(t *testing.T) {
 	b.See("Thank you for your order")
 	check(b, "paid")
 	b.Press("Inbox")
-	b.See(idOf(first))
+	b.See(order.Number(idOf(first)))
 	check(b, "inbox")
 	shoptest.Audit(t, node.DB)
 }

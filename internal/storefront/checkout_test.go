@@ -13,6 +13,7 @@ import (
 
 	"github.com/shop/shop/internal/app"
 	"github.com/shop/shop/internal/catalog"
+	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/settings"
 	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/test/shoptest"
@@ -275,13 +276,14 @@ func TestRealShopShowsHowToPayAndTakesNoPayment(t *testing.T) {
 	s.get(path).want(http.StatusOK, "Contact Shop to pay $1.00")
 
 	err := node.Settings.Update(t.Context(), func(s *settings.Settings) {
-		s.PaymentInstructions, s.PaymentLink = "Transfer to <account> 42", "https://pay.example/?order={id}&sum={total}"
+		s.PaymentInstructions, s.PaymentLink = "Transfer to <account> 42, noting {number}", "https://pay.example/?order={id}&sum={total}&note={number}"
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	body := s.get(path).want(http.StatusOK, "Transfer to <account> 42").body
-	if !strings.Contains(body, `href="https://pay.example/?order=`+idOf(path)+`&amp;sum=1.00"`) || strings.Contains(body, path+"/pay") || strings.Contains(body, "/inbox") {
+	number := order.Number(idOf(path))
+	body := s.get(path).want(http.StatusOK, "Transfer to <account> 42, noting "+number).body
+	if !strings.Contains(body, `href="https://pay.example/?order=`+idOf(path)+`&amp;sum=1.00&amp;note=`+number+`"`) || strings.Contains(body, path+"/pay") || strings.Contains(body, "/inbox") {
 		t.Errorf("the page is %s", body)
 	}
 	s.post(path + "/pay").want(http.StatusNotFound)

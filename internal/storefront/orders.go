@@ -15,7 +15,7 @@ const ordersPerPage = 20
 
 // A receipt is what every page says about an order.
 type receipt struct {
-	ID          string
+	ID, Number  string
 	Status      order.Status
 	NeedsRefund bool
 	PlacedAt    time.Time
@@ -23,7 +23,7 @@ type receipt struct {
 }
 
 func (f frame) receipt(o order.Order) receipt {
-	return receipt{ID: o.ID, Status: o.Status, NeedsRefund: o.NeedsRefund, PlacedAt: o.CreatedAt, Total: f.money(o.Total)}
+	return receipt{ID: o.ID, Number: o.Number(), Status: o.Status, NeedsRefund: o.NeedsRefund, PlacedAt: o.CreatedAt, Total: f.money(o.Total)}
 }
 
 type orderPage struct {
@@ -31,6 +31,7 @@ type orderPage struct {
 	Withdrawal withdrawal
 
 	receipt
+	progress
 	Items                        []item
 	ShipName, ShipAddress, Email string
 	HoldLeft                     time.Duration
@@ -64,16 +65,17 @@ func (s *Storefront) renderOrder(r *request, problem page.Problem) error {
 	f, values := s.frame(r).with(problem, link{}), s.Settings.Get()
 	data := orderPage{
 		frame: f, receipt: f.receipt(o), ShipName: o.ShipName, ShipAddress: o.ShipAddress, Email: o.Email,
-		HoldLeft: o.HoldLeft, Instructions: values.PaymentInstructions, PaymentLink: values.PaymentURL(o.ID, o.Total),
+		HoldLeft: o.HoldLeft, Instructions: values.Instructions(o.ID, o.Number(), o.Total), PaymentLink: values.PaymentURL(o.ID, o.Number(), o.Total),
 	}
 	if data.Paying, err = s.payingOf(r, f, &o); err != nil {
 		return err
 	}
-	if !r.polled() {
+	if !r.polled() || revisions(&o) > 0 { // most polls are for orders that are as they were placed
 		offers, err := s.Catalog.Offers(r.ctx, skusOf(o.Lines))
 		if err != nil {
 			return err
 		}
+		data.progress = f.progressOf(r, &o, offers)
 		for _, line := range o.Lines {
 			it := f.itemOf(line, offers[line.SKU])
 			it.Preorder, it.ExpectedOn = o.AwaitsPreorder(line), line.ExpectedOn

@@ -9,14 +9,14 @@ import (
 
 // A withdrawal is the offer to withdraw from an order, or the receipt for having done so.
 type withdrawal struct {
-	OrderID     string
-	Possible    bool
-	At          time.Time
-	Name, Email string
+	OrderID, Number string
+	Possible        bool
+	At              time.Time
+	Name, Email     string
 }
 
 func withdrawalOf(o order.Order) withdrawal {
-	return withdrawal{OrderID: o.ID, Possible: o.Allows(order.Withdraw), At: o.WithdrawnAt, Name: o.ShipName, Email: o.Email}
+	return withdrawal{OrderID: o.ID, Number: o.Number(), Possible: o.Allows(order.Withdraw), At: o.WithdrawnAt, Name: o.ShipName, Email: o.Email}
 }
 
 type withdrawalPage struct {

@@ -129,6 +129,16 @@ func (b *Browser) Phone() {
 	Run(b, "resize", chromedp.EmulateViewport(375, 740))
 }
 
+// Paper styles pages as they are printed.
+func (b *Browser) Paper() {
+	b.t.Helper()
+	Run(b, "resize", chromedp.EmulateViewport(720, 1000))
+	Run(b, "use the styles for print", chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		_, err := chromedp.Call(ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Media: "print"})
+		return err
+	}))
+}
+
 // DisableScript turns JavaScript off for the pages that load from now on.
 func (b *Browser) DisableScript() {
 	b.t.Helper()

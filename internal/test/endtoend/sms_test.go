@@ -13,6 +13,7 @@ import (
 
 	"github.com/shop/shop/internal/api"
 	"github.com/shop/shop/internal/app"
+	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/test/faketwilio"
 	"github.com/shop/shop/internal/test/shoptest"
 	"github.com/shop/shop/internal/test/testdb"
@@ -117,7 +118,9 @@ func TestPaymentConfirmedTwiceAtOnceSendsOneNotice(t *testing.T) {
 	}
 	awaitDrained(t, db)
 	for _, id := range ids {
-		notices := rc.matching(func(p post) bool { return p.Kind == "paid" && p.Phone == phone && strings.Contains(p.Text, id) })
+		notices := rc.matching(func(p post) bool {
+			return p.Kind == "paid" && p.Phone == phone && strings.Contains(p.Text, order.Number(id))
+		})
 		webhooks := rc.matching(func(p post) bool { return p.Type == "order.paid" && p.order().ID == id })
 		if len(notices) != 1 || len(webhooks) != 1 {
 			t.Errorf("order %s: %d notices and %d webhooks", id, len(notices), len(webhooks))

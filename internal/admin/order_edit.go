@@ -1,0 +1,165 @@
+package admin
+
+import (
+	"cmp"
+	"crypto/rand"
+	"fmt"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/page"
+	"github.com/shop/shop/internal/phone"
+)
+
+// maxLinesForm fits the most lines that an order can have, with the longest SKUs.
+const maxLinesForm = order.MaxLines<<10 + page.MaxForm
+
+// An editPage has the form that makes an order by hand, or edits a pending one.
+type editPage struct {
+	lineRows
+	Order *orderView // nil for a new one
+}
+
+// HoldUnits are what the time to pay can be counted in.
+func (editPage) HoldUnits() (units []choice) {
+	for _, unit := range holdUnits {
+		units = append(units, choice{unit.Name, unit.Name})
+	}
+	return units
+}
+
+// hold reads a time to pay, and words it. It is 0 if none is given.
+func (d *decoder) hold() (time.Duration, string) {
+	if d.line("hold") == "" {
+		return 0, ""
+	}
+	unit := d.Get("hold_unit")
+	seconds := d.holdSeconds()
+	if d.err != nil {
+		return 0, ""
+	}
+	return time.Duration(seconds) * time.Second, counted(int(d.whole("hold")), unit[:len(unit)-1])
+}
+
+func (a *Admin) showEdit(r *request, v *orderView) error { return a.renderEdit(r, v, form{}) }
+
+// renderEdit shows the order as it is, unless f is a form about this very version: a stale one would undo the other change.
+func (a *Admin) renderEdit(r *request, v *orderView, f form) error {
+	if !f.Has(keyInput) {
+		f = form{Values: url.Values{"hold_unit": {"days"}}}
+		for i, line := range v.Lines {
+			f.Set(rowInput(itemTable, i, "sku"), line.SKU)
+			f.Set(rowInput(itemTable, i, "quantity"), strconv.FormatInt(line.Quantity, 10))
+			f.Set(rowInput(itemTable, i, "price"), v.Currency.Decimal(line.Price))
+		}
+		for i, c := range v.Charges {
+			if !c.FromRates {
+				f.Set(rowInput(chargeTable, i, "kind"), string(c.Kind))
+				f.Set(rowInput(chargeTable, i, "name"), c.Name)
+				f.Set(rowInput(chargeTable, i, "amount"), v.Currency.Decimal(max(c.Amount, -c.Amount)))
+			}
+		}
+	}
+	rows, err := a.lineRows(r, f.ready(v.Version), v.Lines)
+	if err == nil {
+		r.render("edit-order", editPage{rows, v})
+	}
+	return err
+}
+
+func (a *Admin) editOrder(r *request, v *orderView) error {
+	d := decoder{Values: r.posted()}
+	c := r.keyedChange(&d, v.ID, order.Edit)
+	typed, err := a.readLines(r, &d)
+	if err != nil {
+		return err
+	}
+	charges := r.readCharges(&d)
+	hold, holdWords := d.hold()
+	c.Edit = &order.Edits{Lines: typed.lines, Charges: &charges, Hold: hold, ByHand: true}
+	return r.review(reviewedStep{
+		title: "Edit order " + v.Number(),
+		show:  func(f form) error { return a.renderEdit(r, v, f) },
+		plan: func() ([]string, error) {
+			if err := v.CheckVersion(c.Version); err != nil {
+				return nil, err
+			}
+			r.posted().Set(keyInput, rand.Text()) // an edit's key does not vouch for its content, so each review has its own
+			quoted, effects, err := r.quote(typed, charges, &v.Order)
+			if quoted.Total == v.Total {
+				effects = append(effects, "The total stays "+r.Money(v.Total)+".")
+			} else {
+				effects = append(effects, fmt.Sprintf("The total goes from %s to %s. Tell the buyer: the old total will not pay the order.", r.Money(v.Total), r.Money(quoted.Total)))
+			}
+			if hold > 0 {
+				effects = append(effects, "The hold ends "+holdWords+" from now.")
+			}
+			return append(effects, "The order will have just these lines. Added units leave the stock, even past a limit, and removed ones go back on sale."), err
+		},
+		act: func() error {
+			applied, err := a.Orders.Apply(r.ctx(), c)
+			if err == nil {
+				r.done(applied, "The order is changed.")
+			}
+			return err
+		},
+	}, d.err)
+}
+
+func (a *Admin) showNewOrder(r *request) error {
+	return a.renderNewOrder(r, form{Values: url.Values{"hold_unit": {"days"}}})
+}
+
+func (a *Admin) renderNewOrder(r *request, f form) error {
+	rows, err := a.lineRows(r, f.ready(0), nil)
+	if err == nil {
+		r.render("edit-order", editPage{lineRows: rows})
+	}
+	return err
+}
+
+func (a *Admin) createOrder(r *request) error {
+	d := decoder{Values: r.posted()}
+	typed, err := a.readLines(r, &d)
+	if err != nil {
+		return err
+	}
+	buyer := d.contact(contact{})
+	asked := order.Request{
+		Key: d.Get(keyInput), PlacedBy: r.Merchant.Name, Lines: typed.lines, Charges: r.readCharges(&d), Reference: d.line("reference"),
+		Customer: cmp.Or(d.line("customer"), buyer.Phone, buyer.Email, buyer.Name),
+		Contact:  order.Contact{Email: buyer.Email, Phone: buyer.Phone, ShipName: buyer.Name, ShipAddress: buyer.Address.Text},
+	}
+	if number, err := phone.Normalize(asked.Customer); err == nil {
+		asked.Customer = number // as a shopper who signs in is called
+	} else if asked.Customer == "" {
+		d.fail(fault.Invalid("ship_to.name", "is required, unless you give a phone, an email or a customer"))
+	}
+	var holdWords string
+	asked.Hold, holdWords = d.hold()
+	return r.review(reviewedStep{
+		title: "New order",
+		show:  func(f form) error { return a.renderNewOrder(r, f) },
+		plan: func() ([]string, error) {
+			quoted, effects, err := r.quote(typed, asked.Charges, &order.Order{})
+			payment := "It waits for payment for " + cmp.Or(holdWords, "the shop's usual time") + ", and then expires."
+			if quoted.Total == 0 {
+				payment = "It is free, and so is paid at once."
+			}
+			return append(effects,
+				fmt.Sprintf("The total is %s, for the customer %s. %s", r.Money(quoted.Total), asked.Customer, payment),
+				"The units leave the stock, even past a limit or before a sale starts. The history says that you made the order.",
+			), err
+		},
+		act: func() error {
+			placed, err := a.Orders.Place(r.ctx(), asked)
+			if err == nil {
+				r.redirect(orderPath(placed.ID), "The order is made.")
+			}
+			return err
+		},
+	}, d.err)
+}

@@ -1,0 +1,122 @@
+package admin_test
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+
+	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/test/shoptest"
+)
+
+// reviewed fills in the form at path, checks its review, and gives what Confirm would send.
+func (c client) reviewed(path string, changes []string, effects ...string) url.Values {
+	c.t.Helper()
+	return c.post(path, c.get(path).form(path, changes...)).want(http.StatusOK, append(effects, "If you confirm")...).form(path, "confirmed", "on")
+}
+
+func TestShipmentsAndRefundsActOnceAndNeverFromAnOldPage(t *testing.T) {
+	t.Parallel()
+	node := start(t)
+	node.AddProduct("hat", 10)
+	c := signedIn(t, node)
+	id := place(t, node, shoptest.Cart("ann", "hat", "hat", "hat", "hat"))
+	node.Step("", id, "pay", nil)
+	path := "/admin/orders/" + id
+	ship, refund := path+"/ship", path+"/refund"
+
+	opened, other := c.get(path), c.get(path)
+	c.post(ship, opened.form(ship, "line-0.ship", "0")).want(http.StatusBadRequest, "number of units to ship")
+	c.post(ship, opened.form(ship, "line-0.ship", "5", "tracking", "T1")).want(http.StatusConflict, "wait to be shipped, not 5", `value="T1"`)
+	c.post(ship, opened.form(ship, "line-0.ship", "1")).want(http.StatusOK, "The other units still wait")
+	c.post(ship, opened.form(ship, "line-0.ship", "1")).want(http.StatusOK, "done already")
+	c.post(ship, opened.form(ship, "line-0.ship", "2")).want(http.StatusConflict, "sent before with other values")
+	if again := c.post(ship, other.form(ship)).want(http.StatusConflict, "has changed since").form(ship); again.Get("line-0.ship") != "3" {
+		t.Errorf("the form came back as %v", again)
+	}
+	c.get(review+"?step=ship&id="+id).want(http.StatusOK, "<strong>3 ×")
+	c.get(path + "/slips/2").want(http.StatusNotFound)
+
+	c.post(refund, c.get(refund).form(refund, "money", "amount", "amount", "4.01")).want(http.StatusBadRequest, "at most $4.00")
+	c.post(refund, c.get(refund).form(refund, "line-0.cancel", "1", "amount", "0.50")).want(http.StatusBadRequest, "choose that, or clear it")
+	old := c.reviewed(refund, []string{"money", "amount", "amount", "0.50"}, "$0.50 is refunded", "moves no money")
+	broken := c.reviewed(refund, []string{"line-0.return", "1", "line-0.cancel", "1"}, "not for sale again", "cancelled, and back on sale", "$2.00 is refunded")
+	c.post(refund, broken).want(http.StatusOK, "It is recorded")
+	c.post(refund, broken).want(http.StatusOK, "done already")
+	c.post(refund, old).want(http.StatusConflict, "has changed since")
+	if o, err := node.Orders.Get(t.Context(), id); err != nil || o.Refunded != 200 || len(o.Shipments) != 1 || node.Product("hat").Stock != 7 {
+		t.Errorf("got %+v, %v", o, err)
+	}
+	shoptest.Audit(t, node.DB)
+}
+
+func TestAnOrderIsMadeByHandEditedAndFound(t *testing.T) {
+	t.Parallel()
+	node := start(t)
+	node.AddProduct("hat", 5, func(p *api.NewProduct) { p.LimitPerCustomer = new(int64(1)) })
+	node.AddProduct("cap", 5)
+	c := signedIn(t, node)
+	const newOrder = "/admin/orders/new"
+	c.post(newOrder, c.get(newOrder).form(newOrder, "item-0.sku", "HAT", "ship_to.name", "Buyer")).want(http.StatusBadRequest, "belongs to no product", `value="Buyer"`)
+	c.post(newOrder, c.reviewed(newOrder, []string{"item-0.sku", "hat", "item-0.quantity", "6", "ship_to.name", "Buyer"})).want(http.StatusConflict, "hat has 5")
+	made := c.reviewed(newOrder, []string{
+		"item-0.sku", "hat", "item-0.quantity", "2", "item-0.price", "7", "item-1.sku", "cap",
+		"charge-0.kind", "discount", "charge-0.amount", "0.50", "ship_to.name", "Buyer",
+	}, "The total is $14.50")
+	path := c.post(newOrder, made).want(http.StatusOK, "by Owner, by hand", "$14.50").path
+	if again := c.post(newOrder, made).path; again != path {
+		t.Errorf("the form made %s and %s", path, again)
+	}
+
+	edit := path + "/edit"
+	old := c.reviewed(edit, []string{"charge-0.amount", ""}, "from $14.50 to $15.00")
+	edited := c.reviewed(edit, []string{
+		"item-0.quantity", "3", "item-1.quantity", "0", "charge-0.kind", "discount", "hold", "2", "hold_unit", "days",
+	}, "from $14.50 to $20.50", "2 days from now")
+	c.post(edit, edited).want(http.StatusOK, "The order is changed", "lines, hold")
+	c.post(edit, edited).want(http.StatusOK, "done already")
+	if again := c.post(edit, old).want(http.StatusConflict, "has changed since").form(edit); again.Get("item-0.quantity") != "3" {
+		t.Errorf("the form came back as %v", again)
+	}
+	if hats, caps := node.Product("hat").Stock, node.Product("cap").Stock; hats != 2 || caps != 5 {
+		t.Errorf("%d hats and %d caps are left", hats, caps)
+	}
+
+	id := strings.TrimPrefix(path, "/admin/orders/")
+	number := order.Number(id)
+	for _, typed := range []string{number, "#" + strings.ToLower(number), strings.NewReplacer("-", " – ", "0", "O", "1", "l").Replace(number)} {
+		if got := c.get("/admin/orders?q=" + url.QueryEscape(typed)).path; got != path {
+			t.Errorf("%q led to %s", typed, got)
+		}
+	}
+	c.get("/admin/orders?q="+id[len(id)-8:]).want(http.StatusOK, number)
+}
+
+func TestCorrectionsOfABuyersDetailsMerge(t *testing.T) {
+	t.Parallel()
+	node := start(t)
+	node.AddProduct("hat", 5)
+	c := signedIn(t, node)
+	placed, err := node.Orders.Place(t.Context(), order.Request{
+		Key: "k", Customer: "ann", Lines: []order.Line{{SKU: "hat", Quantity: 1}},
+		Contact: order.Contact{Address: order.Address{Line1: "1 Old Road", City: "Town", Country: "DE"}},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	path := "/admin/orders/" + placed.ID + "/contact"
+	opened := c.get(path)
+	node.Step("", placed.ID, "pay", nil)
+	for range 2 {
+		c.post(path, opened.form(path, "ship_to.line1", "2 New Road", "ship_to.country", "at", "phone", "+49 151 12345678")).want(http.StatusOK, "are saved")
+	}
+	c.post(path, opened.form(path, "email", "buyer@example.com")).want(http.StatusOK, "2 New Road\nTown\nAT", "+4915112345678", "buyer@example.com")
+	asked := c.post(path, opened.form(path, "ship_to.city", "Village")).want(http.StatusConflict, "Someone edited this too", "2 New Road")
+	c.post(path, asked.form(path)).want(http.StatusOK, "1 Old Road\nVillage\nDE")
+	c.post(path, c.get(path).form(path, "ship_to.country", "Austria")).want(http.StatusBadRequest, "the country must be")
+	opened = c.get(path)
+	node.Step("", placed.ID, "ship", nil)
+	c.post(path, opened.form(path, "ship_to.name", "Late")).want(http.StatusConflict, "cannot change")
+}
