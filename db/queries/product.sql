@@ -52,12 +52,12 @@ SELECT sku FROM product FORCE INDEX (product_by_group) WHERE group_name = ?;
 SELECT sku, hidden, group_name, limit_per_customer, sale_starts_at FROM product FORCE INDEX (product_by_group) WHERE group_name IN (sqlc.slice(group_names));
 
 -- name: ProductSave :exec
-INSERT INTO product (sku, price, name, variant, position, hidden, low_stock, group_name, limit_per_customer, sale_starts_at, untracked, expected_on)
-VALUES /*repeat*/ (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) /*end*/
+INSERT INTO product (sku, price, name, variant, position, hidden, low_stock, group_name, limit_per_customer, sale_starts_at, untracked, expected_on, tax_class)
+VALUES /*repeat*/ (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) /*end*/
 ON DUPLICATE KEY UPDATE
     price = VALUES(price), name = VALUES(name), variant = VALUES(variant), position = VALUES(position),
     hidden = VALUES(hidden), low_stock = VALUES(low_stock), group_name = VALUES(group_name),
-    untracked = VALUES(untracked), expected_on = VALUES(expected_on),
+    untracked = VALUES(untracked), expected_on = VALUES(expected_on), tax_class = VALUES(tax_class),
     limit_per_customer = VALUES(limit_per_customer), sale_starts_at = VALUES(sale_starts_at),
     version = version + 1, revision = revision + 1;
 

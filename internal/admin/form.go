@@ -35,6 +35,7 @@ var labels = map[string]string{
 	"from": "the location to take from", "to": "the location to move to",
 	"picture_file": "the picture", "more_picture_files": "the further pictures", "more_pictures": "the further pictures", "hold": "the time to pay",
 	"ship": "the number of units", "cancel": "the number of units", "return": "the number of units", "line1": "the street", "line2": "the second line",
+	"same_prices": "a tick in the box", "free_above": "the amount for free shipping",
 }
 
 func labelOf(field string) string {

@@ -1,11 +1,13 @@
 package admin
 
 import (
+	"cmp"
 	"net/url"
 	"strconv"
 
 	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/pricing"
 	"github.com/shop/shop/internal/stock"
 )
 
@@ -32,7 +34,7 @@ func (productPage) MaxPicture() [2]int {
 }
 
 func (*Admin) showNewProduct(r *request) error {
-	r.render("new-product", productPage{Form: form{Values: url.Values{"low_stock": {strconv.Itoa(catalog.DefaultLowStock)}}}})
+	r.render("new-product", productPage{Form: form{Values: url.Values{"tax_class": {pricing.StandardClass}, "low_stock": {strconv.Itoa(catalog.DefaultLowStock)}}}})
 	return nil
 }
 
@@ -157,7 +159,7 @@ func detailValues(r *request, p catalog.Details) url.Values {
 	values := url.Values{
 		"name": {p.Name}, "variant": {p.Variant}, "group": {p.Group}, "position": whole(p.Position),
 		"price": {r.Shop.Currency.Decimal(p.Price)}, "description": {p.Description}, "picture": {p.Picture}, "more_pictures": {p.MorePictures},
-		"low_stock": whole(p.LowStock), "sale_starts_at": {formatWallClock(p.SaleStartsAt, r.Merchant.Zone)},
+		"tax_class": {p.TaxClassName()}, "low_stock": whole(p.LowStock), "sale_starts_at": {formatWallClock(p.SaleStartsAt, r.Merchant.Zone)},
 	}
 	if p.LimitPerCustomer > 0 {
 		values["limit_per_customer"] = whole(p.LimitPerCustomer)
@@ -184,7 +186,8 @@ func (a *Admin) decodeDetails(r *request, d *decoder, was catalog.Details) catal
 		Description: d.edited("description", was.Description), Picture: d.edited("picture", was.Picture), MorePictures: d.edited("more_pictures", was.MorePictures),
 		Price: d.number("price", r.Shop.Currency.Parse), Position: d.wholeOrZero("position"),
 		Hidden: d.ticked("hidden"), LowStock: d.wholeOrZero("low_stock"), Untracked: d.ticked("untracked"), ExpectedOn: was.ExpectedOn,
-		Rules: catalog.Rules{LimitPerCustomer: d.wholeOrZero("limit_per_customer"), SaleStartsAt: d.moment("sale_starts_at", was.SaleStartsAt)},
+		TaxClass: catalog.TaxClassNamed(cmp.Or(d.line("tax_class"), was.TaxClass)),
+		Rules:    catalog.Rules{LimitPerCustomer: d.wholeOrZero("limit_per_customer"), SaleStartsAt: d.moment("sale_starts_at", was.SaleStartsAt)},
 	}
 	sent.SetPictures(sent.Pictures())                  // as it will be stored, so that sending the form twice is no conflict
 	if sent.Price < 0 || sent.Price > stock.MaxMoney { // the catalog would say it in minor units

@@ -2,14 +2,12 @@ package admin
 
 import (
 	"cmp"
-	"context"
 	"net/url"
 	"strconv"
 	"time"
 
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/lang"
-	"github.com/shop/shop/internal/money"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/settings"
 )
@@ -60,6 +58,9 @@ func settingsValues(s settings.Settings) url.Values {
 		"payment_instructions": {s.PaymentInstructions}, "payment_link": {s.PaymentLink},
 		"contact_email": {s.Contact.Email}, "contact_phone": {s.Contact.Phone}, "contact_address": {s.Contact.Address},
 	}
+	if s.PricesIncludeTax {
+		values.Set("prices_include_tax", "on")
+	}
 	for _, unit := range holdUnits {
 		if s.HoldSeconds%unit.Seconds == 0 {
 			values.Set("hold", strconv.FormatInt(s.HoldSeconds/unit.Seconds, 10))
@@ -89,11 +90,12 @@ func (a *Admin) saveSettings(r *request) error {
 		Address: d.edited("contact_address", shown.Contact.Address),
 	}
 	sent.Language = cmp.Or(d.Get("language"), shown.Language)
-	if sent.Currency, err = money.ParseCurrency(d.Get("currency")); err != nil {
-		d.fail(fault.Invalid("currency", "must be a three-letter code such as USD or EUR"))
-	}
+	sent.PricesIncludeTax = d.ticked("prices_include_tax")
+	sent.Currency, err = settings.ParseCurrency(d.Get("currency"))
+	d.fail(err)
 	if d.err == nil && sent.Currency != shown.Currency {
-		d.err = a.checkCurrency(r.ctx(), r.Shop.Currency, sent.Currency, d.ticked("same_prices"))
+		rule := settings.CurrencyRule{HasOrders: a.Orders.HasOrders, AnyPrice: a.Catalog.AnyPrice}
+		d.err = rule.Check(r.ctx(), r.Shop, sent.Currency, d.ticked("same_prices"))
 	}
 	if d.err == nil {
 		d.err = a.Settings.Revise(r.ctx(), func(stored *settings.Settings) error {
@@ -127,27 +129,4 @@ func (a *Admin) saveZone(r *request) error {
 	}
 	r.redirect(settingsPath, "Times are now shown in %s. No sale has moved.", d.line("time_zone"))
 	return nil
-}
-
-// checkCurrency says whether the shop may go from one currency to another.
-// Amounts are stored without theirs, so the change would rewrite every total,
-// which is refused, and every price, which the merchant must have accepted.
-func (a *Admin) checkCurrency(ctx context.Context, from, to money.Currency, accepted bool) error {
-	if from == to {
-		return nil
-	}
-	if sold, err := a.Orders.HasOrders(ctx); err != nil {
-		return err
-	} else if sold {
-		return fault.Invalid("currency", "cannot change any more, because there are orders in %s", from)
-	}
-	products, err := a.Catalog.List(ctx, "", 1)
-	if err != nil || len(products.Items) == 0 || accepted {
-		return err
-	}
-	price := products.Items[0].Price
-	return &fault.Error{
-		Code: fault.InvalidRequest, Field: "same_prices",
-		Detail: "prices are not converted: " + from.Format(price) + " would become " + to.Format(price) + ". Tick the box to change the currency all the same",
-	}
 }

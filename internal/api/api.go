@@ -17,6 +17,7 @@ import (
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/outbox"
+	"github.com/shop/shop/internal/settings"
 	"github.com/shop/shop/internal/stock"
 )
 
@@ -41,6 +42,7 @@ type Server struct {
 	Catalog   *catalog.Catalog
 	Inventory *stock.Inventory
 	Orders    *order.Service
+	Settings  *settings.Cache
 	SMS       SMS
 	Feed      *event.Feed
 	Outbox    *outbox.Outbox

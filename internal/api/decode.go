@@ -38,7 +38,7 @@ func recycle(buffer *bytes.Buffer) {
 
 // noNulls is for bodies in which a field that is left out means "keep it" or "do not check it", and null must not pass for that.
 var noNulls = json.JoinOptions(strict, json.WithUnmarshalers(json.JoinUnmarshalers(refuseNull[int64](), refuseNull[string](), refuseNull[bool](),
-	refuseNull[ShipTo](), refuseNull[Metadata](), refuseNull[[]NewLine](), refuseNull[[]NewCharge]())))
+	refuseNull[ShipTo](), refuseNull[Metadata](), refuseNull[[]NewLine](), refuseNull[[]NewCharge](), refuseNull[[]Zone]())))
 
 func refuseNull[T any]() *json.Unmarshalers {
 	return json.UnmarshalFromFunc(func(dec *jsontext.Decoder, _ **T) error {

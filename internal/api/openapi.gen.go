@@ -626,11 +626,20 @@ type NewProduct struct {
 	SKU   string `json:"sku"`
 	Stock *int64 `json:"stock"`
 
+	// TaxClass Chooses among a zone's tax rates.
+	TaxClass string `json:"tax_class,omitempty,omitzero"`
+
 	// Tracked False for goods that nobody counts, which never run out.
 	Tracked *bool `json:"tracked,omitempty"`
 
 	// Variant What sets it apart in its group.
 	Variant string `json:"variant,omitempty,omitzero"`
+}
+
+// NewQuote Example: {"lines":[{"quantity":2,"sku":"MUG-1"}],"ship_to":{"country":"DE"}}
+type NewQuote struct {
+	Lines  []NewLine `json:"lines"`
+	ShipTo ShipTo    `json:"ship_to,omitempty,omitzero"`
 }
 
 // NewRefund Example: {"amount":100,"reason":"Late delivery"}
@@ -852,7 +861,8 @@ type Product struct {
 	SKU   string `json:"sku"`
 
 	// Stock What can still be sold: `on_hand + incoming - committed`, or 0.
-	Stock int64 `json:"stock"`
+	Stock    int64  `json:"stock"`
+	TaxClass string `json:"tax_class"`
 
 	// Tracked If false, it can be ordered whatever `stock` says.
 	Tracked bool   `json:"tracked"`
@@ -898,6 +908,7 @@ type ProductEdit struct {
 
 	// SaleStartsAt Null puts it on sale now.
 	SaleStartsAt nullable.Nullable[time.Time] `json:"sale_starts_at,omitzero"`
+	TaxClass     *string                      `json:"tax_class,omitempty"`
 	Tracked      *bool                        `json:"tracked,omitempty"`
 	Variant      *string                      `json:"variant,omitempty"`
 }
@@ -922,6 +933,17 @@ type Quantities struct {
 	SKU       string          `json:"sku"`
 	Stock     int64           `json:"stock"`
 	Tracked   bool            `json:"tracked"`
+}
+
+// Quote defines model for Quote.
+type Quote struct {
+	Charges  []Charge `json:"charges"`
+	Currency string   `json:"currency"`
+	Lines    []Line   `json:"lines"`
+
+	// Tax Within `total`, whether prices include it or a charge adds it.
+	Tax   int64 `json:"tax"`
+	Total int64 `json:"total"`
 }
 
 // Refund Example: {"restock":false}
@@ -960,6 +982,55 @@ type Return struct {
 	// Restock Whether the units go back on sale.
 	Restock *bool  `json:"restock"`
 	SKU     string `json:"sku"`
+}
+
+// Settings defines model for Settings.
+type Settings struct {
+	ContactAddress string `json:"contact_address"`
+	ContactEmail   string `json:"contact_email"`
+	ContactPhone   string `json:"contact_phone"`
+
+	// Currency It is fixed once there is an order.
+	Currency    string `json:"currency"`
+	HoldSeconds int64  `json:"hold_seconds"`
+
+	// Language Of what shoppers read, such as `en`, `de` or `zh`.
+	Language            string `json:"language"`
+	Name                string `json:"name"`
+	PaymentInstructions string `json:"payment_instructions"`
+	PaymentLink         string `json:"payment_link"`
+
+	// PricesIncludeTax If so, shipping includes it too.
+	PricesIncludeTax bool `json:"prices_include_tax"`
+
+	// Zones All of them. With none, the shop ships anywhere, free and untaxed.
+	Zones []Zone `json:"zones"`
+}
+
+// SettingsEdit Example: {"name":"Corner Shop"}
+type SettingsEdit struct {
+	ContactAddress *string `json:"contact_address,omitempty"`
+	ContactEmail   *string `json:"contact_email,omitempty"`
+	ContactPhone   *string `json:"contact_phone,omitempty"`
+
+	// Currency It is fixed once there is an order.
+	Currency    *string `json:"currency,omitempty"`
+	HoldSeconds *int64  `json:"hold_seconds,omitempty"`
+
+	// Language Of what shoppers read, such as `en`, `de` or `zh`.
+	Language            *string `json:"language,omitempty"`
+	Name                *string `json:"name,omitempty"`
+	PaymentInstructions *string `json:"payment_instructions,omitempty"`
+	PaymentLink         *string `json:"payment_link,omitempty"`
+
+	// PricesIncludeTax If so, shipping includes it too.
+	PricesIncludeTax *bool `json:"prices_include_tax,omitempty"`
+
+	// SamePrices Accepts that a new `currency` converts no price. It is needed once there is a price.
+	SamePrices bool `json:"same_prices,omitempty,omitzero"`
+
+	// Zones All of them. With none, the shop ships anywhere, free and untaxed.
+	Zones *[]Zone `json:"zones,omitempty"`
 }
 
 // ShipTo defines model for ShipTo.
@@ -1044,6 +1115,22 @@ type Units struct {
 
 // WebhookBody What a webhook posts. Its `type` says which of these it is.
 type WebhookBody = jsontext.Value
+
+// Zone defines model for Zone.
+type Zone struct {
+	// Countries Two capital letters each, by ISO 3166. A country is in one zone at most.
+	Countries []string `json:"countries"`
+
+	// FreeAbove Shipping is free if the goods come to this or more.
+	FreeAbove *int64 `json:"free_above,omitempty"`
+	Name      string `json:"name"`
+
+	// Shipping For each order.
+	Shipping *int64 `json:"shipping"`
+
+	// TaxRates Percent by tax class, with up to four decimals. Unless it is empty it has `standard`, which also stands for any class that it lacks.
+	TaxRates map[string]string `json:"tax_rates,omitempty,omitzero"`
+}
 
 // Cursor defines model for Cursor.
 type Cursor = string
@@ -1257,6 +1344,12 @@ type UpdateProductJSONRequestBody = ProductEdit
 // AdjustProductJSONRequestBody defines body for AdjustProduct for application/json ContentType.
 type AdjustProductJSONRequestBody = NewAdjustment
 
+// CreateQuoteJSONRequestBody defines body for CreateQuote for application/json ContentType.
+type CreateQuoteJSONRequestBody = NewQuote
+
+// UpdateSettingsJSONRequestBody defines body for UpdateSettings for application/json ContentType.
+type UpdateSettingsJSONRequestBody = SettingsEdit
+
 // SendCodeJSONRequestBody defines body for SendCode for application/json ContentType.
 type SendCodeJSONRequestBody = CodeRequest
 
@@ -1340,6 +1433,15 @@ type ServerInterface interface {
 	// ListMovements List the movements that add up to the stock, newest first
 	// (GET /products/{sku}/movements)
 	ListMovements(c *gin.Context, sku SKU, params ListMovementsParams)
+	// CreateQuote Price lines with shipping and tax
+	// (POST /quotes)
+	CreateQuote(c *gin.Context)
+	// GetSettings Read the settings
+	// (GET /settings)
+	GetSettings(c *gin.Context)
+	// UpdateSettings Change the settings
+	// (PATCH /settings)
+	UpdateSettings(c *gin.Context)
 	// SendCode Send a sign-in code
 	// (POST /sms/codes)
 	SendCode(c *gin.Context, params SendCodeParams)
@@ -2227,6 +2329,45 @@ func (siw *ServerInterfaceWrapper) ListMovements(c *gin.Context) {
 	siw.Handler.ListMovements(c, sku, params)
 }
 
+// CreateQuote operation middleware
+func (siw *ServerInterfaceWrapper) CreateQuote(c *gin.Context) {
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		middleware(c)
+		if c.IsAborted() {
+			return
+		}
+	}
+
+	siw.Handler.CreateQuote(c)
+}
+
+// GetSettings operation middleware
+func (siw *ServerInterfaceWrapper) GetSettings(c *gin.Context) {
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		middleware(c)
+		if c.IsAborted() {
+			return
+		}
+	}
+
+	siw.Handler.GetSettings(c)
+}
+
+// UpdateSettings operation middleware
+func (siw *ServerInterfaceWrapper) UpdateSettings(c *gin.Context) {
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		middleware(c)
+		if c.IsAborted() {
+			return
+		}
+	}
+
+	siw.Handler.UpdateSettings(c)
+}
+
 // SendCode operation middleware
 func (siw *ServerInterfaceWrapper) SendCode(c *gin.Context) {
 
@@ -2402,6 +2543,9 @@ func RegisterHandlersWithOptions(router gin.IRouter, si ServerInterface, options
 	router.POST(options.BaseURL+"/orders/:id/ship", wrapper.ShipOrder)
 	router.POST(options.BaseURL+"/orders/:id/refund", wrapper.RefundOrder)
 	router.POST(options.BaseURL+"/orders/:id/settle", wrapper.SettleOrder)
+	router.POST(options.BaseURL+"/quotes", wrapper.CreateQuote)
+	router.GET(options.BaseURL+"/settings", wrapper.GetSettings)
+	router.PATCH(options.BaseURL+"/settings", wrapper.UpdateSettings)
 	router.GET(options.BaseURL+"/events", wrapper.ListEvents)
 	router.GET(options.BaseURL+"/deliveries/failed", wrapper.ListFailedDeliveries)
 	router.POST(options.BaseURL+"/deliveries/:id/retry", wrapper.RetryDelivery)

@@ -10,7 +10,7 @@ info:
     A body holds at most 1 MiB, and unknown fields are refused. Errors are RFC 9457 problems with a stable `code`.
     After a 503 or a lost connection the outcome is unknown: send the same request again, with the same key.
 
-    An `orders` token may do everything but change products, read their movements and handle failed deliveries, which take an `admin` token.
+    An `orders` token may do everything but change products, read their movements, use the settings and handle failed deliveries, which take an `admin` token.
 servers:
   - url: /api/v1
 security:
@@ -19,6 +19,7 @@ tags:
   - name: Products
   - name: Orders
   - name: Events
+  - name: Settings
   - name: SMS
 paths:
   /products:
@@ -445,6 +446,54 @@ paths:
         "200": { $ref: "#/components/responses/Stepped" }
         "409": { $ref: "#/components/responses/Problem409" }
         default: { $ref: "#/components/responses/Problem" }
+  /quotes:
+    post:
+      operationId: createQuote
+      tags: [Orders]
+      summary: Price lines with shipping and tax
+      description: It gives what an order with `with_shipping_and_tax` would cost now. It holds nothing, and does not look at stock or limits.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/NewQuote" }
+      responses:
+        "200":
+          description: The price.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Quote" }
+        "422": { $ref: "#/components/responses/Problem422" }
+        default: { $ref: "#/components/responses/Problem" }
+  /settings:
+    get:
+      operationId: getSettings
+      tags: [Settings]
+      summary: Read the settings
+      responses:
+        "200":
+          description: The settings.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Settings" }
+        default: { $ref: "#/components/responses/Problem" }
+    patch:
+      operationId: updateSettings
+      tags: [Settings]
+      summary: Change the settings
+      description: What is left out stays. Other nodes follow within a second.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/SettingsEdit" }
+      responses:
+        "200":
+          description: The settings.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Settings" }
+        default: { $ref: "#/components/responses/Problem" }
   /events:
     get:
       operationId: listEvents
@@ -610,7 +659,7 @@ components:
         application/problem+json:
           schema: { $ref: "#/components/schemas/Problem" }
     Problem422:
-      description: "`unknown_sku`, `idempotency_mismatch` or `wrong_code`."
+      description: "`unknown_sku`, `idempotency_mismatch`, `not_shippable` or `wrong_code`."
       content:
         application/problem+json:
           schema: { $ref: "#/components/schemas/Problem" }
@@ -669,6 +718,7 @@ components:
         - too_large
         - unknown_sku
         - idempotency_mismatch
+        - not_shippable
         - wrong_code
         - too_soon
         - internal
@@ -706,6 +756,7 @@ components:
         sale_starts_at: { type: string, format: date-time, nullable: true, x-go-type-skip-optional-pointer: false }
         tracked: { type: boolean, default: true, description: "False for goods that nobody counts, which never run out.", x-go-type-skip-optional-pointer: false }
         expected_on: { type: string, format: date, description: When what is incoming should arrive., x-go-type: string }
+        tax_class: { type: string, default: standard, maxLength: 32, description: Chooses among a zone's tax rates. }
     ProductEdit:
       type: object
       additionalProperties: false
@@ -726,9 +777,10 @@ components:
         low_stock: { type: integer, format: int64, minimum: 0, x-go-type-skip-optional-pointer: false }
         limit_per_customer: { type: integer, format: int64, minimum: 1, nullable: true, description: Null lifts the limit., x-go-type: "nullable.Nullable[int64]", x-go-type-import: { path: github.com/oapi-codegen/nullable } }
         sale_starts_at: { type: string, format: date-time, nullable: true, description: Null puts it on sale now., x-go-type: "nullable.Nullable[time.Time]" }
+        tax_class: { type: string, maxLength: 32, x-go-type-skip-optional-pointer: false }
     Product:
       type: object
-      required: [sku, name, price, stock, short, committed, on_hand, incoming, locations, tracked, expected_on, version, revision, group, variant, position, description, picture, pictures, hidden, low_stock, limit_per_customer, sale_starts_at]
+      required: [sku, name, price, tax_class, stock, short, committed, on_hand, incoming, locations, tracked, expected_on, version, revision, group, variant, position, description, picture, pictures, hidden, low_stock, limit_per_customer, sale_starts_at]
       properties:
         sku: { type: string }
         name: { type: string }
@@ -753,6 +805,7 @@ components:
         low_stock: { type: integer, format: int64 }
         limit_per_customer: { type: integer, format: int64, nullable: true, x-go-type-skip-optional-pointer: false }
         sale_starts_at: { type: string, format: date-time, nullable: true, x-go-type-skip-optional-pointer: false }
+        tax_class: { type: string }
     ProductList:
       type: object
       required: [items, next]
@@ -1214,6 +1267,70 @@ components:
         items: { type: array, items: { $ref: "#/components/schemas/FeedItem" } }
         next: { type: string, description: "Never null: poll with it." }
         more: { type: boolean, description: "The feed goes on, so ask again at once. A page can be short, or with `type` empty, and still have more." }
+    NewQuote:
+      type: object
+      additionalProperties: false
+      required: [lines]
+      example: { lines: [{ sku: MUG-1, quantity: 2 }], ship_to: { country: DE } }
+      properties:
+        lines: { type: array, minItems: 1, maxItems: 2000, items: { $ref: "#/components/schemas/NewLine" } }
+        ship_to: { $ref: "#/components/schemas/ShipTo" }
+    Quote:
+      type: object
+      required: [currency, lines, charges, tax, total]
+      properties:
+        currency: { type: string }
+        lines: { type: array, items: { $ref: "#/components/schemas/Line" } }
+        charges: { type: array, items: { $ref: "#/components/schemas/Charge" } }
+        tax: { type: integer, format: int64, description: "Within `total`, whether prices include it or a charge adds it." }
+        total: { type: integer, format: int64 }
+    Zone:
+      type: object
+      additionalProperties: false
+      required: [name, countries, shipping]
+      properties:
+        name: { type: string, minLength: 1, maxLength: 60 }
+        countries: { type: array, minItems: 1, description: "Two capital letters each, by ISO 3166. A country is in one zone at most.", items: { type: string } }
+        shipping: { type: integer, format: int64, minimum: 0, description: For each order., x-go-type: "*int64" }
+        free_above: { type: integer, format: int64, minimum: 1, description: Shipping is free if the goods come to this or more., x-go-type-skip-optional-pointer: false }
+        tax_rates:
+          type: object
+          description: Percent by tax class, with up to four decimals. Unless it is empty it has `standard`, which also stands for any class that it lacks.
+          maxProperties: 8
+          additionalProperties: { type: string }
+          x-go-type: map[string]string
+    Settings:
+      type: object
+      required: [name, currency, language, hold_seconds, payment_instructions, payment_link, contact_email, contact_phone, contact_address, prices_include_tax, zones]
+      properties:
+        name: { type: string, minLength: 1, maxLength: 100 }
+        currency: { type: string, description: It is fixed once there is an order. }
+        language: { type: string, description: "Of what shoppers read, such as `en`, `de` or `zh`." }
+        hold_seconds: { type: integer, format: int64, minimum: 1, maximum: 604800 }
+        payment_instructions: { type: string, maxLength: 4000 }
+        payment_link: { type: string, maxLength: 2000 }
+        contact_email: { type: string, maxLength: 254 }
+        contact_phone: { type: string, maxLength: 64 }
+        contact_address: { type: string, maxLength: 500 }
+        prices_include_tax: { type: boolean, description: "If so, shipping includes it too." }
+        zones: { type: array, maxItems: 50, description: "All of them. With none, the shop ships anywhere, free and untaxed.", items: { $ref: "#/components/schemas/Zone" } }
+    SettingsEdit:
+      type: object
+      additionalProperties: false
+      example: { name: Corner Shop }
+      properties:
+        name: { type: string, minLength: 1, maxLength: 100, x-go-type-skip-optional-pointer: false }
+        currency: { type: string, description: It is fixed once there is an order., x-go-type-skip-optional-pointer: false }
+        language: { type: string, description: "Of what shoppers read, such as `en`, `de` or `zh`.", x-go-type-skip-optional-pointer: false }
+        hold_seconds: { type: integer, format: int64, minimum: 1, maximum: 604800, x-go-type-skip-optional-pointer: false }
+        payment_instructions: { type: string, maxLength: 4000, x-go-type-skip-optional-pointer: false }
+        payment_link: { type: string, maxLength: 2000, x-go-type-skip-optional-pointer: false }
+        contact_email: { type: string, maxLength: 254, x-go-type-skip-optional-pointer: false }
+        contact_phone: { type: string, maxLength: 64, x-go-type-skip-optional-pointer: false }
+        contact_address: { type: string, maxLength: 500, x-go-type-skip-optional-pointer: false }
+        prices_include_tax: { type: boolean, description: "If so, shipping includes it too.", x-go-type-skip-optional-pointer: false }
+        zones: { type: array, maxItems: 50, description: "All of them. With none, the shop ships anywhere, free and untaxed.", items: { $ref: "#/components/schemas/Zone" }, x-go-type-skip-optional-pointer: false }
+        same_prices: { type: boolean, description: Accepts that a new `currency` converts no price. It is needed once there is a price. }
     FailedDelivery:
       type: object
       required: [id, channel, kind, state, attempts, problem, retryable, created_at, ended_at]

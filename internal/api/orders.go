@@ -104,3 +104,15 @@ func (s *Server) ListOrderEvents(c *gin.Context, id OrderID) {
 		return event
 	})
 }
+
+func (s *Server) CreateQuote(c *gin.Context) {
+	var body NewQuote
+	if !decode(c, &body) {
+		return
+	}
+	ctx, cancel := bounded(c)
+	defer cancel()
+	quoted, err := s.Orders.Quote(ctx, linesOf(body.Lines), order.Contact{Address: body.ShipTo.parts()}, s.Catalog.Terms)
+	o := renderOrder(quoted)
+	reply(c, http.StatusOK, Quote{Currency: o.Currency, Lines: o.Lines, Charges: o.Charges, Tax: o.Tax, Total: o.Total}, err)
+}

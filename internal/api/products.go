@@ -48,7 +48,7 @@ func (s *Server) CreateProduct(c *gin.Context) {
 	product := catalog.Product{SKU: body.SKU, Quantities: stock.Quantities{Stock: *body.Stock}, Details: catalog.Details{
 		Name: body.Name, Variant: body.Variant, Group: body.Group, Position: body.Position, Price: *body.Price,
 		Description: body.Description, Picture: body.Picture, Hidden: body.Hidden, LowStock: catalog.DefaultLowStock,
-		Untracked: body.Tracked != nil && !*body.Tracked, ExpectedOn: expectedOn,
+		Untracked: body.Tracked != nil && !*body.Tracked, ExpectedOn: expectedOn, TaxClass: catalog.TaxClassNamed(body.TaxClass),
 	}}
 	if body.Pictures != nil {
 		product.SetPictures(*body.Pictures)
@@ -116,6 +116,9 @@ func (s *Server) UpdateProduct(c *gin.Context, sku SKU) {
 		assign(&d.LowStock, body.LowStock)
 		assign(&d.LimitPerCustomer, limit)
 		assign(&d.SaleStartsAt, nullAsZero(body.SaleStartsAt))
+		if body.TaxClass != nil {
+			d.TaxClass = catalog.TaxClassNamed(*body.TaxClass)
+		}
 		if body.Tracked != nil {
 			d.Untracked = !*body.Tracked
 		}
@@ -157,7 +160,7 @@ func renderProduct(p catalog.Product, balance stock.Balance) Product {
 		Description: p.Description, Picture: p.Picture, Pictures: p.Pictures(), Hidden: p.Hidden, LowStock: p.LowStock,
 		Stock: p.Stock, Committed: p.Committed, OnHand: p.OnHand(), Version: p.Version, Revision: p.Revision,
 		Short: p.Short(), Incoming: p.Incoming, Locations: locations, Tracked: !p.Untracked, ExpectedOn: orNull(formatDate(p.ExpectedOn)),
-		LimitPerCustomer: orNull(p.LimitPerCustomer), SaleStartsAt: orNull(p.SaleStartsAt),
+		LimitPerCustomer: orNull(p.LimitPerCustomer), SaleStartsAt: orNull(p.SaleStartsAt), TaxClass: p.TaxClassName(),
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/shop/shop/internal/money"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/payment"
+	"github.com/shop/shop/internal/pricing"
 	"github.com/shop/shop/internal/schema"
 	"github.com/shop/shop/internal/settings"
 	"github.com/shop/shop/internal/stock"
@@ -100,6 +101,7 @@ func (a *App) openOrders(context.Context) (err error) {
 	a.Catalog = catalog.New(a.DB, a.Inventory)
 	a.Orders, err = order.New(a.DB, a.Locker, a.Inventory, order.Config{
 		MaxBatch: a.Config.MaxBatch, Hold: a.Hold, Currency: func() money.Currency { return a.Settings.Get().Currency },
+		Rates:         func(country string) (*pricing.Rates, error) { return a.Settings.Get().Rates(country) },
 		PlaceStrategy: a.Config.Strategy[order.PlaceEndpoint], StatusStrategy: a.Config.Strategy[order.StatusEndpoint],
 		PlaceStrategies: a.recipes.Place, StatusStrategies: a.recipes.Status,
 		Observe: a.operation.metrics.Batch, Placed: a.operation.metrics.Placed, Changed: a.operation.metrics.Changed,

@@ -31,7 +31,7 @@ func (a *App) mountAPI(context.Context) error {
 
 	(&api.Server{
 		Demo: a.Config.Demo, Tokens: a.Tokens, Catalog: a.Catalog, Inventory: a.Inventory, Orders: a.Orders, SMS: a.smsAPI(),
-		Feed: a.Feed, Outbox: a.Messaging.Outbox,
+		Settings: a.Settings, Feed: a.Feed, Outbox: a.Messaging.Outbox,
 	}).Mount(router)
 	page.MountAssets(router)
 	return nil

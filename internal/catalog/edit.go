@@ -177,7 +177,7 @@ func saveDetails(ctx context.Context, tx *store.Tx, drafts []draft) error {
 			products = append(products, dbgen.ProductSaveParams{
 				SKU: p.SKU, Price: p.Price, Name: p.Name, Variant: p.Variant, Position: p.Position, Hidden: p.Hidden, LowStock: p.LowStock,
 				GroupName: p.Group, LimitPerCustomer: p.LimitPerCustomer, SaleStartsAt: store.NullTime(p.SaleStartsAt),
-				Untracked: p.Untracked, ExpectedOn: store.NullTime(p.ExpectedOn),
+				Untracked: p.Untracked, ExpectedOn: store.NullTime(p.ExpectedOn), TaxClass: p.TaxClassName(),
 			})
 		}
 		if p.Description != d.before.Description || p.Picture != d.before.Picture || p.MorePictures != d.before.MorePictures {

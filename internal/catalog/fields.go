@@ -22,4 +22,5 @@ var Fields = merge.Fields[Details]{
 	merge.NewField("tracked", "Tracked", func(d *Details) *bool { return &d.Untracked }),
 	merge.NewField("expected_on", "Expected on", func(d *Details) *time.Time { return &d.ExpectedOn }),
 	merge.NewField("more_pictures", "More pictures", func(d *Details) *string { return &d.MorePictures }),
+	merge.NewField("tax_class", "Tax class", func(d *Details) *string { return &d.TaxClass }),
 }

@@ -77,6 +77,16 @@ func (c *Catalog) Offers(ctx context.Context, skus []string) (map[string]Offer, 
 	}
 }
 
+// Terms is Offers, for pricing.
+func (c *Catalog) Terms(ctx context.Context, skus []string) (map[string]stock.Terms, error) {
+	offers, err := c.Offers(ctx, skus)
+	terms := make(map[string]stock.Terms, len(offers))
+	for sku, offer := range offers {
+		terms[sku] = offer.Terms
+	}
+	return terms, err
+}
+
 func (c *Catalog) readOffers(ctx context.Context, skus []string) (map[string]Offer, error) {
 	return readOffers(ctx, c.db.Queries, skus)
 }
@@ -113,7 +123,7 @@ func (l Listing) sharePicture() {
 
 func offerFrom(row dbgen.BrowseOffersRow) Offer {
 	return Offer{SKU: row.SKU, Name: row.Name, Variant: row.Variant, Picture: row.Picture.String, Terms: stock.Terms{
-		Group: row.GroupName, Price: row.Price, Stock: row.Stock, Limit: row.LimitPerCustomer, Hidden: row.Hidden,
+		Group: row.GroupName, Price: row.Price, Stock: row.Stock, Limit: row.LimitPerCustomer, Hidden: row.Hidden, TaxClass: row.TaxClass,
 		Untracked: row.Untracked, Incoming: row.Incoming, ExpectedOn: stock.StillExpected(row.ExpectedOn, row.Now),
 		SaleStart: stock.SaleStartAt(row.SaleStartsAt, row.Now),
 	}}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/pricing"
 	"github.com/shop/shop/internal/stock"
 )
 
@@ -43,6 +44,7 @@ type Details struct {
 	LowStock     int64     // stock at or below this is low
 	Untracked    bool      // nobody counts it, so it never runs out
 	ExpectedOn   time.Time // the day on which what is incoming should arrive, in UTC; zero if unknown
+	TaxClass     string    // empty for the standard one
 	Rules
 }
 
@@ -50,6 +52,17 @@ type Details struct {
 type Rules struct {
 	LimitPerCustomer int64     // 0 is no limit
 	SaleStartsAt     time.Time // zero is always on sale
+}
+
+// TaxClassName gives the tax class, also if it is the standard one.
+func (d Details) TaxClassName() string { return cmp.Or(d.TaxClass, pricing.StandardClass) }
+
+// TaxClassNamed gives the TaxClass that has a name.
+func TaxClassNamed(name string) string {
+	if name == pricing.StandardClass {
+		return ""
+	}
+	return name
 }
 
 // Short is the committed units that neither exist nor are coming.
@@ -69,6 +82,7 @@ func (p *Product) Check() error {
 		CheckPictures("more_pictures", p.Pictures()...),
 		fault.CheckRange("low_stock", p.LowStock, 0, stock.MaxStock),
 		fault.CheckRange("limit_per_customer", p.LimitPerCustomer, 0, stock.MaxStock),
+		pricing.CheckClass("tax_class", p.TaxClassName()),
 		checkYear("sale_starts_at", p.SaleStartsAt),
 		checkYear("expected_on", p.ExpectedOn),
 	)
@@ -87,7 +101,7 @@ func productFrom(row dbgen.Product, description, picture, morePictures sql.NullS
 		Details: Details{
 			Name: row.Name, Variant: row.Variant, Group: row.GroupName, Position: row.Position, Price: row.Price,
 			Description: description.String, Picture: picture.String, MorePictures: morePictures.String, Hidden: row.Hidden, LowStock: row.LowStock,
-			Untracked: row.Untracked, ExpectedOn: row.ExpectedOn.Time,
+			Untracked: row.Untracked, ExpectedOn: row.ExpectedOn.Time, TaxClass: TaxClassNamed(row.TaxClass),
 			Rules: Rules{row.LimitPerCustomer, row.SaleStartsAt.Time},
 		},
 		Quantities: stock.Quantities{Stock: row.Stock, Deficit: row.Deficit, Committed: row.Committed, Incoming: row.Incoming, Version: row.Version},

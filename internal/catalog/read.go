@@ -43,3 +43,12 @@ func ProductsAfter(ctx context.Context, q *dbgen.Queries, sku string, limit int3
 	}
 	return products, err
 }
+
+// AnyPrice gives the price of some product, if there is one.
+func (c *Catalog) AnyPrice(ctx context.Context) (price int64, found bool, err error) {
+	products, err := c.List(ctx, "", 1)
+	if err != nil || len(products.Items) == 0 {
+		return 0, false, err
+	}
+	return products.Items[0].Price, true, nil
+}

@@ -146,7 +146,7 @@ func (q *Queries) BrowseNoteEdit(ctx context.Context, arg BrowseNoteEditParams) 
 }
 
 const browseOffers = `-- name: BrowseOffers :many
-SELECT p.sku, p.name, p.variant, p.group_name, p.price, p.stock, p.incoming, p.expected_on, p.untracked, p.hidden, p.limit_per_customer, p.sale_starts_at,
+SELECT p.sku, p.name, p.variant, p.group_name, p.price, p.stock, p.incoming, p.expected_on, p.untracked, p.tax_class, p.hidden, p.limit_per_customer, p.sale_starts_at,
        product_page.picture, CAST(NOW(6) AS DATETIME(6)) AS now
 FROM product p FORCE INDEX (PRIMARY) LEFT JOIN product_page ON product_page.sku = p.sku
 WHERE p.sku IN (/*SLICE:skus*/?)
@@ -162,6 +162,7 @@ type BrowseOffersRow struct {
 	Incoming         int64
 	ExpectedOn       sql.NullTime
 	Untracked        bool
+	TaxClass         string
 	Hidden           bool
 	LimitPerCustomer int64
 	SaleStartsAt     sql.NullTime
@@ -198,6 +199,7 @@ func (q *Queries) BrowseOffers(ctx context.Context, skus []string) ([]BrowseOffe
 			&i.Incoming,
 			&i.ExpectedOn,
 			&i.Untracked,
+			&i.TaxClass,
 			&i.Hidden,
 			&i.LimitPerCustomer,
 			&i.SaleStartsAt,
@@ -218,7 +220,7 @@ func (q *Queries) BrowseOffers(ctx context.Context, skus []string) ([]BrowseOffe
 }
 
 const browseOffersInGroups = `-- name: BrowseOffersInGroups :many
-SELECT p.sku, p.name, p.variant, p.group_name, p.price, p.stock, p.incoming, p.expected_on, p.untracked, p.hidden, p.limit_per_customer, p.sale_starts_at,
+SELECT p.sku, p.name, p.variant, p.group_name, p.price, p.stock, p.incoming, p.expected_on, p.untracked, p.tax_class, p.hidden, p.limit_per_customer, p.sale_starts_at,
        product_page.picture, CAST(NOW(6) AS DATETIME(6)) AS now
 FROM product p FORCE INDEX (product_by_group) LEFT JOIN product_page ON product_page.sku = p.sku
 WHERE p.group_name IN (/*SLICE:group_names*/?) AND p.hidden = FALSE
@@ -235,6 +237,7 @@ type BrowseOffersInGroupsRow struct {
 	Incoming         int64
 	ExpectedOn       sql.NullTime
 	Untracked        bool
+	TaxClass         string
 	Hidden           bool
 	LimitPerCustomer int64
 	SaleStartsAt     sql.NullTime
@@ -271,6 +274,7 @@ func (q *Queries) BrowseOffersInGroups(ctx context.Context, groupNames []string)
 			&i.Incoming,
 			&i.ExpectedOn,
 			&i.Untracked,
+			&i.TaxClass,
 			&i.Hidden,
 			&i.LimitPerCustomer,
 			&i.SaleStartsAt,

@@ -436,12 +436,12 @@ func (q *Queries) ProductSKUsInGroup(ctx context.Context, groupName string) ([]s
 }
 
 const productSave = `-- name: ProductSave :exec
-INSERT INTO product (sku, price, name, variant, position, hidden, low_stock, group_name, limit_per_customer, sale_starts_at, untracked, expected_on)
-VALUES /*repeat*/ (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) /*end*/
+INSERT INTO product (sku, price, name, variant, position, hidden, low_stock, group_name, limit_per_customer, sale_starts_at, untracked, expected_on, tax_class)
+VALUES /*repeat*/ (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) /*end*/
 ON DUPLICATE KEY UPDATE
     price = VALUES(price), name = VALUES(name), variant = VALUES(variant), position = VALUES(position),
     hidden = VALUES(hidden), low_stock = VALUES(low_stock), group_name = VALUES(group_name),
-    untracked = VALUES(untracked), expected_on = VALUES(expected_on),
+    untracked = VALUES(untracked), expected_on = VALUES(expected_on), tax_class = VALUES(tax_class),
     limit_per_customer = VALUES(limit_per_customer), sale_starts_at = VALUES(sale_starts_at),
     version = version + 1, revision = revision + 1
 `
@@ -459,6 +459,7 @@ type ProductSaveParams struct {
 	SaleStartsAt     sql.NullTime
 	Untracked        bool
 	ExpectedOn       sql.NullTime
+	TaxClass         string
 }
 
 func (q *Queries) ProductSave(ctx context.Context, arg ProductSaveParams) error {
@@ -475,6 +476,7 @@ func (q *Queries) ProductSave(ctx context.Context, arg ProductSaveParams) error 
 		arg.SaleStartsAt,
 		arg.Untracked,
 		arg.ExpectedOn,
+		arg.TaxClass,
 	)
 	return err
 }

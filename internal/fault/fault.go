@@ -33,6 +33,7 @@ const (
 	TooLarge            Code = "too_large"
 	UnknownSKU          Code = "unknown_sku"
 	IdempotencyMismatch Code = "idempotency_mismatch"
+	NotShippable        Code = "not_shippable"
 	WrongCode           Code = "wrong_code"
 	TooSoon             Code = "too_soon"
 	Internal            Code = "internal"
@@ -60,7 +61,7 @@ func (c Code) Status() int {
 		return http.StatusGone
 	case TooLarge:
 		return http.StatusRequestEntityTooLarge
-	case UnknownSKU, IdempotencyMismatch, WrongCode:
+	case UnknownSKU, IdempotencyMismatch, NotShippable, WrongCode:
 		return http.StatusUnprocessableEntity
 	case TooSoon:
 		return http.StatusTooManyRequests

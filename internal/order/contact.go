@@ -6,8 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/language"
-
+	"github.com/shop/shop/internal/country"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/phone"
 )
@@ -67,7 +66,7 @@ func (c *Contact) normalize() error {
 
 func (a Address) check() error {
 	var badCountry error
-	if a.Country != "" && !IsCountry(a.Country) {
+	if a.Country != "" && !country.IsCode(a.Country) {
 		badCountry = fault.Invalid("ship_to.country", "must be a two-letter code such as DE or US")
 	}
 	return cmp.Or(
@@ -75,12 +74,6 @@ func (a Address) check() error {
 		fault.CheckLine("ship_to.city", a.City, MaxPlaceName), fault.CheckLine("ship_to.region", a.Region, MaxPlaceName),
 		fault.CheckLine("ship_to.postcode", a.Postcode, MaxPostcode), badCountry,
 	)
-}
-
-// IsCountry reports whether code is a country's current ISO 3166 code, in capitals.
-func IsCountry(code string) bool {
-	region, err := language.ParseRegion(code)
-	return err == nil && region.IsCountry() && region.Canonicalize().String() == code
 }
 
 func checkEmail(email string) error {

@@ -1,6 +1,8 @@
 package order
 
 import (
+	"cmp"
+	"context"
 	"slices"
 
 	"github.com/shop/shop/internal/list"
@@ -59,4 +61,27 @@ func (o *Order) price(charges []pricing.Charge) error {
 		line.Charges, line.Tax = part.Total-line.Price*line.Quantity, part.Tax
 	}
 	return err
+}
+
+// Quote prices lines for a destination as placing them with WithRates would, whatever their stock. termsOf reads the products that exist.
+func (s *Service) Quote(ctx context.Context, lines []Line, to Contact, termsOf func(context.Context, []string) (map[string]stock.Terms, error)) (Order, error) {
+	if err := cmp.Or(checkLines(lines), to.normalize()); err != nil {
+		return Order{}, err
+	}
+	lines, badLines := mergeLines(lines)
+	rates, badCountry := s.config.Rates(to.Address.Country)
+	if err := cmp.Or(badLines, badCountry); err != nil {
+		return Order{}, err
+	}
+	skus := appendSKUs(nil, lines)
+	terms, err := termsOf(ctx, skus)
+	if err != nil {
+		return Order{}, err
+	}
+	if unknown := slices.DeleteFunc(slices.Clone(skus), func(sku string) bool { _, ok := terms[sku]; return ok }); len(unknown) > 0 {
+		return Order{}, errUnknown(unknown)
+	}
+	o, err := Quote(lines, func(sku string) (stock.Terms, bool) { return terms[sku], true }, nil, rates)
+	o.Currency = s.config.Currency()
+	return o, err
 }

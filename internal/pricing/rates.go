@@ -6,10 +6,25 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/shop/shop/internal/fault"
 )
 
 // StandardClass is the tax class of a product that names none. Its rate also stands for a class that a zone leaves out.
 const StandardClass = "standard"
+
+var className = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,31}$`)
+
+// CheckClass refuses what cannot name a tax class.
+func CheckClass(field, class string) error {
+	if !className.MatchString(class) {
+		return fault.Invalid(field, "must name a tax class in up to 32 small letters, digits and dashes, such as reduced, not %.40q", class)
+	}
+	return nil
+}
+
+// SpellClass gives the name of a class that a person has typed, such as Reduced rate.
+func SpellClass(text string) string { return strings.ToLower(strings.Join(strings.Fields(text), "-")) }
 
 // Rates are what the shop charges for one destination.
 type Rates struct {

@@ -41,6 +41,9 @@ type Settings struct {
 	// Language is the code of the language that shoppers read.
 	Language string  `json:"language"`
 	Contact  Contact `json:"contact"`
+	// Zones are where the shop ships to. Without any it ships anywhere, free and untaxed.
+	Zones            []Zone `json:"zones,omitempty"`
+	PricesIncludeTax bool   `json:"prices_include_tax,omitzero"`
 	// Pages has the PageDigest of each page that the merchant has written, by its name.
 	Pages map[string]string `json:"pages,omitempty"`
 	// Demo marks a database that holds the demo shop and nothing real.
@@ -58,6 +61,7 @@ var Fields = merge.Fields[Settings]{
 	merge.NewField("contact_email", "Contact email", func(s *Settings) *string { return &s.Contact.Email }),
 	merge.NewField("contact_phone", "Contact phone", func(s *Settings) *string { return &s.Contact.Phone }),
 	merge.NewField("contact_address", "Postal address", func(s *Settings) *string { return &s.Contact.Address }),
+	merge.NewField("prices_include_tax", "Prices include tax", func(s *Settings) *bool { return &s.PricesIncludeTax }),
 }
 
 // How long an order's stock may wait for payment.
@@ -89,8 +93,8 @@ func (s Settings) placeholders(id, number string, total int64) *strings.Replacer
 }
 
 func (s Settings) check() error {
-	if _, err := money.ParseCurrency(string(s.Currency)); err != nil {
-		return fault.Invalid("currency", "must be a three-letter code such as USD or EUR")
+	if _, err := ParseCurrency(string(s.Currency)); err != nil {
+		return err
 	}
 	if s.Lang().Code != s.Language {
 		return fault.Invalid("language", "must be one of %s", strings.Join(lang.Codes(), ", "))
@@ -101,6 +105,7 @@ func (s Settings) check() error {
 	return cmp.Or(
 		fault.CheckName("name", s.Name, 100),
 		s.Contact.check(),
+		checkZones(s.Zones),
 		fault.CheckRange("hold_seconds", s.HoldSeconds, 1, int64(MaxHold/time.Second)),
 		fault.CheckText("payment_instructions", s.PaymentInstructions, 4000),
 		fault.CheckLine("payment_link", s.PaymentLink, 2000),

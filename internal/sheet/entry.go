@@ -3,9 +3,11 @@ package sheet
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/shop/shop/internal/catalog"
+	"github.com/shop/shop/internal/pricing"
 	"github.com/shop/shop/internal/stock"
 )
 
@@ -51,6 +53,7 @@ var (
 	fieldStart        = fieldOf(colStart)
 	fieldTracked      = fieldOf(colTracked)
 	fieldExpected     = fieldOf(colExpected)
+	fieldTaxClass     = fieldOf(colTaxClass)
 )
 
 func fieldOf(c column) field { return 1 << slices.Index(catalog.Fields.Names(), string(c)) }
@@ -141,4 +144,8 @@ func (r *row) units(c column) (n int64, ok bool) {
 		r.unreadable(c, "%d is more than %d", n, int64(stock.MaxStock))
 	}
 	return n, ok
+}
+
+func (r *row) taxClass() string {
+	return catalog.TaxClassNamed(strings.Clone(pricing.SpellClass(r.value(colTaxClass))))
 }

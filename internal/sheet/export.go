@@ -176,6 +176,8 @@ func productCell(p *catalog.Product, c column, currency money.Currency) string {
 		return whole(p.Incoming)
 	case colShort:
 		return whole(p.Short())
+	case colTaxClass:
+		return p.TaxClassName()
 	case colTracked:
 		return strconv.FormatBool(!p.Untracked)
 	case colExpected:

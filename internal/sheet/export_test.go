@@ -37,7 +37,7 @@ func (s shop) stockAwkwardly() []string {
 		}
 		p.Price, p.Position, p.LowStock, p.Stock = random.Int64N(1e9), random.Int64N(3), random.Int64N(3), random.Int64N(2000)
 		if p.Untracked = i%7 == 0; i%5 == 0 {
-			p.ExpectedOn = time.Date(2030, 2, 1, 0, 0, 0, 0, time.UTC)
+			p.ExpectedOn, p.TaxClass = time.Date(2030, 2, 1, 0, 0, 0, 0, time.UTC), "reduced"
 		}
 		if i%3 == 0 {
 			p.Group, p.Picture = pick(), "/p.png"

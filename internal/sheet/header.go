@@ -14,7 +14,7 @@ type Column struct{ Field, Header string }
 // choosable is the fields that a Column may name.
 var choosable = []column{
 	colSKU, colName, colPrice, colQuantity, colOnHand, colVariant, colGroup, colPosition, colCurrency,
-	colLowStock, colHidden, colPublished, colLimit, colStart, colPicture, colMorePictures, colDescription, colTracked, colExpected,
+	colLowStock, colHidden, colPublished, colLimit, colStart, colPicture, colMorePictures, colDescription, colTracked, colExpected, colTaxClass,
 }
 
 // UnmarshalText reads FIELD=HEADER.

@@ -22,6 +22,7 @@ const (
 	colShort      column = "short"
 	colTracked    column = "tracked"
 	colExpected   column = "expected_on"
+	colTaxClass   column = "tax_class"
 	colExportedAt column = "exported_at"
 
 	colMorePictures column = "more_pictures"
@@ -32,7 +33,7 @@ var productColumns = []column{
 	colSKU, colName, colVariant, colGroup, colPosition, colPrice, colCurrency,
 	colOnHand, colCommitted, colQuantity, colLowStock, colHidden, colLimit, colStart,
 	colPicture, colDescription, colExported, colAsExported,
-	colIncoming, colShort, colTracked, colExpected, colExportedAt, colMorePictures,
+	colIncoming, colShort, colTracked, colExpected, colExportedAt, colMorePictures, colTaxClass,
 }
 
 // ownColumns adds the names that people give to the columns of a list of their own.
@@ -81,7 +82,7 @@ var reportFormat = &format{
 
 var mayBeEmpty = map[column]field{
 	colVariant: fieldVariant, colGroup: fieldGroup, colPicture: fieldPicture, colMorePictures: fieldMorePictures,
-	colDescription: fieldDescription, colLimit: fieldLimit, colStart: fieldStart, colExpected: fieldExpected,
+	colDescription: fieldDescription, colLimit: fieldLimit, colStart: fieldStart, colExpected: fieldExpected, colTaxClass: fieldTaxClass,
 }
 
 type ownReader struct{ entries []*entry }
@@ -124,7 +125,7 @@ func (o *ownReader) read(r *row) {
 	if tracked, ok := r.flag(colTracked); ok {
 		e.setTracked(tracked)
 	}
-	e.ExpectedOn = r.day(colExpected)
+	e.ExpectedOn, e.TaxClass = r.day(colExpected), r.taxClass()
 	e.incoming, e.hasIncoming = r.whole(colIncoming)
 	readOwnQuantity(e, r)
 	if len(r.locations) > 0 {

@@ -28,7 +28,7 @@ var (
 		"position": colPosition, "soldindividually": colOnePerOrder, "backordersallowed": colBackorders,
 		"shortdescription": colSummary, "description": colDescription, "images": colPicture,
 		"stock": colQuantity, "instock": colInStock, "lowstockamount": colLowStock,
-		"regularprice": colPrice, "saleprice": colSalePrice,
+		"regularprice": colPrice, "saleprice": colSalePrice, "taxclass": colTaxClass,
 		"datesalepricestarts": colSaleFrom, "datesalepriceends": colSaleUntil,
 	}
 	wooAttribute = regexp.MustCompile(`^attribute\d+values$`)
@@ -66,6 +66,9 @@ func (w *wooReader) read(r *row) {
 		return slices.ContainsFunc(kinds, func(k string) bool { return strings.Contains(k, kind) })
 	}
 	readWooPage(e, r)
+	if class := r.taxClass(); r.has(colTaxClass) && class != "parent" { // there, a blank is the standard class
+		e.TaxClass, e.given = class, e.given|fieldTaxClass
+	}
 	switch parent := r.sku(colGroup); {
 	case isKind("variable"):
 		e.Group = cmp.Or(e.sku, id)

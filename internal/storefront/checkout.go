@@ -17,12 +17,11 @@ const signInToCheckOut = "/sign-in?limited=1&next=/checkout"
 
 type checkoutPage struct {
 	cartPage
-	Key     string
-	Shopper string
-	Form    contactForm
+	Key      string
+	Shopper  string
+	Form     contactForm
+	Delivery *delivery
 }
-
-type contactForm struct{ Name, Address, Email string }
 
 func (s *Storefront) showCheckout(r *request) error {
 	if led, err := s.leadToOrder(r); led || err != nil {
@@ -42,7 +41,7 @@ func (s *Storefront) renderCheckout(r *request, form contactForm) error {
 		page.Redirect(r.Context, signInToCheckOut)
 	default:
 		r.ensureGuest()
-		r.render("checkout", checkoutPage{cartPage: data, Key: r.cart.key, Shopper: r.shopper(), Form: form})
+		r.render("checkout", checkoutPage{cartPage: data, Key: r.cart.key, Shopper: r.shopper()}.quoted(s.Settings.Get(), form))
 	}
 	return nil
 }
@@ -121,13 +120,13 @@ func (s *Storefront) place(r *request, ordered cart, form contactForm) (order.Pl
 		return order.Placed{}, errShopperChanged
 	}
 	total, err := strconv.ParseInt(r.form("total"), 10, 64)
-	if err != nil {
+	if err != nil || !form.inParts() && len(s.Settings.Get().Zones) > 0 {
 		return order.Placed{}, lang.Refusal(fault.Stale, "checkout.no_total")
 	}
 	request := order.Request{
 		Key: ordered.key, Customer: cmp.Or(phone, r.guest), Lines: ordered.lines,
-		Contact:    order.Contact{Phone: phone, Email: form.Email, ShipName: form.Name, ShipAddress: form.Address},
-		Storefront: true, Guest: phone == "", ExpectedTotal: &total, Preorders: r.Request.PostForm["preorder"],
+		Contact:    order.Contact{Phone: phone, Email: form.Email, ShipName: form.Name, ShipAddress: form.Address, Address: form.Parts},
+		Storefront: true, Guest: phone == "", ExpectedTotal: &total, WithRates: form.inParts(), Preorders: r.Request.PostForm["preorder"],
 	}
 	caps := s.visitorCaps(r, phone)
 	giveBack, err := s.rate.take(hourlyCaps(caps, total == 0), time.Now())
@@ -143,17 +142,4 @@ func (s *Storefront) place(r *request, ordered cart, form contactForm) (order.Pl
 		giveBack()
 	}
 	return placed, err
-}
-
-// check requires what an order through the API may leave out, and names fields as the form does.
-func (f contactForm) check() error {
-	var noAddress error
-	if f.Address == "" {
-		noAddress = fault.Invalid("address", "is required").Worded("check.required")
-	}
-	return cmp.Or(
-		fault.CheckName("name", f.Name, order.MaxText),
-		noAddress, fault.CheckText("address", f.Address, order.MaxAddress),
-		fault.CheckName("email", f.Email, order.MaxEmail),
-	)
 }

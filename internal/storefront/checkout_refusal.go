@@ -28,7 +28,7 @@ func (s *Storefront) refuseOrder(r *request, ordered cart, form contactForm, ref
 		r.saveDraft(form)
 	}
 	r.ensureGuest()
-	data := checkoutPage{Key: ordered.key, Shopper: r.shopper(), Form: form}
+	data := checkoutPage{Key: ordered.key, Shopper: r.shopper()}
 	if problem.Status < http.StatusInternalServerError {
 		data.cartPage, _ = s.reviewCart(r, ordered.lines)
 	}
@@ -38,6 +38,9 @@ func (s *Storefront) refuseOrder(r *request, ordered cart, form contactForm, ref
 		for _, line := range ordered.lines {
 			data.Items = append(data.Items, item{Offer: catalog.Offer{SKU: line.SKU, Name: line.SKU}, Quantity: line.Quantity})
 		}
+		data = data.withForm(s.Settings.Get(), form)
+	} else {
+		data = data.quoted(s.Settings.Get(), form)
 	}
 	if limit, ok := errors.AsType[*order.LimitError](refusal); ok {
 		problem.Message = data.markOverLimit(limit)
@@ -73,7 +76,13 @@ func explainOrder(r *request, refusal error) (page.Problem, link) {
 	switch problem.Code {
 	case fault.OutOfStock:
 		return say("checkout.out_of_stock", toCart)
+	case fault.NotShippable:
+		problem.Field = "country"
+		return problem, link{}
 	case fault.TotalChanged:
+		if r.form("quoted") != r.form("country") {
+			return say("checkout.country_changed", link{})
+		}
 		return say("checkout.total_changed", link{})
 	case fault.UnknownSKU:
 		return say("checkout.not_sold", toCart)

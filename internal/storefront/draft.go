@@ -15,28 +15,26 @@ var draftCookie = page.Cookie{Name: "shop_draft", Path: "/checkout", Life: 15 * 
 
 const maxDraftBytes = order.MaxText + order.MaxAddress + order.MaxEmail
 
-func postedContact(r *request) contactForm {
-	return contactForm{
-		Name:    strings.TrimSpace(r.form("name")),
-		Address: strings.TrimSpace(strings.ReplaceAll(r.form("address"), "\r\n", "\n")),
-		Email:   strings.TrimSpace(r.form("email")),
-	}
-}
-
-// saveDraft keeps a form, unless it is longer than any order may be, or was shown to someone else.
+// saveDraft keeps a form, unless it is too long for a cookie, or was shown to someone else.
 func (r *request) saveDraft(f contactForm) {
-	if len(f.Name)+len(f.Address)+len(f.Email) <= maxDraftBytes && len(r.cart.lines) > 0 && !r.shopperChanged() {
-		draftCookie.Set(r.Context, base64.RawURLEncoding.EncodeToString([]byte(strings.Join([]string{r.cart.key, f.Name, f.Address, f.Email}, "\x00"))))
+	text := r.cart.key
+	for _, value := range f.values() {
+		text += "\x00" + *value
+	}
+	if len(text) <= len(r.cart.key)+len(contactInputs)+maxDraftBytes && len(r.cart.lines) > 0 && !r.shopperChanged() {
+		draftCookie.Set(r.Context, base64.RawURLEncoding.EncodeToString([]byte(text)))
 	}
 }
 
-func (r *request) draft() contactForm {
+func (r *request) draft() (f contactForm) {
 	text, err := base64.RawURLEncoding.DecodeString(draftCookie.Get(r.Context))
 	fields := strings.Split(string(text), "\x00")
-	if err != nil || len(fields) != 4 || fields[0] != r.cart.key {
-		return contactForm{}
+	if err == nil && len(fields) == 1+len(contactInputs) && fields[0] == r.cart.key {
+		for i, value := range f.values() {
+			*value = fields[1+i]
+		}
 	}
-	return contactForm{fields[1], fields[2], fields[3]}
+	return f
 }
 
 func (r *request) clearDraft() { draftCookie.Clear(r.Context) }

@@ -26,6 +26,7 @@ type frame struct {
 	Search    string
 	Contact   settings.Contact
 	Pages     []link
+	PriceNote string // a message
 
 	Problem page.Problem
 	Remedy  link
@@ -55,7 +56,7 @@ func (s *Storefront) frame(r *request) frame {
 	return frame{
 		lang: r.lang, Shop: values.Name, Currency: values.Currency, Hold: s.Hold(),
 		Demo: s.Demo, CanSignIn: s.SMS.Enabled(), Phone: phone, CartUnits: r.cart.units(),
-		Contact: values.Contact, Pages: pageLinks(values),
+		Contact: values.Contact, Pages: pageLinks(values), PriceNote: priceNote(values),
 	}
 }
 

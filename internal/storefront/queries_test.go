@@ -11,6 +11,8 @@ import (
 	"github.com/shop/shop/internal/app"
 	"github.com/shop/shop/internal/lab/tap"
 	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/pricing"
+	"github.com/shop/shop/internal/settings"
 	"github.com/shop/shop/internal/test/shoptest"
 	"github.com/shop/shop/internal/test/testdb"
 )
@@ -94,5 +96,31 @@ func TestWaitingReadersShareReads(t *testing.T) {
 		if len(reads) >= readers || !slices.Equal(slices.Compact(statuses), []int{http.StatusOK}) {
 			t.Errorf("%s: %d readers made %d reads, and got %v", path, readers, len(reads), statuses)
 		}
+	}
+}
+
+func TestShippingAndTaxCostCheckoutNoQuery(t *testing.T) {
+	t.Parallel()
+	node, database := tapped(t)
+	checkOut := func(guest, fields string) []string {
+		request := httptest.NewRequest(http.MethodPost, "/checkout", strings.NewReader("key=k&sku=MUG&quantity=1&name=A&email=a@example.com&"+fields))
+		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+		request.Header.Set("Cookie", "shop_guest=0123456789abcdef"+guest)
+		reply := httptest.NewRecorder()
+		statements := database.during(func() { node.Router.ServeHTTP(reply, request) })
+		if reply.Code != http.StatusSeeOther || reply.Body.Len() != 0 {
+			t.Fatalf("got %d %s", reply.Code, reply.Body)
+		}
+		return statements
+	}
+	checkOut("0", "total=1800&address=B") // so that the address's row of holds exists both times
+	plain := checkOut("1", "total=1800&address=B")
+	if err := node.Settings.Update(t.Context(), func(s *settings.Settings) {
+		s.Zones = []settings.Zone{{Name: "Home", Countries: []string{"HK"}, Shipping: 200, TaxRates: map[string]pricing.Percent{"standard": 100_000}}}
+	}); err != nil {
+		t.Fatal(err)
+	}
+	if zoned := checkOut("2", "total=2200&country=HK&line1=1+Quay"); !slices.Equal(zoned, plain) {
+		t.Errorf("with a zone checkout ran %q, and without %q", zoned, plain)
 	}
 }

@@ -64,6 +64,7 @@ func (s *Storefront) Mount(router gin.IRouter) {
 	post("/checkout", s.placeOrder)
 	post("/checkout/cart", s.leaveCheckout("/cart"))
 	post("/checkout/sign-in", s.leaveCheckout("/sign-in?next=/checkout"))
+	post("/checkout/quote", s.requote)
 	post("/checkout/mend", s.mendLine)
 	get("/orders", s.showOrders)
 	get("/orders/:id", s.showOrder)

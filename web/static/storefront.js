@@ -96,3 +96,24 @@ if (draft) {
   addEventListener("click", (event) => { if (event.target.closest("a[href]")) keepDraft(); });
   addEventListener("submit", (event) => { if (event.target !== draft) keepDraft(); });
 }
+
+// The total follows the country. What is shown and what would be ordered at are replaced together.
+const country = document.querySelector("form[data-draft] #country");
+
+async function requote() {
+  const asked = country.value;
+  const body = new URLSearchParams(new FormData(draft));
+  const reply = await fetch("/checkout/quote", { method: "POST", body, signal: AbortSignal.timeout(10000) });
+  const parts = new DOMParser().parseFromString(await reply.text(), "text/html").querySelectorAll("[data-quoted]");
+  if (!parts.length) throw new Error("no quote");
+  if (country.value !== asked) return;
+  for (const part of parts) document.getElementById(part.id).replaceChildren(...part.childNodes);
+}
+
+if (country) {
+  draft.classList.add("requotes");
+  const follow = () => requote().catch(() => draft.classList.remove("requotes")); // the button is there to try again
+  country.addEventListener("change", follow);
+  // Going back, a browser restores the chosen country but not the total.
+  addEventListener("pageshow", () => setTimeout(() => { if (country.value !== draft.elements.quoted.value) follow(); }));
+}
