@@ -48,7 +48,7 @@ func TestAnOpenOrderPageShowsChargesShipmentsAndRefunds(t *testing.T) {
 	b.Screenshot("order-in-parts")
 
 	b.Phone()
-	for language, words := range map[string][]string{"de": {"Sendungen", "Steuer", "Erstattung von"}, "zh": {"发货记录", "运费", "已退货"}} {
+	for language, words := range map[string][]string{"de": {"Sendungen", "MwSt.", "Erstattung von"}, "zh": {"发货记录", "运费", "已退货"}} {
 		if err := node.Settings.Update(t.Context(), func(s *settings.Settings) { s.Language = language }); err != nil {
 			t.Fatal(err)
 		}
