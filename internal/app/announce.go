@@ -61,9 +61,12 @@ func (a *App) followOrders(ctx context.Context, channel outbox.Channel, kinds []
 }
 
 func (a *App) textBuyers(ctx context.Context, tx *store.Tx, announcements []*order.Announcement) error {
-	notices := make([]sms.Notice, len(announcements))
-	for i, one := range announcements {
-		notices[i] = sms.Notice{OrderID: one.Order.ID, Number: one.Order.Number(), Event: string(one.Event.Kind), Phone: one.Order.Phone}
+	var notices []sms.Notice
+	for _, one := range announcements {
+		// The other texts speak of money, which a free order, such as an exchange's replacement, never moves.
+		if one.Order.Total > 0 || one.Event.Kind == order.EventKind(order.Shipped) {
+			notices = append(notices, sms.Notice{OrderID: one.Order.ID, Number: one.Order.Number(), Event: string(one.Event.Kind), Phone: one.Order.Phone})
+		}
 	}
 	return a.Messaging.SMS.Notify(ctx, tx, notices)
 }

@@ -161,6 +161,20 @@ func TestADemoShowsItsCodesAndNotices(t *testing.T) {
 	}
 }
 
+func TestAFreeOrderGetsNoTextAboutMoney(t *testing.T) {
+	t.Parallel()
+	shop := shoptest.Start(t, testdb.DSN(t), func(c *app.Config) { c.Demo = true })
+	shop.AddProduct("A", 1, func(p *api.NewProduct) { p.Price = new(int64) })
+	id := place(t, shop.Client)
+	for _, name := range []string{"pay", "ship", "refund"} {
+		step(t, shop.Client, id, name, nil)
+	}
+	awaitDrained(t, shop.DB)
+	if texts := shoptest.Must[api.MessageList](t, messages(shop.Client, "phone="+phone), http.StatusOK).Items; len(texts) != 1 || texts[0].Kind != "shipped" {
+		t.Errorf("%+v", texts)
+	}
+}
+
 func TestBadSMSCallsNameTheirField(t *testing.T) {
 	t.Parallel()
 	shop := shoptest.Start(t, testdb.DSN(t), func(c *app.Config) { c.Demo, c.Messaging.SMSCountries = true, []string{"US"} })
