@@ -10,22 +10,21 @@ import (
 
 type exportCommand struct {
 	Database `embed:""`
-	What     string `arg:"" enum:"products,orders,movements" help:"products, orders or movements."`
+	What     string `arg:"" enum:"products,orders,payments,movements,to-ship" help:"products, orders, payments (with refunds), movements, or to-ship (the orders that wait, for a label tool)."`
+	From     string `placeholder:"DATE" help:"The first day of orders, payments or movements, in UTC, such as 2030-03-01. Or a time with its zone."`
+	To       string `placeholder:"DATE" help:"The last day, in UTC. Or a time with its zone, which the export ends before."`
 }
 
 func (e *exportCommand) Run(ctx context.Context, out console) error {
+	period, err := sheet.ParsePeriod(e.From, e.To)
+	if err != nil {
+		return err
+	}
 	return e.existing(ctx, func(db *store.DB) error {
 		shop, err := settings.Load(ctx, db)
 		if err != nil {
 			return err
 		}
-		switch e.What {
-		case "products":
-			return sheet.Exporter{DB: db}.Products(ctx, out.Out, shop.Get().Currency)
-		case "orders":
-			return sheet.Exporter{DB: db}.Orders(ctx, out.Out, shop.Get().Currency)
-		default:
-			return sheet.Exporter{DB: db}.Movements(ctx, out.Out)
-		}
+		return sheet.Exporter{DB: db, Period: period}.Export(ctx, out.Out, e.What, shop.Get().Currency)
 	})
 }

@@ -22,7 +22,8 @@ type commands struct {
 	Check   checkCommand   `cmd:"" help:"Run your own SQL through every interleaving, and see whether it is safe."`
 	Audit   auditCommand   `cmd:"" help:"Check stock against movements and orders. Exits 1 if they disagree."`
 	Import  importCommand  `cmd:"" help:"Load products from a CSV or xlsx file: this shop's, Shopify's or WooCommerce's."`
-	Export  exportCommand  `cmd:"" help:"Write products, orders or movements as CSV to standard output."`
+	Export  exportCommand  `cmd:"" help:"Write products, orders, payments or movements as CSV to standard output."`
+	Ship    shipCommand    `cmd:"" help:"Mark orders shipped from a file of tracking numbers."`
 	Admin   adminCommand   `cmd:"" help:"Print a one-use link into the admin pages."`
 	Token   tokenCommand   `cmd:"" help:"Create, list and revoke API tokens."`
 	Lock    lockCommand    `cmd:"" help:"Run a command on one host at a time."`

@@ -12,6 +12,7 @@ import (
 
 	"github.com/shop/shop/internal/auth"
 	"github.com/shop/shop/internal/catalog"
+	"github.com/shop/shop/internal/erasure"
 	"github.com/shop/shop/internal/event"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/order"
@@ -42,6 +43,7 @@ type Admin struct {
 	Inventory *stock.Inventory
 	Pictures  *catalog.Pictures
 	Orders    *order.Service
+	Eraser    erasure.Eraser
 	Payments  *payment.Service
 	Uploads   upload.Queue
 	Exporter  sheet.Exporter
@@ -129,6 +131,11 @@ func (a *Admin) Mount(router gin.IRouter) {
 	long(http.MethodGet, "/files/:id", 0, a.showImport)
 	long(http.MethodPost, "/files/:id", page.MaxForm, a.confirmImport)
 	get("/export/:what", a.export)
+	get("/tracking", a.showTracking)
+	long(http.MethodPost, "/tracking", maxFileForm, a.previewTracking)
+	long(http.MethodPost, "/tracking/ship", sheet.MaxTrackingBytes, a.shipTracking)
+	long(http.MethodGet, "/orders/:id/erase", 0, a.showErasure)
+	long(http.MethodPost, "/orders/:id/erase", page.MaxForm, a.eraseBuyer)
 
 	get("/messages", a.showMessages)
 	post("/messages/retry", a.retryMessage)

@@ -8,8 +8,8 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/page"
+	"github.com/shop/shop/internal/sheet"
 )
 
 // stalledDownload is how long an export waits for a browser that takes nothing.
@@ -18,17 +18,13 @@ const stalledDownload = time.Minute
 func (a *Admin) export(r *request) error {
 	what := r.c.Param("what")
 	out := &download{c: r.c, name: fmt.Sprintf("%s-%s.csv", what, time.Now().In(r.Merchant.Zone).Format("2006-01-02-1504"))}
-	var err error
-	switch what {
-	case "products":
-		err = a.Exporter.Products(r.ctx(), out, r.Shop.Currency)
-	case "orders":
-		err = a.Exporter.Orders(r.ctx(), out, r.Shop.Currency)
-	case "movements":
-		err = a.Exporter.Movements(r.ctx(), out)
-	default:
-		err = fault.New(fault.NotFound, "only products, orders and movements can be exported")
+	period, err := sheet.ParsePeriod(r.Query("from"), r.Query("to"))
+	if err != nil {
+		return err
 	}
+	exporter := a.Exporter
+	exporter.Period = period
+	err = exporter.Export(r.ctx(), out, what, r.Shop.Currency)
 	if err != nil && r.c.Writer.Written() {
 		out.abort(err)
 	}

@@ -36,6 +36,7 @@ var statusNames = map[order.Status]string{
 func statusName(s order.Status) string { return statusNames[s] }
 
 var eventNames = map[order.EventKind]string{
+	order.EventErased:         "The buyer was erased",
 	order.EventEdited:         "Edited",
 	order.EventPartlyShipped:  "Partly shipped",
 	order.EventPartlyRefunded: "Return or refund",

@@ -13,6 +13,7 @@ import (
 
 	"github.com/shop/shop/internal/auth"
 	"github.com/shop/shop/internal/catalog"
+	"github.com/shop/shop/internal/erasure"
 	"github.com/shop/shop/internal/event"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/order"
@@ -43,6 +44,7 @@ type Server struct {
 	Inventory *stock.Inventory
 	Orders    *order.Service
 	Settings  *settings.Cache
+	Eraser    erasure.Eraser
 	SMS       SMS
 	Feed      *event.Feed
 	Outbox    *outbox.Outbox

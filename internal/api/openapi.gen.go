@@ -68,6 +68,7 @@ const (
 	EventKindCancelled           EventKind = "cancelled"
 	EventKindDoublePayment       EventKind = "double_payment"
 	EventKindEdited              EventKind = "edited"
+	EventKindErased              EventKind = "erased"
 	EventKindExpired             EventKind = "expired"
 	EventKindNeedsRefund         EventKind = "needs_refund"
 	EventKindPaid                EventKind = "paid"
@@ -91,6 +92,8 @@ func (e EventKind) Valid() bool {
 	case EventKindDoublePayment:
 		return true
 	case EventKindEdited:
+		return true
+	case EventKindErased:
 		return true
 	case EventKindExpired:
 		return true
@@ -314,6 +317,12 @@ type CountResultResult string
 // CountResults defines model for CountResults.
 type CountResults struct {
 	Items []CountResult `json:"items"`
+}
+
+// Erasure defines model for Erasure.
+type Erasure struct {
+	// Orders How many orders this call erased.
+	Orders int64 `json:"orders"`
 }
 
 // ErrorCode Example: out_of_stock
@@ -548,6 +557,17 @@ type NewCount struct {
 	Counts   []ProductCount               `json:"counts"`
 	Location *string                      `json:"location,omitempty"`
 	Reason   string                       `json:"reason,omitempty,omitzero"`
+}
+
+// NewErasure Give one of the two.
+//
+// Example: {"customer":"c-2"}
+type NewErasure struct {
+	// Customer Exactly as their orders have it.
+	Customer string `json:"customer,omitempty,omitzero"`
+
+	// Order The id of any of the buyer's orders.
+	Order string `json:"order,omitempty,omitzero"`
 }
 
 // NewLine defines model for NewLine.
@@ -1314,6 +1334,9 @@ type TransferStockParams struct {
 // CountStockJSONRequestBody defines body for CountStock for application/json ContentType.
 type CountStockJSONRequestBody = NewCount
 
+// EraseBuyerJSONRequestBody defines body for EraseBuyer for application/json ContentType.
+type EraseBuyerJSONRequestBody = NewErasure
+
 // CreateLocationJSONRequestBody defines body for CreateLocation for application/json ContentType.
 type CreateLocationJSONRequestBody = Location
 
@@ -1370,6 +1393,9 @@ type ServerInterface interface {
 	// RetryDelivery Send a failed webhook or message again, under the same id
 	// (POST /deliveries/{id}/retry)
 	RetryDelivery(c *gin.Context, id string)
+	// EraseBuyer Remove a buyer's name, address, email and phone from every table
+	// (POST /erasures)
+	EraseBuyer(c *gin.Context)
 	// ListEvents Read the feed of all changes to orders and to products' quantities, oldest first
 	// (GET /events)
 	ListEvents(c *gin.Context, params ListEventsParams)
@@ -1536,6 +1562,19 @@ func (siw *ServerInterfaceWrapper) RetryDelivery(c *gin.Context) {
 	}
 
 	siw.Handler.RetryDelivery(c, id)
+}
+
+// EraseBuyer operation middleware
+func (siw *ServerInterfaceWrapper) EraseBuyer(c *gin.Context) {
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		middleware(c)
+		if c.IsAborted() {
+			return
+		}
+	}
+
+	siw.Handler.EraseBuyer(c)
 }
 
 // ListEvents operation middleware
@@ -2546,6 +2585,7 @@ func RegisterHandlersWithOptions(router gin.IRouter, si ServerInterface, options
 	router.POST(options.BaseURL+"/quotes", wrapper.CreateQuote)
 	router.GET(options.BaseURL+"/settings", wrapper.GetSettings)
 	router.PATCH(options.BaseURL+"/settings", wrapper.UpdateSettings)
+	router.POST(options.BaseURL+"/erasures", wrapper.EraseBuyer)
 	router.GET(options.BaseURL+"/events", wrapper.ListEvents)
 	router.GET(options.BaseURL+"/deliveries/failed", wrapper.ListFailedDeliveries)
 	router.POST(options.BaseURL+"/deliveries/:id/retry", wrapper.RetryDelivery)

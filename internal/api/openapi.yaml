@@ -494,6 +494,27 @@ paths:
             application/json:
               schema: { $ref: "#/components/schemas/Settings" }
         default: { $ref: "#/components/responses/Problem" }
+  /erasures:
+    post:
+      operationId: eraseBuyer
+      tags: [Orders]
+      summary: Remove a buyer's name, address, email and phone from every table
+      description: |
+        Needs an admin token, and cannot be undone. It covers all the customer's orders, and keeps their quantities and amounts.
+        While one waits to be paid, shipped or refunded, it is 409 `invalid_transition`. A repeat erases what is left, if anything.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/NewErasure" }
+      responses:
+        "200":
+          description: The buyer is erased.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Erasure" }
+        "409": { $ref: "#/components/responses/Problem409" }
+        default: { $ref: "#/components/responses/Problem" }
   /events:
     get:
       operationId: listEvents
@@ -1141,6 +1162,19 @@ components:
       properties:
         reference: { type: string, maxLength: 255, description: The payment provider's id for it. }
         amount: { type: integer, format: int64, description: "If given, it must be the order's total.", x-go-type-skip-optional-pointer: false }
+    NewErasure:
+      type: object
+      description: Give one of the two.
+      example: { customer: c-2 }
+      additionalProperties: false
+      properties:
+        order: { type: string, description: The id of any of the buyer's orders. }
+        customer: { type: string, maxLength: 255, description: Exactly as their orders have it. }
+    Erasure:
+      type: object
+      required: [orders]
+      properties:
+        orders: { type: integer, format: int64, description: How many orders this call erased. }
     Refund:
       type: object
       example: { restock: false }
@@ -1153,7 +1187,7 @@ components:
       properties:
         kind:
           type: string
-          enum: [placed, edited, paid, partly_shipped, shipped, partly_refunded, refunded, cancelled, expired, needs_refund, double_payment, wrong_payment, payment_named, payment_settled, withdrawal_requested, withdrawal_closed]
+          enum: [placed, edited, erased, paid, partly_shipped, shipped, partly_refunded, refunded, cancelled, expired, needs_refund, double_payment, wrong_payment, payment_named, payment_settled, withdrawal_requested, withdrawal_closed]
         reference: { type: string, description: Of a payment. }
         amount: { type: integer, format: int64, description: Of a wrong payment., x-go-type-skip-optional-pointer: false }
         edited: { type: array, description: The fields that an edit changed., items: { type: string } }
@@ -1184,6 +1218,7 @@ components:
         - order.withdrawal_requested
         - order.withdrawal_closed
         - order.edited
+        - order.erased
         - order.partly_shipped
         - order.partly_refunded
     StockChangeType: { type: string, x-go-type: string, enum: [product.stock_changed] }

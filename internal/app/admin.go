@@ -8,6 +8,7 @@ import (
 	"github.com/shop/shop/internal/admin"
 	"github.com/shop/shop/internal/auth"
 	"github.com/shop/shop/internal/catalog"
+	"github.com/shop/shop/internal/erasure"
 	"github.com/shop/shop/internal/job"
 	"github.com/shop/shop/internal/sheet"
 	"github.com/shop/shop/internal/upload"
@@ -27,6 +28,7 @@ func (a *App) mountAdmin(context.Context) error {
 		Catalog: a.Catalog, Inventory: a.Inventory, Pictures: pictures, Orders: a.Orders, Payments: a.Payments, Uploads: uploads,
 		Feed: a.Feed, Outbox: a.Messaging.Outbox, SMS: a.Messaging.SMS, FixedHold: a.Config.Hold, Demo: a.Config.Demo,
 		PublicURL: a.Config.Site(), CheckReady: a.operation.readiness.check,
+		Eraser: erasure.Eraser{DB: a.DB, Orders: a.Orders},
 	}).Mount(a.Router)
 	a.jobs = append(a.jobs,
 		job.Job{Name: "import-uploads", Every: time.Second, Run: uploads.Import},

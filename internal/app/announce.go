@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/shop/shop/internal/erasure"
 	"github.com/shop/shop/internal/event"
 	"github.com/shop/shop/internal/job"
 	"github.com/shop/shop/internal/order"
@@ -24,7 +25,7 @@ func (a *App) openFeed(ctx context.Context) error {
 	if err := a.openWebhooks(ctx); err != nil || !a.Messaging.SMS.Enabled() {
 		return err
 	}
-	return a.followOrders(ctx, outbox.Notices, sms.NoticeEvents(), a.textBuyers)
+	return a.followOrders(ctx, outbox.Notices, append(sms.NoticeEvents(), string(order.EventErased)), a.textBuyers)
 }
 
 // addReader has one of the nodes that add it run a reader at a time. A reader is named after the channel that it feeds.
@@ -68,7 +69,10 @@ func (a *App) textBuyers(ctx context.Context, tx *store.Tx, announcements []*ord
 			notices = append(notices, sms.Notice{OrderID: one.Order.ID, Number: one.Order.Number(), Event: string(one.Event.Kind), Phone: one.Order.Phone})
 		}
 	}
-	return a.Messaging.SMS.Notify(ctx, tx, notices)
+	if err := a.Messaging.SMS.Notify(ctx, tx, notices); err != nil {
+		return err
+	}
+	return erasure.DropLateTexts(ctx, tx, announcements)
 }
 
 func (a *App) openWebhooks(ctx context.Context) error {

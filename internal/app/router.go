@@ -9,6 +9,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/erasure"
 	"github.com/shop/shop/internal/page"
 )
 
@@ -32,6 +33,7 @@ func (a *App) mountAPI(context.Context) error {
 	(&api.Server{
 		Demo: a.Config.Demo, Tokens: a.Tokens, Catalog: a.Catalog, Inventory: a.Inventory, Orders: a.Orders, SMS: a.smsAPI(),
 		Settings: a.Settings, Feed: a.Feed, Outbox: a.Messaging.Outbox,
+		Eraser: erasure.Eraser{DB: a.DB, Orders: a.Orders},
 	}).Mount(router)
 	page.MountAssets(router)
 	return nil

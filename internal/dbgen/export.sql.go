@@ -58,16 +58,71 @@ func (q *Queries) ExportMovements(ctx context.Context, arg ExportMovementsParams
 }
 
 const exportOrders = `-- name: ExportOrders :many
-SELECT id, request_key, request_digest, customer, status, version, needs_refund, double_payment, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items, wrong_payment, currency, details FROM orders WHERE id > ? ORDER BY id LIMIT ?
+SELECT id, request_key, request_digest, customer, status, version, needs_refund, double_payment, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items, wrong_payment, currency, details FROM orders WHERE id > ? AND id < ? ORDER BY id LIMIT ?
 `
 
 type ExportOrdersParams struct {
+	After    string
+	BeforeID string
+	Limit    int32
+}
+
+func (q *Queries) ExportOrders(ctx context.Context, arg ExportOrdersParams) ([]Order, error) {
+	rows, err := q.db.QueryContext(ctx, exportOrders, arg.After, arg.BeforeID, arg.Limit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Order
+	for rows.Next() {
+		var i Order
+		if err := rows.Scan(
+			&i.ID,
+			&i.RequestKey,
+			&i.RequestDigest,
+			&i.Customer,
+			&i.Status,
+			&i.Version,
+			&i.NeedsRefund,
+			&i.DoublePayment,
+			&i.Total,
+			&i.CreatedAt,
+			&i.ExpiresAt,
+			&i.Phone,
+			&i.Email,
+			&i.ShipName,
+			&i.ShipAddress,
+			&i.Reference,
+			&i.LineItems,
+			&i.WrongPayment,
+			&i.Currency,
+			&i.Details,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const exportPaidOrders = `-- name: ExportPaidOrders :many
+SELECT id, request_key, request_digest, customer, status, version, needs_refund, double_payment, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items, wrong_payment, currency, details FROM orders FORCE INDEX (orders_by_status)
+WHERE status = 'paid' AND expires_at IS NULL AND id > ? ORDER BY id LIMIT ?
+`
+
+type ExportPaidOrdersParams struct {
 	After string
 	Limit int32
 }
 
-func (q *Queries) ExportOrders(ctx context.Context, arg ExportOrdersParams) ([]Order, error) {
-	rows, err := q.db.QueryContext(ctx, exportOrders, arg.After, arg.Limit)
+func (q *Queries) ExportPaidOrders(ctx context.Context, arg ExportPaidOrdersParams) ([]Order, error) {
+	rows, err := q.db.QueryContext(ctx, exportPaidOrders, arg.After, arg.Limit)
 	if err != nil {
 		return nil, err
 	}

@@ -189,6 +189,9 @@ func (b *buyers) move(ledger *stock.Ledger, before, after *Order) {
 			continue
 		}
 		row := b.rows[customerRow(after.Customer)]
+		if row == nil { // this very batch has erased the order, and its new customer has no tally
+			continue
+		}
 		row.changed = true // even without a tally: a count that is under way must fail
 		if t, ok := row.tallies[s]; ok {
 			row.tallies[s] = tally{t.stamp, t.units + units}

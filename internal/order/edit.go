@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/list"
 	"github.com/shop/shop/internal/pricing"
@@ -207,13 +205,9 @@ func editedFields(before, after *Order) (fields []string) {
 }
 
 func previousContent(before, after *Order) (string, error) {
-	content, err := before.content()
-	if err != nil {
-		return "", err
-	}
+	then := *before
 	if &before.Lines[0] == &after.Lines[0] { // the edit did not price them again
-		content.LineItems = ""
+		then.Lines = nil
 	}
-	previous, err := json.Marshal(&storedPrevious{Content: &content})
-	return string(previous), err
+	return then.asPrevious()
 }

@@ -22,6 +22,8 @@ const (
 	EventPaymentNamed   EventKind = "payment_named"   // a payment that had no reference got one
 	EventPaymentSettled EventKind = "payment_settled" // the extra or wrong payments were returned
 
+	EventErased EventKind = "erased" // the buyer was taken out of the order, and out of all its earlier versions
+
 	EventWithdrawalRequested EventKind = "withdrawal_requested" // the buyer withdrew, which by itself moves no stock and no money
 	EventWithdrawalClosed    EventKind = "withdrawal_closed"    // the merchant dealt with that otherwise than by a whole refund
 )
@@ -43,7 +45,7 @@ type Event struct {
 	fingerprint int64
 	// implied marks a shipment or a refund of the whole order that was stored without details.
 	implied bool
-	// previous is what the event overwrote, as stored. It is set only until the event is written.
+	// previous is what the event overwrote, as stored. It is set only until the event is written, and for an erasure.
 	previous string
 }
 
@@ -135,6 +137,8 @@ func (o *Order) apply(e Event) {
 	case e.Kind == EventPaymentSettled:
 		e.Refund = &RefundRecord{Amount: o.Unsettled(), Extra: true}
 		o.DoublePayment, o.WrongPayment = false, false
+	case e.Kind == EventErased:
+		o.Erased = true
 	case e.Kind == EventWithdrawalRequested:
 		o.WithdrawnAt = e.At
 	case e.Kind == EventWithdrawalClosed:

@@ -36,6 +36,7 @@ type Order struct {
 	NeedsRefund    bool // it was paid when it could no longer be filled
 	DoublePayment  bool // it was paid under more than one reference
 	WrongPayment   bool // a payment came whose amount is not the total
+	Erased         bool // it no longer says who the buyer was
 	Paid, Refunded int64
 	Payments       []Payment
 	Shipments      []Shipment

@@ -67,6 +67,9 @@ func (c *Changer) commit(ctx context.Context, tasks []*changeTask) error {
 			return err
 		}
 		b.rates = c.service.config.Rates
+		if err := b.readOverwritten(ctx, tx, tasks); err != nil {
+			return err
+		}
 		if err := b.readStock(ctx, tx, c.service, c.locked, tasks, forUpdate); err != nil {
 			return err
 		}

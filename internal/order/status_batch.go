@@ -75,7 +75,7 @@ func (b *statusBatch) readStock(ctx context.Context, tx *store.Tx, s *Service, l
 		switch skus = appendSKUs(skus, one.moves); {
 		case one.Step == Ship || one.Step == AddShipment:
 			shipped = appendSKUs(shipped, one.moves)
-		case one.Step == Refund || one.Step == AddRefund:
+		case one.Step == Refund || one.Step == AddRefund || one.Step == Erase:
 			// A return may free a limit and write no product, so no version would show that the limit was set meanwhile.
 			forUpdate = true
 		}
@@ -118,7 +118,11 @@ func (b *statusBatch) decide(c *Change) (Applied, error) {
 	if o.Version == before.Version {
 		return Applied{Order: *o}, err
 	}
-	b.buyers.move(b.ledger, &before, o)
+	if o.Customer == before.Customer {
+		b.buyers.move(b.ledger, &before, o)
+	} else { // erased: its units leave the customer
+		b.buyers.move(b.ledger, &before, &Order{Customer: before.Customer})
+	}
 	return Applied{*o, o.Events[len(o.Events)-1].Kind}, err
 }
 
@@ -149,6 +153,8 @@ func (b *statusBatch) take(o *Order, c *Change) error {
 		return b.edit(o, c)
 	case Settle:
 		return b.record(o, c.event(EventPaymentSettled))
+	case Erase:
+		return b.erase(o, c)
 	case Withdraw:
 		return b.record(o, c.event(EventWithdrawalRequested))
 	case CloseWithdrawal:
@@ -170,7 +176,7 @@ func (b *statusBatch) release(o *Order, c *Change) error {
 
 // checkRepeat answers a step that the order does not allow. Only a repeat that asks for what was done is no error.
 func (o *Order) checkRepeat(c *Change) error {
-	if c.Step == Settle || c.Step == CloseWithdrawal || c.Step == Withdraw && !o.WithdrawnAt.IsZero() {
+	if c.Step == Settle || c.Step == Erase || c.Step == CloseWithdrawal || c.Step == Withdraw && !o.WithdrawnAt.IsZero() {
 		return nil
 	}
 	if !o.hasTaken(c.Step) {

@@ -56,6 +56,9 @@ func CompareAndSet(ctx context.Context, tx *store.Tx, updates []Update) error {
 		if err := saveEdits(ctx, tx, u); err != nil {
 			return err
 		}
+		if err := saveErasure(ctx, tx, u); err != nil {
+			return err
+		}
 	}
 	if err := store.BufferRows(ctx, tx, (*dbgen.Queries).OrderEventInsert, events); err != nil {
 		return err
@@ -113,7 +116,7 @@ func saveList(ctx context.Context, tx *store.Tx, updates []Update, listed func(*
 }
 
 func saveEdits(ctx context.Context, tx *store.Tx, u Update) error {
-	if !slices.ContainsFunc(u.Events, func(e Event) bool { return e.Kind == EventEdited }) {
+	if !slices.ContainsFunc(u.Events, func(e Event) bool { return e.Kind == EventEdited || e.Kind == EventErased }) {
 		return nil
 	}
 	id, was, is := u.After.ID, u.Before.Reference, u.After.Reference

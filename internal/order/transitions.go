@@ -39,6 +39,8 @@ const (
 	Settle Step = "settle"
 	Edit   Step = "edit"
 	expire Step = "expire"
+	// Erase takes the buyer out of one order. Package erasure does that for all of theirs, and for the other tables.
+	Erase Step = "erase"
 	// Withdraw records that the buyer no longer wants a paid order, and CloseWithdrawal that the merchant has dealt with it.
 	Withdraw        Step = "withdraw"
 	CloseWithdrawal Step = "close_withdrawal"
@@ -66,6 +68,7 @@ var rules = map[Step]rule{
 	Settle:      {from: Statuses, verb: "settle"},
 	Edit:        {from: Statuses, verb: "edit"},
 
+	Erase:           {from: Statuses, verb: "erase"},
 	Withdraw:        {from: []Status{Paid, Shipped}, verb: "withdraw from"},
 	CloseWithdrawal: {from: []Status{Paid, Shipped}, verb: "close the withdrawal of"},
 }
@@ -73,6 +76,10 @@ var rules = map[Step]rule{
 // Allows reports whether step could change the order, stock permitting.
 func (o *Order) Allows(step Step) bool {
 	switch r := rules[step]; {
+	case step == Erase:
+		return !o.Erased
+	case o.Erased && (step == Edit || step == Pay): // a late payment must not revive an order that has no address
+		return false
 	case step == Settle:
 		return o.DoublePayment || o.WrongPayment
 	case step == Withdraw:
@@ -98,6 +105,9 @@ func (o *Order) hasTaken(step Step) bool {
 
 func (o *Order) errInvalid(step Step) *fault.Error {
 	refusal := fault.New(fault.InvalidTransition, "cannot %s an order that is %s", rules[step].verb, o.Status)
+	if o.Erased && (step == Edit || step == Pay) {
+		refusal.Detail = "cannot " + rules[step].verb + " an order whose buyer was erased"
+	}
 	if o.NeedsRefund {
 		refusal.NeedsRefund = true
 		refusal.Detail += needsRefundAdvice

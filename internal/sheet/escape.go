@@ -40,11 +40,22 @@ func unescapeCell(cell string) (text string, guarded bool) {
 }
 
 // escapeThroughout is escapeCell for what shoppers typed. It is never read back, so it may also mark the inside.
-func escapeThroughout(text string) string {
+func escapeThroughout(text string) string { return escapeCell(escapeInside(text)) }
+
+// escapeFormulas is for a file that programs read, which would print an apostrophe before a postcode. It marks only what could run.
+func escapeFormulas(text string) string {
+	text = strings.TrimSpace(escapeInside(text))
+	if first, _ := utf8.DecodeRuneInString(text); strings.ContainsRune(formulaStarts, first) {
+		return "'" + text
+	}
+	return text
+}
+
+func escapeInside(text string) string {
 	if strings.ContainsAny(text, ";\t\r\n") {
 		text = innerFormula.ReplaceAllStringFunc(text, func(match string) string { return match[:1] + "'" + match[1:] })
 	}
-	return escapeCell(text)
+	return text
 }
 
 func needsEscape(text string) bool {

@@ -11,13 +11,37 @@ import (
 
 	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/money"
 	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/store"
 )
 
 // An Exporter writes a shop's data as CSV.
-type Exporter struct{ DB *store.DB }
+type Exporter struct {
+	DB     *store.DB
+	Period Period // of orders, payments and movements
+}
+
+// Export writes one of the exports, by its name.
+func (e Exporter) Export(ctx context.Context, w io.Writer, what string, currency money.Currency) error {
+	if (what == "products" || what == "to-ship") && e.Period != (Period{}) {
+		return fault.New(fault.InvalidRequest, "%s is the shop as it is now, and takes no from or to; orders, payments and movements do", what)
+	}
+	switch what {
+	case "products":
+		return e.Products(ctx, w, currency)
+	case "orders":
+		return e.Orders(ctx, w, currency)
+	case "payments":
+		return e.Payments(ctx, w, currency)
+	case "movements":
+		return e.Movements(ctx, w)
+	case "to-ship":
+		return e.ToShip(ctx, w)
+	}
+	return fault.New(fault.NotFound, "only products, orders, payments, movements and to-ship can be exported")
+}
 
 // pageRows bounds what an export holds in memory.
 const pageRows = 500

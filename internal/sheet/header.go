@@ -52,6 +52,9 @@ func (e *LayoutError) Unwrap() error { return e.Problems }
 type headerSearch struct {
 	chosen    []Column
 	likeliest []string // to be the header, of the rows that no format knows
+
+	only    *format // if set, it is sought in place of the formats of products
+	lacking string  // the columns that it needs
 }
 
 // try gives nil unless cells is the header of a known format, and has the chosen headers.
@@ -69,6 +72,10 @@ func (s *headerSearch) try(cells []string, number int) *table {
 	// A chosen column counts as one that has the shop's own header.
 	hasOrChosen := func(anyOf ...string) bool {
 		return has(anyOf...) || slices.ContainsFunc(s.chosen, func(c Column) bool { return c.Header != "" && slices.Contains(anyOf, headerKey(c.Field)) })
+	}
+	formats := formats
+	if s.only != nil {
+		formats = []*format{s.only}
 	}
 	found := slices.IndexFunc(formats, func(f *format) bool { return f.matches(has) || f.own && f.matches(hasOrChosen) })
 	if found >= 0 && len(s.missingFrom(cells)) == 0 {
@@ -114,6 +121,9 @@ func (s *headerSearch) missingFrom(cells []string) (headers []string) {
 
 // failure says what the likeliest header lacks.
 func (s *headerSearch) failure() error {
+	if s.only != nil {
+		return fileProblem(`no header in the first %d rows has the columns %s: rename them, and save the file as "CSV UTF-8" or .xlsx`, headerWithin, s.lacking)
+	}
 	if s.likeliest == nil {
 		return fileProblem("no header in the first %d rows: give a product export from this shop, Shopify or WooCommerce, "+
 			`or a table with columns such as sku, name, price and stock, saved as "CSV UTF-8" or .xlsx`, headerWithin)

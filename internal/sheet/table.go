@@ -96,6 +96,18 @@ func (t *table) has(c column) bool {
 // entries reads the rows.
 func (t *table) entries() ([]*entry, error) {
 	reader := t.format.newReader()
+	err := t.eachRow(func(r *row) error {
+		reader.read(r)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return reader.finish(t), nil
+}
+
+// eachRow visits the rows that are neither empty nor malformed.
+func (t *table) eachRow(visit func(*row) error) error {
 	totals := 0 // the last row's number, if it adds up the others
 	err := t.scan(func(r *row) error {
 		if err := t.measure(r); err != nil {
@@ -107,20 +119,19 @@ func (t *table) entries() ([]*entry, error) {
 		case t.displayedCells == nil && len(r.cells) > t.width && (!blank(r.cells[t.width:]) || r.splitsANumber()):
 			r.problem("it has more cells than the header: put quotes around a value that holds the separator, or name every column")
 		default:
-			reader.read(r)
+			if err := visit(r); err != nil {
+				return err
+			}
 		}
 		if totals = 0; t.rows > 0 && looksLikeTotals(r.cells) {
 			totals = r.number
 		}
 		return t.countRow()
 	})
-	if err != nil {
-		return nil, err
-	}
 	if totals != 0 {
 		t.problems.add(totals, "", "it looks like a row of totals: remove it")
 	}
-	return reader.finish(t), nil
+	return err
 }
 
 var splitNumber = regexp.MustCompile(`^\D*\d+,(\d+|\d{3}\.\d+)\D*$`)

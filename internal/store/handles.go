@@ -16,6 +16,8 @@ type BufferedWrites interface {
 	OrderCompareAndSet(context.Context, dbgen.OrderCompareAndSetParams) error
 	OrderReferenceDelete(context.Context, dbgen.OrderReferenceDeleteParams) error
 	OrderSaveContent(context.Context, dbgen.OrderSaveContentParams) error
+	OrderSaveCustomer(context.Context, dbgen.OrderSaveCustomerParams) error
+	OrderEventRewrite(context.Context, dbgen.OrderEventRewriteParams) error
 	RefundDueDelete(ctx context.Context, ids []string) error
 	RefundDueInsert(ctx context.Context, id string) error
 	WithdrawalOpenDelete(ctx context.Context, ids []string) error

@@ -60,7 +60,7 @@ func hourlyCaps(holds []order.HoldCap, free bool) (caps []order.HoldCap) {
 	for _, c := range holds {
 		caps = append(caps, order.HoldCap{Holder: c.Holder, Max: c.Max * ordersPerHold})
 		if free {
-			caps = append(caps, order.HoldCap{Holder: "free " + c.Holder, Max: c.Max})
+			caps = append(caps, order.HoldCap{Holder: order.FreeHolderPrefix + c.Holder, Max: c.Max})
 		}
 	}
 	return caps

@@ -82,6 +82,18 @@ func storedBody(e event.Event, body []byte) []byte {
 	return body
 }
 
+// WithoutOrder takes a body that was stored with its whole order. It gives the order's id, and a body that only refers to it.
+func WithoutOrder(whole []byte) (id string, body []byte) {
+	var e Event[struct {
+		ID string `json:"id"`
+	}]
+	if json.Unmarshal(whole, &e, lenient) != nil {
+		return "", nil
+	}
+	body, _ = json.Marshal(orderRef{e.Data.ID, e.Version}, lenient) // a text and a number cannot fail
+	return e.Data.ID, body
+}
+
 var errUnreadable = &outbox.Failure{Kind: outbox.Temporary, Why: "its order could not be read from the database"}
 
 // SendStored sends a webhook from the outbox. It is an outbox.Sender.
