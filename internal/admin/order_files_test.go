@@ -3,6 +3,8 @@ package admin_test
 import (
 	"net/http"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -44,13 +46,26 @@ func TestShipFromAFileAndEraseTheBuyer(t *testing.T) {
 	shoptest.Audit(t, node.DB)
 }
 
-func TestEraseABuyerInABrowser(t *testing.T) {
+func TestShipAndEraseInABrowser(t *testing.T) {
 	node := start(t)
 	node.AddProduct("a", 9)
 	id := place(t, node, shoptest.Cart("shopper-1", "a"))
-	node.Step("", id, "cancel", nil)
+	node.Step("", id, "pay", nil)
+	file := filepath.Join(t.TempDir(), "labels.csv")
+	if err := os.WriteFile(file, []byte("order,tracking,carrier\n"+id+",T1,Post\nnone,T2,Post\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
 	b := signedInBrowser(t, node, "Owner")
+	b.Open("/admin/files")
+	b.Check("files-of-orders")
+	b.Open("/admin/tracking")
+	b.Check("tracking")
+	b.Upload("#file", file)
+	b.Press("Upload and preview")
+	b.Check("tracking-preview")
+	b.Press("Mark shipped")
 	b.Open("/admin/orders/" + id + "/erase")
+	b.Check("erase")
 	b.Press("Erase the buyer")
 	if o := node.GetOrder(id); !strings.HasPrefix(o.Customer, "erased:") {
 		t.Errorf("got %+v", o)

@@ -48,7 +48,7 @@ func checkErasure(t *testing.T, strategy string) {
 	node := shoptest.Start(t, dsn, func(c *app.Config) {
 		c.Demo, c.Strategy = true, map[string]string{order.StatusEndpoint: strategy}
 	})
-	node.AddProduct("a", 50, func(p *api.NewProduct) { p.LimitPerCustomer, p.Price = 10, 500 })
+	node.AddProduct("a", 50, func(p *api.NewProduct) { p.LimitPerCustomer, p.Price = new(int64(10)), new(int64(500)) })
 	place := func(customer, key string, contact order.Contact) string {
 		return must(node.Orders.Place(ctx, order.Request{
 			Customer: customer, Key: key, Lines: []order.Line{{SKU: "a", Quantity: 2}}, Contact: contact,
@@ -134,7 +134,7 @@ func TestABuyerWithManyOrdersIsErasedByTwoCallsAtOnce(t *testing.T) {
 	const orders = 2100 // more than one read finds
 	dsn := testdb.DSN(t)
 	node := shoptest.Start(t, dsn)
-	node.AddProduct("a", orders, func(p *api.NewProduct) { p.LimitPerCustomer = orders })
+	node.AddProduct("a", orders, func(p *api.NewProduct) { p.LimitPerCustomer = new(int64(orders)) })
 	for round := range orders / 300 {
 		shoptest.AtOnce(300, func(i int) order.Applied {
 			placed := must(node.Orders.Place(t.Context(), order.Request{Customer: "wholesaler", Key: fmt.Sprint(round, i), Lines: []order.Line{{SKU: "a", Quantity: 1}}}))

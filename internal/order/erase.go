@@ -205,10 +205,11 @@ func (s *Service) visitWithPhones(ctx context.Context, customer string, ids []st
 const FreeHolderPrefix = "free "
 
 // ForgetCustomers deletes what is kept of customers beside their orders: their tallies and their holds.
+// Give each spelling of a phone, since old data has a row for each.
 func (s *Service) ForgetCustomers(ctx context.Context, customers []string) error {
 	var names []string
 	for _, c := range customers {
-		names = append(names, customerRow(c), holderPrefix+c, holderPrefix+FreeHolderPrefix+c)
+		names = append(names, customerPrefix+c, holderPrefix+c, holderPrefix+FreeHolderPrefix+c)
 	}
 	return s.db.Transact(ctx, func(tx *store.Tx) error { return tx.BuyerDelete(ctx, names) })
 }

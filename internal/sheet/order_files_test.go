@@ -122,7 +122,7 @@ func TestTrackingNumbersShipOrdersOnce(t *testing.T) {
 	}
 	file := strings.Join([]string{
 		"Labels of today", "Order ID;Order #;Tracking Number;Carrier;Status;Location",
-		"77;#" + strings.ToLower(order.Number(one)) + `;="9400111899223197428490";USPS;;`, two + ";;A1;;;Main", two + ";;A2;;;", "",
+		"77;#" + strings.ToLower(order.Number(one)) + `;"=""9400111899223197428490""";USPS;;`, two + ";;A1;;;Main", two + ";;A2;;;", "",
 		three + ";;V;;Voided;", three + ";;B;;;attic", unpaid + ";;C;;;", ";00000-00000;D;;;", "",
 	}, "\r\n")
 	take := func() (outcomes []string) {
