@@ -115,6 +115,11 @@ func TestAnErasedOrderIsNeitherRevivedNorEdited(t *testing.T) {
 	id := node.Place("", shoptest.Cart("c", "a")).Order().ID
 	testdb.Exec(t, node.DB, "UPDATE orders SET expires_at = NOW(6) - INTERVAL 1 SECOND")
 	testdb.Eventually(t, "the expiry", func() bool { return node.GetOrder(id).Status == "expired" })
+	lesser := *node.Client
+	lesser.Token = must(node.Tokens.Create(t.Context(), "till", auth.Orders, "test"))
+	if reply := lesser.Do(shoptest.Call{Method: "POST", Path: "/erasures", Body: api.NewErasure{Customer: "c"}}); reply.Status != http.StatusForbidden {
+		t.Errorf("a token that is not an admin's got %v", reply)
+	}
 	wantErased(t, erase(node, api.NewErasure{Customer: "c"}), 1)
 	if reply := node.Do(shoptest.Call{Method: "PATCH", Path: "/orders/" + id, Body: `{"email":"a@example.com"}`}); reply.Outcome() != "invalid_transition" {
 		t.Errorf("an edit got %v", reply)

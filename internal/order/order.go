@@ -122,7 +122,9 @@ func (o *Order) CheckVersion(seen int64) error {
 }
 
 // AllowsContactEdit reports whether a unit may yet be shipped, so that the buyer's details can be corrected.
-func (o *Order) AllowsContactEdit() bool { return o.Waiting() != nil || o.Status == Expired }
+func (o *Order) AllowsContactEdit() bool {
+	return o.Waiting() != nil || o.Status == Expired && !o.Erased
+}
 
 func (o *Order) refundDue() bool { return o.NeedsRefund || o.DoublePayment || o.WrongPayment }
 

@@ -161,7 +161,7 @@ func (e Exporter) ToShip(ctx context.Context, w io.Writer) error {
 	write := func(q *dbgen.Queries, out *csv.Writer, orders []order.Order) error {
 		labels, err := labelsOf(ctx, q, orders)
 		for i := range orders {
-			if o := &orders[i]; o.Waiting() != nil {
+			if o := &orders[i]; o.Waiting() != nil && !o.WithdrawalOpen() {
 				_ = out.Write(toShipRecord(o, labels))
 			}
 		}
