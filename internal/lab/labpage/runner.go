@@ -153,8 +153,8 @@ func (t *runner) drain() { t.turn <- struct{}{} }
 // searches keeps what each search found. Its keys come from fixed lists, which bounds it.
 type searches[K comparable, V any] struct{ found sync.Map }
 
-// get runs a search the first time that it is asked for.
-func (s *searches[K, V]) get(t *runner, key K, search func(context.Context) (V, error)) (value V, err error) {
+// get runs a search until one is whole: a busy server may cut one short, which must not stand for good.
+func (s *searches[K, V]) get(t *runner, key K, search func(context.Context) (value V, whole bool, err error)) (value V, err error) {
 	if known, ok := s.found.Load(key); ok {
 		return known.(V), nil
 	}
@@ -170,7 +170,8 @@ func (s *searches[K, V]) get(t *runner, key K, search func(context.Context) (V, 
 	if known, ok := s.found.Load(key); ok {
 		return known.(V), nil
 	}
-	if value, err = search(t.ctx); err == nil {
+	value, whole, err := search(t.ctx)
+	if whole && err == nil {
 		s.found.Store(key, value)
 	}
 	return value, err

@@ -30,13 +30,13 @@ func (h *handlers) showTimeline(c *gin.Context, s *lab.Scenario) {
 	strategy, err := s.Strategy("strategy", c.Query("strategy"))
 	var view timelineView
 	if err == nil {
-		view, err = h.timelines.get(h.runner, strategy, func(ctx context.Context) (view timelineView, err error) {
+		view, err = h.timelines.get(h.runner, strategy, func(ctx context.Context) (view timelineView, whole bool, err error) {
 			err = lab.With(ctx, h.dsn, func(l *lab.Lab) (err error) {
 				view.Of, view.Server = s, l.Server
 				view.Timeline, err = l.Explain(ctx, s, strategy)
 				return err
 			})
-			return view, err
+			return view, true, err
 		})
 	}
 	if err != nil {
@@ -77,8 +77,9 @@ func (h *handlers) showRecipe(c *gin.Context) {
 		refuse(c, fault.Invalid("isolation", "%v", err))
 		return
 	}
-	report, err := h.reports.get(h.runner, recipeAt{known.Name, level}, func(ctx context.Context) (recipe.Report, error) {
-		return known.Check(ctx, h.dsn, recipe.Options{Level: level, Timeout: recipeTimeout})
+	report, err := h.reports.get(h.runner, recipeAt{known.Name, level}, func(ctx context.Context) (recipe.Report, bool, error) {
+		report, err := known.Check(ctx, h.dsn, recipe.Options{Level: level, Timeout: recipeTimeout})
+		return report, report.Verdict != recipe.Incomplete, err
 	})
 	if err != nil {
 		refuse(c, err)
