@@ -83,7 +83,7 @@ func (c *checker) run(ctx context.Context) (Report, error) {
 
 	search := interleave.Search{Watcher: watcher, Start: c.start, Unpruned: c.options.unpruned, Limit: c.options.Limit, Progress: c.options.Progress}
 	for _, script := range c.recipe.scripts {
-		numbered := slices.ContainsFunc(script.all(), func(s statement) bool { return s.tokens.HasAny(sessionVariable) })
+		numbered := slices.ContainsFunc(script.all(), func(s statement) bool { return s.tokens.HasAny(sessionVariable, "connection_id") })
 		for i := range script.count {
 			c.sessions = append(c.sessions, &session{checker: c, script: script, number: len(c.sessions) + 1, conns: map[bool]*connection{}})
 			search.Follows = append(search.Follows, i > 0 && !numbered)

@@ -27,6 +27,10 @@ func TestSearches(t *testing.T) {
 	const (
 		addOne = "UPDATE t SET n = n + 1 WHERE id = 1;\n"
 		addTwo = "UPDATE t SET n = n + 1 WHERE id = 2;\n"
+
+		sales        = setup + "CREATE TABLE sale (id SERIAL);\n"
+		oneSale      = "\n-- check at most one\nSELECT COUNT(*) <= 1 FROM sale"
+		insertIfNone = sales + "-- session s x2\nINSERT INTO sale SELECT NULL FROM DUAL WHERE NOT EXISTS (SELECT 1 FROM sale);" + oneSale
 	)
 	for name, c := range map[string]struct {
 		text  string
@@ -65,12 +69,39 @@ func TestSearches(t *testing.T) {
 		"a trigger's write is seen": {
 			text: setup + "CREATE TABLE s (n INT);\nDELIMITER //\nCREATE TRIGGER g AFTER INSERT ON s FOR EACH ROW BEGIN " + addOne + "END//\nDELIMITER ;\n" +
 				"-- session a\nINSERT INTO s VALUES (1);\n-- session b\nUPDATE t SET n = n * 5;\n-- check a went first\nSELECT SUM(n) = 5 FROM t",
-			want: []string{"broken in 1 of 2 "},
+			want: []string{"broken in "},
 		},
 		"a foreign key's cascade is seen": {
 			text: setup + "CREATE TABLE c (id INT, FOREIGN KEY (id) REFERENCES t (id) ON DELETE CASCADE); INSERT INTO c VALUES (1); CREATE TABLE seen (n INT);\n" +
 				"-- session a\nSELECT COUNT(*) INTO @n FROM c; INSERT INTO seen VALUES (@n);\n-- session b\nDELETE FROM t;\n-- check a went first\nSELECT n = 1 FROM seen",
 			want: []string{"broken in 1 of 3 "},
+		},
+		"a write that looks first can miss one that has yet to commit": {
+			text: insertIfNone, level: ReadCommitted, want: []string{"broken", "B COMMIT /* autocommit */"},
+		},
+		"gap locks make the same write safe": {text: insertIfNone, want: []string{"safe in all 2 "}},
+		"so can a trigger": {
+			text: sales + "DELIMITER //\nCREATE TRIGGER g BEFORE INSERT ON sale FOR EACH ROW BEGIN\n" +
+				"DECLARE sold INT; SELECT COUNT(*) INTO sold FROM sale; IF sold > 0 THEN SIGNAL SQLSTATE '45000'; END IF; END//\n" +
+				"DELIMITER ;\n-- session s x2\nINSERT INTO sale VALUES ();" + oneSale,
+			level: ReadCommitted, want: []string{"broken"},
+		},
+		"an autocommit keeps the count of rows": {
+			text: sales + "-- session s x2\nUPDATE t SET n = n + (SELECT 1) WHERE id = 1;\n-- stop unless @rows = 1\nINSERT INTO sale VALUES ();" + oneSale,
+			want: []string{"broken"},
+		},
+		"a procedure is not searched, so it is not safe": {
+			text: setup + "CREATE PROCEDURE p() " + addOne + "-- session s x2\nCALL p();" + anyEnding,
+			want: []string{"incomplete", "the CALL on line 5 runs as one step"},
+		},
+		"ROW_COUNT counts the session's own statement": {
+			text: sales + "-- session s x2\n" + addOne + "INSERT INTO sale SELECT @session FROM DUAL WHERE ROW_COUNT() = 1;" + oneSale,
+			want: []string{"broken"},
+		},
+		"LAST_INSERT_ID starts afresh": {
+			text: sales + "-- session a\n-- stop unless LAST_INSERT_ID() = 0\nINSERT INTO sale VALUES ();\n-- session b\nINSERT INTO sale VALUES ();\n" +
+				"-- check both\nSELECT COUNT(*) = 2 FROM sale",
+			want: []string{"safe in all 2 "},
 		},
 		"three sessions share and then write": {text: strings.Replace(shipped("none").Source, "x2", "x3", 1), level: Serializable, want: []string{"safe in all"}},
 	} {

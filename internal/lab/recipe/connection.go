@@ -47,7 +47,7 @@ func (c *connection) close() { _ = c.Raw(func(any) error { return driver.ErrBadC
 // clean leaves nothing of a run.
 func (c *connection) clean(ctx context.Context) error {
 	var packet strings.Builder
-	packet.WriteString("ROLLBACK; UNLOCK TABLES; DO RELEASE_ALL_LOCKS()")
+	packet.WriteString("ROLLBACK; UNLOCK TABLES; DO RELEASE_ALL_LOCKS(), LAST_INSERT_ID(0)")
 	for name := range c.variables {
 		packet.WriteString(", " + name + " := NULL")
 	}

@@ -24,8 +24,12 @@ const (
 var (
 	directive      = regexp.MustCompile(`(?i)^--\s*(?:(setup|finally):?$|(session|check|stop|retry|connection)\b[:\s]*(.*))`)
 	sessionHeading = regexp.MustCompile(`(?i)^([\pL\d_-]{1,30})(?:\s+[x×]\s*(\d{1,4}))?$`)
-	unless         = regexp.MustCompile(`(?i)^unless\b\s*([^;\s].*?)[;\s]*$`)
+	// nearDirective is a slip that, taken for a comment, would silently change what the recipe checks.
+	nearDirective = regexp.MustCompile(`(?i)^-{2,}[\s=*-]*(?:finally\b|session[_\d]|\pL+\s+[\pL\d_-]+\s+[x×]\s*\d+[\s=*-]*$|(?:\pL+\s+)?unless\s+@|(?:session|check)\b|(?:stop|retry)\s+unless\b)`)
+	unless        = regexp.MustCompile(`(?i)^unless\b\s*([^;\s].*?)[;\s]*$`)
 )
+
+const orComment = "; begin a comment with # instead"
 
 type parser struct {
 	Recipe
@@ -107,6 +111,8 @@ func (p *parser) comment(text string, offset, openStatement int) error {
 	case parts == nil && p.section == noSection:
 		p.Summary += " " + strings.TrimLeft(text, "- \t")
 		return nil
+	case parts == nil && nearDirective.MatchString(text):
+		return mistake(p.lineAt(offset), "%.40q is nearly one of `-- session NAME x2`, `-- stop unless EXPRESSION`, `-- finally` and `-- check WHAT`"+orComment, text)
 	case parts == nil:
 		return nil
 	case openStatement >= 0:
@@ -117,7 +123,6 @@ func (p *parser) comment(text string, offset, openStatement int) error {
 }
 
 func (p *parser) directive(line int, word, rest string) error {
-	const orComment = "; begin a comment with # instead"
 	switch word {
 	case "setup":
 		p.section = inSetup
@@ -165,6 +170,9 @@ func (p *parser) addSQL(start, end int) error {
 
 func (p *parser) add(s statement) error {
 	s.tokens, s.second = sqlscan.Scan(s.sql), p.second
+	if p.section == inSession || p.section == inFinally {
+		s = s.withRowsVariable()
+	}
 	switch p.section {
 	case noSection:
 		return mistake(s.line, "put `-- setup` or `-- session NAME` above the first statement")
@@ -179,7 +187,7 @@ func (p *parser) add(s statement) error {
 	case inCheck:
 		last := &p.checks[len(p.checks)-1]
 		if last.query.sql != "" || !s.returnsRows() {
-			return mistake(s.line, "the check that begins on line %d must be one SELECT", last.line)
+			return mistake(s.line, "the check that begins on line %d must be one SELECT"+orComment, last.line)
 		}
 		last.query = s
 	}

@@ -63,6 +63,7 @@ func TestPruningLosesNoEndingOfRandomRecipes(t *testing.T) {
 		"SELECT n FROM %s WHERE id = %d", "SELECT SUM(n) FROM %s WHERE id >= %d", "SELECT n FROM %s WHERE id = %d FOR UPDATE",
 		"SELECT n FROM %s WHERE id = %d LOCK IN SHARE MODE", "SELECT n FROM %s WHERE id >= %d FOR UPDATE SKIP LOCKED",
 		"UPDATE %s SET n = n * 2 WHERE id = %d", "UPDATE %s SET n = n + 1 WHERE id >= %d", "INSERT INTO %s VALUES (%d + 1, 7)",
+		"UPDATE %s SET n = (SELECT MAX(n) + 1 FROM (SELECT n FROM a LIMIT 9) seen) WHERE id = %d",
 	}
 	for seed := range *randomRecipes {
 		random := rand.New(rand.NewPCG(uint64(seed), 0))

@@ -36,6 +36,11 @@ type script struct {
 
 func (s script) all() []statement { return slices.Concat(s.body, s.finally) }
 
+// hidesTransactions reports whether a connection may have a transaction, or table locks, that BEGIN would end.
+func (s script) hidesTransactions() bool {
+	return slices.ContainsFunc(s.all(), func(one statement) bool { return one.tokens.At(0, "call") || one.tokens.At(0, "lock") })
+}
+
 type check struct {
 	name  string
 	line  int

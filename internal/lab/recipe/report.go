@@ -2,6 +2,7 @@ package recipe
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -49,10 +50,14 @@ func (c *checker) report(found interleave.Result, byTime bool) Report {
 		Recipe: c.recipe.Name, Isolation: c.level, Server: c.db.Server, Summary: c.recipe.Summary, Source: c.recipe.Source,
 		Verdict: Safe, Schedules: found.Schedules, Failed: found.Failed, Deadlocks: found.Deadlocks, CutShort: found.CutShort,
 		Timeline: found.Example.Steps, FailedCheck: found.Example.Fault, Left: found.Example.Left,
-		CannotSee: []string{"a race inside one statement", "more sessions, or other data", "a crash", "time passing, such as a timeout or the end of a lease"},
+		CannotSee: []string{"a race inside one statement", "more sessions, or other data", "a crash", "chance", "time passing, such as a timeout or the end of a lease"},
 	}
 	for _, s := range c.sessions {
 		r.Sessions = append(r.Sessions, s.script.name)
+	}
+	statements := c.recipe.sessionStatements()
+	if i := slices.IndexFunc(statements, func(s statement) bool { return s.tokens.At(0, "call") }); i >= 0 && r.CutShort == "" {
+		r.CutShort = fmt.Sprintf("the CALL on line %d runs as one step (write the procedure's statements in the session)", statements[i].line)
 	}
 	if r.Failed > 0 {
 		r.Verdict = Broken
@@ -65,7 +70,7 @@ func (c *checker) report(found interleave.Result, byTime bool) Report {
 		}
 	}
 	var unreached []string
-	for _, s := range c.recipe.sessionStatements() {
+	for _, s := range statements {
 		if !c.reached[s.line] {
 			unreached = append(unreached, strconv.Itoa(s.line))
 		}

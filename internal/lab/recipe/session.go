@@ -9,10 +9,12 @@ import (
 	"github.com/shop/shop/internal/lab/sqlscan"
 )
 
-var (
-	errRunOver = errors.New("the run is over")
-	rollback   = statement{text: "ROLLBACK", sql: "ROLLBACK", tokens: sqlscan.Scan("ROLLBACK")}
-)
+var errRunOver = errors.New("the run is over")
+
+// implied is a statement that the file does not have.
+func implied(sql string, second bool) statement {
+	return statement{text: sql, sql: sql, tokens: sqlscan.Scan(sql), second: second}
+}
 
 // A session runs one script, once in each run.
 type session struct {
@@ -50,18 +52,37 @@ func (s *session) run(ctx context.Context, turns *interleave.Session) error {
 // runPart runs statements until one ends the part, and then rolls back.
 func (s *session) runPart(ctx context.Context, statements []statement) (ending condition, err error) {
 	for i := 0; i < len(statements) && ending == ""; i++ {
-		if ending, err = s.runStatement(ctx, statements[i]); err != nil {
+		if ending, err = s.runAndCommit(ctx, statements[i]); err != nil {
 			return "", err
 		}
 	}
 	for _, second := range []bool{false, true} {
 		if conn := s.conns[second]; ending != "" && conn != nil && (conn.tx.Open || s.opaque) && err == nil {
-			undo := rollback
-			undo.second = second
-			_, err = s.runStatement(ctx, undo)
+			_, err = s.runStatement(ctx, implied("ROLLBACK", second))
 		}
 	}
 	return ending, err
+}
+
+// runAndCommit lets others move between a write and its autocommit, if they could miss it without waiting for it.
+// That is the race in INSERT ... WHERE NOT EXISTS.
+func (s *session) runAndCommit(ctx context.Context, one statement) (ending condition, err error) {
+	if s.conns[one.second].tx.Open || s.script.hidesTransactions() || !one.looksBeforeWriting(s.data.hasPrograms) {
+		return s.runStatement(ctx, one)
+	}
+	runImplied := func(sql string) error {
+		rows := s.variables[rowsVariable]
+		_, err := s.runStatement(ctx, implied(sql+" /* autocommit */", one.second))
+		s.variables[rowsVariable] = rows
+		return err
+	}
+	if err := runImplied("BEGIN"); err != nil {
+		return "", err
+	}
+	if ending, err = s.runStatement(ctx, one); ending != "" || err != nil {
+		return ending, err
+	}
+	return "", runImplied("COMMIT")
 }
 
 // takeTurn pauses before a statement that others can notice. The rest share its turn: a BEGIN that of

@@ -36,6 +36,23 @@ func (s statement) isOrdinary() bool {
 	}
 }
 
+// looksBeforeWriting reports whether a write may also read without a lock, in a subquery, a join or a stored program.
+func (s statement) looksBeforeWriting(hasPrograms bool) bool {
+	return !s.isSelect() && slices.Contains([]string{"insert", "replace", "update", "delete", "with"}, s.tokens.Verb()) &&
+		(hasPrograms || s.tokens.HasAny("select", "join"))
+}
+
+// withRowsVariable puts @rows for ROW_COUNT(), which would otherwise count the statements that carry a session's variables.
+func (s statement) withRowsVariable() statement {
+	for i, t := range slices.Backward(s.tokens) {
+		if s.tokens.At(i, "row_count", "(", ")") {
+			s.sql = s.sql[:t.Start] + rowsVariable + " " + s.sql[s.tokens[i+2].End:]
+		}
+	}
+	s.tokens = sqlscan.Scan(s.sql)
+	return s
+}
+
 func (s statement) usesNamedLocks() bool {
 	return s.tokens.HasAny(lockFunctions...) || s.tokens.HasAny("release_all_locks")
 }

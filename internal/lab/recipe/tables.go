@@ -21,8 +21,9 @@ type schema struct {
 	tables []table
 	linked bool // by foreign keys, so that a statement reaches tables that it does not name
 	// opaque is set by views, triggers, routines and other engines. What a statement touches is then unknown.
-	opaque     bool
-	appendOnly interleave.TableSet
+	opaque      bool
+	hasPrograms bool // triggers or routines
+	appendOnly  interleave.TableSet
 }
 
 type table struct {
@@ -45,9 +46,9 @@ func readSchema(ctx context.Context, conn *sql.Conn, statements, checks []statem
 	}
 	const here = " WHERE table_schema = DATABASE()"
 	s.linked = column("SELECT 1 FROM information_schema.referential_constraints WHERE constraint_schema = DATABASE()") != nil
-	s.opaque = column("SELECT 1 FROM information_schema.tables"+here+" AND (table_type <> 'BASE TABLE' OR engine <> 'InnoDB')"+
-		" UNION SELECT 1 FROM information_schema.triggers WHERE trigger_schema = DATABASE()"+
+	s.hasPrograms = column("SELECT 1 FROM information_schema.triggers WHERE trigger_schema = DATABASE()"+
 		" UNION SELECT 1 FROM information_schema.routines WHERE routine_schema = DATABASE()") != nil
+	s.opaque = s.hasPrograms || column("SELECT 1 FROM information_schema.tables"+here+" AND (table_type <> 'BASE TABLE' OR engine <> 'InnoDB')") != nil
 	for _, name := range column("SELECT table_name FROM information_schema.tables" + here + " AND table_type = 'BASE TABLE' ORDER BY 1") {
 		s.names, s.opaque = append(s.names, strings.ToLower(name)), s.opaque || !plainName.MatchString(name)
 		of := here + " AND table_name = " + sqlscan.Literal(name)

@@ -19,6 +19,8 @@ var (
 	schemaVerbs  = []string{"create", "alter", "drop", "truncate", "rename", "analyze"}
 	// serverObjects outlive a database, or act by themselves.
 	serverObjects = []string{"database", "schema", "user", "role", "event", "server", "tablespace", "instance"}
+
+	isolationVariables = []string{"transaction_isolation", "@@transaction_isolation", "tx_isolation", "@@tx_isolation"}
 )
 
 // allowedIn keeps a slip from reaching beyond the scratch database, since each statement runs many times.
@@ -36,6 +38,10 @@ func (s statement) allowedIn(where section) error {
 		return mistake(s.line, "%.40q is not a statement that a recipe can run", s.text)
 	case verb == "set" && t.HasAny("autocommit", "@@autocommit"):
 		return mistake(s.line, "leave autocommit on, and write BEGIN")
+	case where == inSetup && verb == "set" && (t.Has("isolation", "level") || t.HasAny(isolationVariables...)):
+		return mistake(s.line, "the sessions would not get this level; give it with --isolation, or set it in a session")
+	case where != inSetup && t.Has("found_rows", "("):
+		return mistake(s.line, "write %s for FOUND_ROWS()", rowsVariable)
 	case where == inSetup && t.Has("get_lock", "("):
 		return mistake(s.line, "GET_LOCK must stand in a session, where its name can be seen")
 	case where != inSetup && t.HasAny(";"):
