@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-sql-driver/mysql"
 
@@ -103,6 +104,10 @@ func TestSearches(t *testing.T) {
 				"-- check both\nSELECT COUNT(*) = 2 FROM sale",
 			want: []string{"safe in all 2 "},
 		},
+		"a wait for the next id is a wait": {
+			text: "-- setup\nCREATE TABLE seat (id SERIAL, n INT UNIQUE);\n-- session s x3\nBEGIN; INSERT INTO seat (n) SELECT 1; COMMIT;" + anyEnding,
+			want: []string{"safe in all"},
+		},
 		"three sessions share and then write": {text: strings.Replace(shipped("none").Source, "x2", "x3", 1), level: Serializable, want: []string{"safe in all"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -110,7 +115,7 @@ func TestSearches(t *testing.T) {
 			if c.level == "" {
 				c.level = RepeatableRead
 			}
-			got := told(mustCheck(t, mustParse(t, c.text), Options{Level: c.level}))
+			got := told(mustCheck(t, mustParse(t, c.text), Options{Level: c.level, Timeout: 2 * time.Minute}))
 			for _, want := range c.want {
 				if !strings.Contains(got, want) {
 					t.Errorf("%q is not in\n%s", want, got)
