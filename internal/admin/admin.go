@@ -12,6 +12,7 @@ import (
 
 	"github.com/shop/shop/internal/auth"
 	"github.com/shop/shop/internal/catalog"
+	"github.com/shop/shop/internal/email"
 	"github.com/shop/shop/internal/erasure"
 	"github.com/shop/shop/internal/event"
 	"github.com/shop/shop/internal/fault"
@@ -24,6 +25,7 @@ import (
 	"github.com/shop/shop/internal/sms"
 	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/upload"
+	"github.com/shop/shop/internal/webhook"
 )
 
 const (
@@ -49,6 +51,8 @@ type Admin struct {
 	Exporter  sheet.Exporter
 	Feed      *event.Feed
 	Outbox    *outbox.Outbox
+	Email     *email.Service
+	Webhook   *webhook.Endpoint // nil without a receiver
 	SMS       *sms.Service
 	FixedHold time.Duration // unless 0, it overrides the setting
 	Demo      bool
@@ -139,6 +143,7 @@ func (a *Admin) Mount(router gin.IRouter) {
 
 	get("/messages", a.showMessages)
 	post("/messages/retry", a.retryMessage)
+	long(http.MethodPost, "/messages/test", page.MaxForm, a.testChannel)
 	get("/settings", a.showSettings)
 	post("/settings", a.saveSettings)
 	post("/settings/zone", a.saveZone)

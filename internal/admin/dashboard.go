@@ -30,6 +30,7 @@ type dashboard struct {
 	Usage       sms.Usage
 	HasProducts bool
 	NeedSMS     []catalog.Product // some that nobody can buy, for want of an SMS provider
+	Gaps        []gap
 	NotReady    error
 
 	Withdrawn []order.Order
@@ -47,7 +48,7 @@ func (dashboard) Count(n int64) string {
 }
 
 func (a *Admin) showDashboard(r *request) error {
-	d := dashboard{NotReady: a.CheckReady(), WaysToPay: a.Payments.Methods()}
+	d := dashboard{NotReady: a.CheckReady(), Gaps: a.gaps(r.Shop), WaysToPay: a.Payments.Methods()}
 	for _, read := range []func(*request, *dashboard) error{a.readRate, a.readSales, a.readProblems} {
 		if err := read(r, &d); err != nil {
 			return err

@@ -3,6 +3,7 @@ package admin
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"strings"
 	"time"
 
@@ -17,6 +18,8 @@ type messagesPage struct {
 	Failed   []outbox.Entry
 	Usage    sms.Usage
 	Pager    pager
+	Channels channels
+	Form     form
 }
 
 // A backlog is what a channel has yet to deliver.
@@ -71,6 +74,10 @@ func (a *Admin) backlogs(r *request) (behind []backlog, err error) {
 }
 
 func (a *Admin) showMessages(r *request) error {
+	return a.renderMessages(r, form{Values: url.Values{"email": {r.Shop.Contact.Email}}})
+}
+
+func (a *Admin) renderMessages(r *request, tests form) error {
 	failed, err := a.Outbox.Failed(r.ctx(), r.Query("cursor"), pageSize)
 	if err != nil {
 		return err
@@ -83,7 +90,7 @@ func (a *Admin) showMessages(r *request) error {
 	if err != nil {
 		return err
 	}
-	r.render("messages", messagesPage{backlogs, failed.Items, usage, r.pager(len(failed.Items), failed.Next)})
+	r.render("messages", messagesPage{backlogs, failed.Items, usage, r.pager(len(failed.Items), failed.Next), a.channels(), tests})
 	return nil
 }
 

@@ -27,6 +27,7 @@ func (a *App) mountAdmin(context.Context) error {
 		Exporter: sheet.Exporter{DB: a.DB}, Merchants: merchants, Tokens: a.Tokens, Settings: a.Settings,
 		Catalog: a.Catalog, Inventory: a.Inventory, Pictures: pictures, Orders: a.Orders, Payments: a.Payments, Uploads: uploads,
 		Feed: a.Feed, Outbox: a.Messaging.Outbox, SMS: a.Messaging.SMS, FixedHold: a.Config.Hold, Demo: a.Config.Demo,
+		Email: a.Messaging.Email, Webhook: a.Messaging.Webhook,
 		PublicURL: a.Config.Site(), CheckReady: a.operation.readiness.check,
 		Eraser: erasure.Eraser{DB: a.DB, Orders: a.Orders},
 	}).Mount(a.Router)

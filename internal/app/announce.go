@@ -88,6 +88,7 @@ func (a *App) openWebhooks(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("--webhook-url and --webhook-secret: %w", err)
 	}
+	a.Messaging.Webhook = receiver
 	relay := &webhook.Relay{Orders: a.Orders, Outbox: a.Messaging.Outbox, Send: receiver.Send}
 	a.loops = append(a.loops, func(ctx context.Context) { a.Messaging.Outbox.Dispatch(ctx, outbox.Webhooks, relay.SendStored) })
 	return a.addReader(ctx, outbox.Webhooks, types, relay.Run)

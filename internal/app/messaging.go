@@ -48,6 +48,7 @@ type MessagingFlags struct {
 type Messaging struct {
 	Outbox        *outbox.Outbox
 	Email         *email.Service
+	Webhook       *webhook.Endpoint // nil without a receiver
 	SMS           *sms.Service
 	SMSStrategies lock.ByStrategy[sms.Strategy]
 }

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/mail"
 	"strconv"
 	"sync/atomic"
 
@@ -149,8 +150,11 @@ func (s *Service) blank(id, to string) *Email {
 
 // SendTest sends an email at once, for a merchant to see that they arrive.
 func (s *Service) SendTest(ctx context.Context, to string) error {
+	if address, err := mail.ParseAddress(to); err != nil || address.Address != to {
+		return fault.Invalid("email", "must be an address such as name@example.com")
+	}
 	e := s.blank(outbox.NewID(), to)
-	e.Subject = e.Lang.Text("email.test")
+	e.Subject = e.Lang.Text("message.test")
 	e.Heading = e.Subject
 	return s.Server.Send(ctx, e)
 }

@@ -82,6 +82,15 @@ func (s *Service) Dispatch(ctx context.Context) {
 	running.Wait()
 }
 
+// SendTest sends a text at once, for a merchant to see that they arrive. It counts as an order's text.
+func (s *Service) SendTest(ctx context.Context, number string) error {
+	number, err := s.allowedPhone(number)
+	if err != nil {
+		return err
+	}
+	return s.sendNotice(ctx, outbox.Message{ID: outbox.NewID(), Kind: "test", Recipient: number, Body: s.body("message.test")})
+}
+
 // Prune deletes old codes, the counts of past days, and old texts in the demo's inbox.
 func (s *Service) Prune(ctx context.Context) error {
 	return errors.Join(

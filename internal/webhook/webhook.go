@@ -79,3 +79,12 @@ func (e *Endpoint) Send(ctx context.Context, m outbox.Message) error {
 	_, err = e.client.Do(request) //nolint:bodyclose // Do has closed it
 	return err
 }
+
+// SendTest posts an event that stands for no change, for a merchant to see that the receiver takes webhooks.
+func (e *Endpoint) SendTest(ctx context.Context) error {
+	body, err := Event[struct{}]{Type: "shop.test", Timestamp: time.Now().UTC()}.encode("")
+	if err != nil {
+		return err
+	}
+	return e.Send(ctx, outbox.Message{ID: outbox.NewID(), Body: body})
+}
