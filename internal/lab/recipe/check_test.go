@@ -108,6 +108,10 @@ func TestSearches(t *testing.T) {
 			text: "-- setup\nCREATE TABLE seat (id SERIAL, n INT UNIQUE);\n-- session s x3\nBEGIN; INSERT INTO seat (n) SELECT 1; COMMIT;" + anyEnding,
 			want: []string{"safe in all"},
 		},
+		"sessions that know their connection are not alike": {
+			text: twoOf + "UPDATE t SET n = CONNECTION_ID() WHERE n = 0 ORDER BY id LIMIT 1;\n-- check the lower goes first\nSELECT id = 1 FROM t ORDER BY n LIMIT 1",
+			want: []string{"broken in 1 of 2 "},
+		},
 		"three sessions share and then write": {text: strings.Replace(shipped("none").Source, "x2", "x3", 1), level: Serializable, want: []string{"safe in all"}},
 	} {
 		t.Run(name, func(t *testing.T) {
