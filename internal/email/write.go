@@ -135,7 +135,7 @@ func (w writer) summary() {
 // destination is all that an email has of a shopper's own words. It waits for money, or anyone could write to strangers.
 func (w writer) destination() {
 	if w.paidFor {
-		w.fact("order.ship_to", strings.TrimSpace(w.now.ShipName+"\n"+w.now.ShipAddress))
+		w.fact("order.ship_to", strings.TrimSpace(w.now.ShipName+"\n"+w.now.AddressText(w.Lang.Country)))
 	}
 }
 

@@ -48,6 +48,15 @@ func (a Address) String() string {
 	return join("\n", a.Line1, a.Line2, join(" ", place...), a.Country)
 }
 
+// AddressText is ShipAddress for a buyer to read: name gives the word for a country's code.
+func (c Contact) AddressText(name func(code string) string) string {
+	code := c.Address.Country
+	if code == "" {
+		return c.ShipAddress
+	}
+	return strings.TrimSuffix(c.ShipAddress, code) + name(code)
+}
+
 // normalize checks c and puts it in its one spelling.
 func (c *Contact) normalize() error {
 	var badAddress, badPhone error

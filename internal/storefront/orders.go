@@ -64,7 +64,7 @@ func (s *Storefront) renderOrder(r *request, problem page.Problem) error {
 	}
 	f, values := s.frame(r).with(problem, link{}), s.Settings.Get()
 	data := orderPage{
-		frame: f, receipt: f.receipt(o), ShipName: o.ShipName, ShipAddress: o.ShipAddress, Email: o.Email,
+		frame: f, receipt: f.receipt(o), ShipName: o.ShipName, ShipAddress: o.AddressText(r.lang.Country), Email: o.Email,
 		HoldLeft: o.HoldLeft, Instructions: values.Instructions(o.ID, o.Number(), o.Total), PaymentLink: values.PaymentURL(o.ID, o.Number(), o.Total),
 	}
 	if data.Paying, err = s.payingOf(r, f, &o); err != nil {
