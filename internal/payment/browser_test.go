@@ -1,10 +1,11 @@
 package payment_test
 
 import (
-	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/shop/shop/internal/app"
@@ -13,27 +14,46 @@ import (
 	"github.com/shop/shop/internal/test/fakestripe"
 )
 
-func TestPayingAndMendingARefundInABrowser(t *testing.T) {
-	t.Parallel()
-	// The public URL must be known before the nodes listen, so it is a proxy's.
+// newPublicShop is an empty shop, and the address at which its nodes answer in turn.
+// The public URL must be known before the nodes listen, so it is a proxy's.
+func newPublicShop(t *testing.T, options ...func(*app.Config)) (s *shop, site string) {
 	proxy := httptest.NewUnstartedServer(nil)
-	site := "http://" + proxy.Listener.Addr().String()
-	s := newShop(t, 1, func(c *app.Config) { c.PublicURL = site })
-	target, err := url.Parse(s.a.URL)
-	if err != nil {
-		t.Fatal(err)
-	}
-	b := s.buyer()
+	site = "http://" + proxy.Listener.Addr().String()
+	s = newEmptyShop(t, append(options, func(c *app.Config) { c.PublicURL = site })...)
+	var requests atomic.Int64
 	proxy.Config.Handler = &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
-		r.SetURL(target)
+		node := []string{s.a.URL, s.b.URL}[requests.Add(1)%2]
+		r.SetURL(&url.URL{Scheme: "http", Host: strings.TrimPrefix(node, "http://")})
 		r.Out.Host = r.In.Host
-		r.Out.AddCookie(&http.Cookie{Name: "shop_guest", Value: b.cookie})
 	}}
 	proxy.Start()
 	t.Cleanup(proxy.Close)
+	return s, site
+}
+
+// merchant is the browser of the shop's first admin, at the dashboard.
+func (s *shop) merchant() *browsertest.Browser {
+	link, err := s.a.FirstAdminLink(s.t.Context())
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	desk := browsertest.New(s.t, s.a.URL)
+	desk.Open(link)
+	desk.Fill("#name", "Owner")
+	desk.Press("Sign in")
+	return desk
+}
+
+func TestPayingAndMendingARefundInABrowser(t *testing.T) {
+	t.Parallel()
+	s, site := newPublicShop(t)
+	s.a.AddProduct("MUG", 1)
+	b := s.buyer()
 
 	phone := browsertest.New(t, site)
 	phone.Phone()
+	phone.Open("/")
+	browsertest.Eval[string](phone, `document.cookie = "shop_guest=`+b.cookie+`"`)
 	phone.Open("/orders/" + b.id)
 	phone.Check("pay-order")
 	phone.DisableScript()
@@ -51,14 +71,7 @@ func TestPayingAndMendingARefundInABrowser(t *testing.T) {
 	s.stripe.Inject(fakestripe.CreateRefund, fakestripe.Refuse, 1)
 	b.refund(30)
 	s.settle()
-	link, err := s.a.FirstAdminLink(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
-	desk := browsertest.New(t, s.a.URL)
-	desk.Open(link)
-	desk.Fill("#name", "Owner")
-	desk.Press("Sign in")
+	desk := s.merchant()
 	desk.See("A refund failed")
 	desk.Check("pay-dashboard")
 	desk.Follow("#payment-problems a")

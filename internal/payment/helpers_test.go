@@ -14,9 +14,11 @@ import (
 	"github.com/shop/shop/internal/app"
 	"github.com/shop/shop/internal/auth"
 	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/outbox"
 	"github.com/shop/shop/internal/payment"
 	"github.com/shop/shop/internal/test/fakestripe"
 	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/smtptest"
 	"github.com/shop/shop/internal/test/testdb"
 )
 
@@ -39,13 +41,43 @@ func withStripe(stripe *fakestripe.Server) func(*app.Config) {
 	}
 }
 
-func newShop(t *testing.T, stock int64, options ...func(*app.Config)) *shop {
+func newEmptyShop(t *testing.T, options ...func(*app.Config)) *shop {
 	t.Helper()
 	s, dsn := &shop{t: t, stripe: fakestripe.Start(t)}, testdb.DSN(t)
 	options = append([]func(*app.Config){withStripe(s.stripe)}, options...)
 	s.a, s.b = shoptest.Start(t, dsn, options...), shoptest.Start(t, dsn, options...)
+	return s
+}
+
+func newShop(t *testing.T, stock int64, options ...func(*app.Config)) *shop {
+	t.Helper()
+	s := newEmptyShop(t, options...)
 	s.a.AddProduct("MUG", stock)
 	return s
+}
+
+func withEmail(server *smtptest.Server) func(*app.Config) {
+	return func(c *app.Config) { c.Messaging.SMTPURL, c.Messaging.MailFrom = server.URL(), "orders@shop.example" }
+}
+
+// wantEmails waits until nothing is left to send. It then checks that each heading began one subject, and gives those emails.
+func (s *shop) wantEmails(server *smtptest.Server, headings ...string) (emails []smtptest.Email) {
+	s.t.Helper()
+	s.eventually("no email waits", func() bool {
+		return testdb.Value[int](s.t, s.a.DB, `SELECT (SELECT COUNT(*) FROM event_pending)
+			+ (SELECT COUNT(*) FROM event, event_reader r WHERE r.name = ? AND first_position + size - 1 > r.read_through)
+			+ (SELECT COUNT(*) FROM outbox WHERE state <> 'sent')`, outbox.Emails) == 0 && len(server.Emails()) >= len(headings)
+	})
+	all := server.Emails()
+	for _, heading := range headings {
+		if i := slices.IndexFunc(all, func(e smtptest.Email) bool { return strings.HasPrefix(e.Subject, heading) }); i >= 0 {
+			emails = append(emails, all[i])
+		}
+	}
+	if len(emails) != len(headings) || len(all) != len(headings) {
+		s.t.Fatalf("want one email each for %q, got %v", headings, all)
+	}
+	return emails
 }
 
 func (s *shop) withWebhooks() *shop {
@@ -93,7 +125,9 @@ type buyer struct {
 func (s *shop) buyer() *buyer {
 	s.t.Helper()
 	token := rand.Text()
-	reply := s.a.Place("", shoptest.Cart(auth.GuestCustomer(token), "MUG"))
+	cart := shoptest.Cart(auth.GuestCustomer(token), "MUG")
+	cart.Email = "buyer@example.com"
+	reply := s.a.Place("", cart)
 	if reply.Status != http.StatusCreated {
 		s.t.Errorf("placing: %v", reply)
 	}

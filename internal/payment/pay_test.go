@@ -8,11 +8,13 @@ import (
 	"time"
 
 	"github.com/shop/shop/internal/app"
+	"github.com/shop/shop/internal/lang"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/payment"
 	"github.com/shop/shop/internal/settings"
 	"github.com/shop/shop/internal/test/fakestripe"
 	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/smtptest"
 	"github.com/shop/shop/internal/test/testdb"
 )
 
@@ -48,13 +50,14 @@ func TestOnePaymentHoweverTheNewsComes(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			b := newShop(t, 1).buyer()
+			smtp := smtptest.New(t, smtptest.Plain)
+			b := newShop(t, 1, withEmail(smtp)).buyer()
 			paymentID := b.stripe.Pay(b.pressPay())
 			tell(b)
 			b.eventually("the order is paid", func() bool { return b.order().Status == order.Paid })
 			b.settle()
 			b.want(order.Paid, price, 0)
-			// Emails and webhooks are sent for events, so one event is one of each.
+			b.wantEmails(smtp, lang.Get("en").Text("email.heading.placed"), lang.Get("en").Text("email.heading.paid"))
 			feed, err := b.a.Feed.Read(t.Context(), "", 10, "order.paid")
 			if o := b.order(); err != nil || len(feed.Events) != 1 || len(o.Events) != 1 || o.Payments[0].Reference != paymentID {
 				t.Errorf("the feed has %v (%v), and the history %+v", feed.Events, err, o.Events)
