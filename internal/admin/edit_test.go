@@ -24,9 +24,9 @@ const (
 
 var dropRules = catalog.Rules{LimitPerCustomer: 2, SaleStartsAt: time.Date(2090, 1, 1, 9, 0, 30, 0, time.UTC)}
 
-func change(t *testing.T, node *shoptest.Node, sku string, edit func(*catalog.Details)) {
+func changeHat(t *testing.T, node *shoptest.Node, edit func(*catalog.Details)) {
 	t.Helper()
-	if _, err := node.Catalog.Update(t.Context(), sku, 0, edit); err != nil {
+	if _, err := node.Catalog.Update(t.Context(), "hat", 0, edit); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -38,7 +38,7 @@ func startDrop(t *testing.T) (*shoptest.Node, client) {
 	for _, sku := range []string{"hat", "cap"} {
 		node.AddProduct(sku, 5, func(p *api.NewProduct) { p.Group = "hats" })
 	}
-	change(t, node, "hat", func(d *catalog.Details) { d.Rules = dropRules })
+	changeHat(t, node, func(d *catalog.Details) { d.Rules = dropRules })
 	return node, signedIn(t, node)
 }
 
@@ -68,9 +68,9 @@ func TestAnAnsweredConflictChangesOnlyTheEditedField(t *testing.T) {
 	node, c := startDrop(t)
 	opened := c.get(hatPage)
 	later := dropRules.SaleStartsAt.AddDate(1, 0, 0)
-	change(t, node, "hat", func(d *catalog.Details) { d.Price, d.SaleStartsAt = 700, later })
+	changeHat(t, node, func(d *catalog.Details) { d.Price, d.SaleStartsAt = 700, later })
 	asked := c.post(hatPage, opened.form(hatPage, "price", "8")).want(http.StatusConflict, "$7.00", "$8.00")
-	change(t, node, "hat", func(d *catalog.Details) { d.Price = 900 })
+	changeHat(t, node, func(d *catalog.Details) { d.Price = 900 })
 	asked = c.post(hatPage, asked.form(hatPage)).want(http.StatusConflict, "$9.00", "$8.00")
 	c.post(hatPage, asked.form(hatPage)).want(http.StatusOK, "saved")
 	if hat, other := product(t, node, "hat"), product(t, node, "cap"); hat.Price != 800 || !hat.SaleStartsAt.Equal(later) || other.Rules != hat.Rules {
@@ -201,7 +201,7 @@ func TestALimitWithoutSMSIsPointedOut(t *testing.T) {
 	c.get("/admin").want(http.StatusOK, "Nobody can buy products with a limit")
 	c.get(hatPage).want(http.StatusOK, "Nobody can buy this")
 	c.get(listPage).want(http.StatusOK, "Needs SMS")
-	change(t, node, "hat", func(d *catalog.Details) { d.LimitPerCustomer = 0 })
+	changeHat(t, node, func(d *catalog.Details) { d.LimitPerCustomer = 0 })
 	if c.get("/admin").has("Nobody can buy") {
 		t.Error("the warning outlives the limit")
 	}
@@ -226,7 +226,7 @@ func TestAnOpenPageOnAPhone(t *testing.T) {
 	b := signedInBrowser(t, node, "Phone")
 	b.Phone()
 	b.Open(hatPage)
-	change(t, node, "hat", func(d *catalog.Details) { d.Price, d.Hidden = 700, true })
+	changeHat(t, node, func(d *catalog.Details) { d.Price, d.Hidden = 700, true })
 	b.See("It stays hidden even then")
 	b.Click("#size summary")
 	b.Check("admin-edit-product")

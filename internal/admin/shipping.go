@@ -127,9 +127,9 @@ func putZone(r *request, shown, sent settings.Zone, stored *settings.Settings) e
 	case shown.Name != "":
 		return fault.New(fault.Stale, "this zone has been renamed or removed meanwhile, so nothing was changed")
 	default:
-		others := stored.Zones
-		stored.Zones = append(others, sent)
-		return sent.Check(others)
+		err := sent.Check(stored.Zones)
+		stored.Zones = append(stored.Zones, sent)
+		return err
 	}
 }
 

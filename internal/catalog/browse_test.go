@@ -56,7 +56,7 @@ func (c countingRows) Next(row []driver.Value) error {
 func (s *fixture) put(units int64, products map[string]catalog.Details) {
 	s.t.Helper()
 	skus := slices.Collect(maps.Keys(products))
-	if _, err := s.Catalog.Save(s.t.Context(), skus, catalog.Cause{}, func(i int, p *catalog.Product, _ bool) error {
+	if _, err := s.Save(s.t.Context(), skus, catalog.Cause{}, func(i int, p *catalog.Product, _ bool) error {
 		p.Details, p.Stock = products[skus[i]], units
 		return nil
 	}); err != nil {

@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/mail"
 	"strconv"
 	"sync/atomic"
 
@@ -150,8 +149,8 @@ func (s *Service) blank(id, to string) *Email {
 
 // SendTest sends an email at once, for a merchant to see that they arrive.
 func (s *Service) SendTest(ctx context.Context, to string) error {
-	if address, err := mail.ParseAddress(to); err != nil || address.Address != to {
-		return fault.Invalid("email", "must be an address such as name@example.com")
+	if err := fault.CheckEmail("email", to); err != nil {
+		return err
 	}
 	e := s.blank(outbox.NewID(), to)
 	e.Subject = e.Lang.Text("message.test")

@@ -1,6 +1,7 @@
 package fault
 
 import (
+	"net/mail"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -64,6 +65,20 @@ func checkText(field, value string, maxChars int, forbidden func(rune) bool) err
 		return Invalid(field, "must be UTF-8 text").Worded("check.encoding")
 	case strings.ContainsFunc(value, forbidden):
 		return Invalid(field, "must not hold control characters").Worded("check.control")
+	}
+	return nil
+}
+
+// MaxEmail is the most characters in an email address.
+const MaxEmail = 254
+
+// CheckEmail accepts one bare address, without a name.
+func CheckEmail(field, email string) error {
+	if err := CheckLine(field, email, MaxEmail); err != nil {
+		return err
+	}
+	if address, err := mail.ParseAddress(email); err != nil || address.Address != email {
+		return Invalid(field, "must be an address such as name@example.com").Worded("check.email")
 	}
 	return nil
 }

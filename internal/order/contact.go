@@ -2,7 +2,6 @@ package order
 
 import (
 	"cmp"
-	"net/mail"
 	"slices"
 	"strings"
 
@@ -86,11 +85,8 @@ func (a Address) check() error {
 }
 
 func checkEmail(email string) error {
-	if err := fault.CheckLine("email", email, MaxEmail); err != nil || email == "" {
-		return err
+	if email == "" {
+		return nil
 	}
-	if address, err := mail.ParseAddress(email); err != nil || address.Address != email {
-		return fault.Invalid("email", "must be an address such as name@example.com").Worded("check.email")
-	}
-	return nil
+	return fault.CheckEmail("email", email)
 }

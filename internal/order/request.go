@@ -17,7 +17,7 @@ const (
 	MaxQuantity = 1_000_000
 	MaxHold     = settings.MaxHold
 	MaxText     = 255
-	MaxEmail    = 254
+	MaxEmail    = fault.MaxEmail
 	MaxAddress  = 1000
 	// MaxMetadata bounds the keys and values of an order's metadata together.
 	MaxMetadata     = 4096

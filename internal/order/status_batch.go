@@ -72,10 +72,11 @@ func (b *statusBatch) readStock(ctx context.Context, tx *store.Tx, s *Service, l
 	b.noteMoves(tasks)
 	var skus, shipped []string
 	for _, one := range tasks {
-		switch skus = appendSKUs(skus, one.moves); {
-		case one.Step == Ship || one.Step == AddShipment:
+		skus = appendSKUs(skus, one.moves)
+		switch one.Step {
+		case Ship, AddShipment:
 			shipped = appendSKUs(shipped, one.moves)
-		case one.Step == Refund || one.Step == AddRefund || one.Step == Erase:
+		case Refund, AddRefund, Erase:
 			// A return may free a limit and write no product, so no version would show that the limit was set meanwhile.
 			forUpdate = true
 		}

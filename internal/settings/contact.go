@@ -2,7 +2,6 @@ package settings
 
 import (
 	"cmp"
-	"net/mail"
 
 	"github.com/shop/shop/internal/fault"
 )
@@ -15,11 +14,10 @@ type Contact struct {
 }
 
 func (c Contact) check() error {
-	if parsed, err := mail.ParseAddress(c.Email); c.Email != "" && (err != nil || parsed.Address != c.Email) {
-		return fault.Invalid("contact_email", "must be an address such as name@example.com")
+	if err := fault.CheckEmail("contact_email", c.Email); err != nil && c.Email != "" {
+		return err
 	}
 	return cmp.Or(
-		fault.CheckLine("contact_email", c.Email, 254),
 		fault.CheckLine("contact_phone", c.Phone, 64),
 		fault.CheckText("contact_address", c.Address, 500),
 	)

@@ -73,18 +73,6 @@ func Networks(address string) []Network {
 
 const day = 24 * time.Hour
 
-// take counts one text, or refuses with TooSoon. The row stays locked until the commit, so the count is exact.
-func (q quota) take(ctx context.Context, queries *dbgen.Queries, now time.Time) error {
-	if q.most == 0 {
-		return nil
-	}
-	changed, err := queries.SMSQuotaTake(ctx, dbgen.SMSQuotaTakeParams{Day: now.Truncate(day), Name: q.name, Most: q.most})
-	if err == nil && changed == 0 {
-		return q.refuse(now)
-	}
-	return err
-}
-
 func (q quota) refuse(now time.Time) error {
 	return tooSoon(wholeSeconds(now.Truncate(day).Add(day).Sub(now)), q.refusal)
 }

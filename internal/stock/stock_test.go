@@ -39,10 +39,10 @@ func (s *fixture) must(p catalog.Product, err error) catalog.Product {
 	return p
 }
 
-func (s *fixture) add(sku string, units int64) catalog.Product {
+func (s *fixture) add(sku string, units int64) {
 	s.t.Helper()
 	details := catalog.Details{Name: sku, LowStock: catalog.DefaultLowStock}
-	return s.must(s.Create(s.t.Context(), catalog.Product{SKU: sku, Details: details, Quantities: stock.Quantities{Stock: units}}, "test"))
+	s.must(s.Create(s.t.Context(), catalog.Product{SKU: sku, Details: details, Quantities: stock.Quantities{Stock: units}}, "test"))
 }
 
 func (s *fixture) adjust(sku, key string, delta int64) (stock.Adjusted, error) {
@@ -260,7 +260,7 @@ func TestACountAfterTheClockIsSetBackAddsNoEarlierDelivery(t *testing.T) {
 	_, err := s.adjust("a", "delivery", 40)
 	check(t, err)
 	testdb.Exec(t, s.db, "UPDATE location_flow SET moved_at = moved_at + INTERVAL 1 HOUR")
-	counted, err := s.Inventory.Count(t.Context(), stock.CountRequest{Counts: []stock.ProductCount{{SKU: "a", OnHand: 40}}})
+	counted, err := s.Count(t.Context(), stock.CountRequest{Counts: []stock.ProductCount{{SKU: "a", OnHand: 40}}})
 	if err != nil || counted[0].OnHand() != 40 {
 		t.Errorf("got %+v, %v", counted, err)
 	}

@@ -17,10 +17,11 @@ const maxDraftBytes = order.MaxText + order.MaxAddress + order.MaxEmail
 
 // saveDraft keeps a form, unless it is too long for a cookie, or was shown to someone else.
 func (r *request) saveDraft(f contactForm) {
-	text := r.cart.key
+	parts := []string{r.cart.key}
 	for _, value := range f.values() {
-		text += "\x00" + *value
+		parts = append(parts, *value)
 	}
+	text := strings.Join(parts, "\x00")
 	if len(text) <= len(r.cart.key)+len(contactInputs)+maxDraftBytes && len(r.cart.lines) > 0 && !r.shopperChanged() {
 		draftCookie.Set(r.Context, base64.RawURLEncoding.EncodeToString([]byte(text)))
 	}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"net"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -120,7 +122,11 @@ func ServeCommand(t testing.TB, cmd *exec.Cmd) *Process {
 		}
 		return greeting.MatchString(p.Output())
 	})
-	p.Client = NewClient(t, greeting.FindStringSubmatch(p.Output())[1])
+	address := greeting.FindStringSubmatch(p.Output())[1]
+	// With --public-url or --domain the greeting can name another host. No test may call that, so it gets no client.
+	if u, err := url.Parse(address); err == nil && (u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()) {
+		p.Client = NewClient(t, address)
+	}
 	return p
 }
 
