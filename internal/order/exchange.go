@@ -25,9 +25,9 @@ type Exchange struct {
 	For     []Units // what the buyer gets in their place
 }
 
-// AllowsExchange reports whether the buyer has paid for units that they have, or will have.
+// AllowsExchange reports whether the buyer has paid for units that they have, or will have. An erased order has no address for the new ones.
 func (o *Order) AllowsExchange() bool {
-	return (o.Status == Paid || o.Status == Shipped) && (o.Waiting() != nil || o.units(Line.Returnable) != nil)
+	return !o.Erased && (o.Status == Paid || o.Status == Shipped) && (o.Waiting() != nil || o.units(Line.Returnable) != nil)
 }
 
 // Exchange places a free order by hand, which it returns, and then takes the old units back.
@@ -76,6 +76,9 @@ func (s *Service) replacementFor(ctx context.Context, x Exchange, back Change) (
 	}
 	if err := o.CheckVersion(x.Version); err != nil {
 		return Order{}, err
+	}
+	if o.Erased {
+		return Order{}, fault.New(fault.InvalidTransition, "this order's buyer was erased, so a replacement would have no address; record the return, and make a new order")
 	}
 	if !o.AllowsExchange() {
 		return Order{}, fault.New(fault.InvalidTransition, "this order is %s, and has no units to exchange", o.Status)

@@ -65,6 +65,19 @@ func TestAnExchangeOnTwoNodesMovesNoMoneyAndHappensOnce(t *testing.T) {
 	shoptest.Audit(t, s.db)
 }
 
+func TestAnErasedOrderIsNotExchanged(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	x := s.wrongSize()
+	s.step(x.ID, order.Erase)
+	o := s.get(x.ID)
+	x.Version = o.Version
+	if _, err := s.exchange(x); fault.CodeOf(err) != fault.InvalidTransition || o.AllowsExchange() {
+		t.Errorf("got %v", err)
+	}
+	s.expect("43", 5, 0)
+}
+
 func TestAnExchangeThatFailsHalfWay(t *testing.T) {
 	t.Parallel()
 	interrupted := func(t *testing.T) (*shop, order.Exchange) {

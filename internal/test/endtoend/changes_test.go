@@ -189,12 +189,7 @@ func (c changes) once() {
 }
 
 func (c changes) exchange() {
-	for _, size := range []string{"42", "43"} {
-		c.nodes[0].AddProduct(c.prefix+size, 5, func(p *api.NewProduct) { p.Group, p.LimitPerCustomer = c.prefix, new(int64(1)) })
-	}
-	c.nodes[0].AddProduct(c.prefix+"sock", 5)
-	id := c.paid(`"lines":[{"sku":"@42","quantity":1},{"sku":"@sock","quantity":1}]`)
-	c.add(0, id, "shipments", "")
+	id := c.shipSize42WithSocks().ID
 	another := func() string { return c.nodes[1].Place("", shoptest.Cart(c.prefix, c.prefix+"43")).Outcome() }
 	before := another()
 	o := c.add(1, id, "refunds", `{"return":[{"sku":"@42","quantity":1,"restock":true}],"amount":0}`)
