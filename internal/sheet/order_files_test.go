@@ -150,6 +150,21 @@ func TestTrackingNumbersShipOrdersOnce(t *testing.T) {
 	}
 }
 
+func TestOfTwoFilesForOneOrderTheFirstShips(t *testing.T) {
+	t.Parallel()
+	b := newOrderBook(t)
+	id := b.order("1", pay)
+	plan := func(tracking string) []*sheet.Parcel {
+		return must(b.Plan(t.Context(), []sheet.Label{{Names: []string{id}, Tracking: tracking}}, "", ""))
+	}
+	first, second := plan("A"), plan("B")
+	must(0, b.Ship(t.Context(), first, "one"))
+	must(0, b.Ship(t.Context(), second, "other"))
+	if !first[0].Ships() || !strings.Contains(second[0].Refused, "another file has shipped") {
+		t.Errorf("got %+v and %+v", first[0], second[0])
+	}
+}
+
 func TestTrackingNumbersThatLostDigitsAreRefused(t *testing.T) {
 	t.Parallel()
 	workbook := func(number float64) string {

@@ -204,7 +204,9 @@ func (s Shipper) ship(ctx context.Context, p *Parcel, actor string) error {
 		Carrier: p.Carrier, Tracking: p.Tracking, Location: p.Location,
 	})
 	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Code.Status() < 500 {
-		p.Refused = refusal.Detail
+		if p.Refused = refusal.Detail; refusal.Code == fault.IdempotencyMismatch { // the key is the version's
+			p.Refused = "another file has shipped the order meanwhile, with another label: see its page"
+		}
 		return nil
 	}
 	if err == nil && applied.Recorded == "" {
