@@ -65,7 +65,7 @@ func (d *decoder) contact(shown contact) contact {
 		c.Phone, err = phone.Normalize(c.Phone)
 		d.fail(err)
 	}
-	if shown.Address.Parts == (order.Address{}) {
+	if !d.Has("ship_to.line1") {
 		c.Address.Text = d.edited("ship_to.address", shown.Address.Text)
 		return c
 	}

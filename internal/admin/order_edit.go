@@ -12,10 +12,14 @@ import (
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/page"
 	"github.com/shop/shop/internal/phone"
+	"github.com/shop/shop/internal/pricing"
 )
 
 // maxLinesForm fits the most lines that an order can have, with the longest SKUs.
 const maxLinesForm = order.MaxLines<<10 + page.MaxForm
+
+// The inputs of a new order that ask for the shop's shipping and tax, and that carry its total from the review.
+const ratesInput, totalInput = "with_rates", "total"
 
 // An editPage has the form that makes an order by hand, or edits a pending one.
 type editPage struct {
@@ -77,6 +81,7 @@ func (a *Admin) editOrder(r *request, v *orderView) error {
 	if err != nil {
 		return err
 	}
+	keepPrices(typed.lines, v.Lines)
 	charges := r.readCharges(&d)
 	hold, holdWords := d.hold()
 	c.Edit = &order.Edits{Lines: typed.lines, Charges: &charges, Hold: hold, ByHand: true}
@@ -109,8 +114,26 @@ func (a *Admin) editOrder(r *request, v *orderView) error {
 	}, d.err)
 }
 
+// keepPrices unmarks the prices that the form only repeats. One of the merchant's own would bar other callers from the order's lines.
+func keepPrices(typed, had []order.Line) {
+	prices := make(map[string]int64, len(had))
+	for _, line := range had {
+		prices[line.SKU] = line.Price
+	}
+	for i, line := range typed {
+		if price, kept := prices[line.SKU]; kept && price == line.Price {
+			typed[i].OwnPrice = false
+		}
+	}
+}
+
 func (a *Admin) showNewOrder(r *request) error {
-	return a.renderNewOrder(r, form{Values: url.Values{"hold_unit": {"days"}}})
+	f := form{Values: url.Values{"hold_unit": {"days"}, "ship_to.line1": {""}}}
+	if len(r.Shop.Zones) > 0 {
+		f.Set(ratesInput, "on")
+		f.Set("ship_to.country", r.Shop.Countries()[0])
+	}
+	return a.renderNewOrder(r, f)
 }
 
 func (a *Admin) renderNewOrder(r *request, f form) error {
@@ -131,7 +154,10 @@ func (a *Admin) createOrder(r *request) error {
 	asked := order.Request{
 		Key: d.Get(keyInput), PlacedBy: r.Merchant.Name, Lines: typed.lines, Charges: r.readCharges(&d), Reference: d.line("reference"),
 		Customer: cmp.Or(d.line("customer"), buyer.Phone, buyer.Email, buyer.Name),
-		Contact:  order.Contact{Email: buyer.Email, Phone: buyer.Phone, ShipName: buyer.Name, ShipAddress: buyer.Address.Text},
+		Contact:  order.Contact{Email: buyer.Email, Phone: buyer.Phone, ShipName: buyer.Name, Address: buyer.Address.Parts},
+	}
+	if asked.WithRates = d.ticked(ratesInput); r.confirmed() {
+		asked.ExpectedTotal = new(d.number(totalInput, r.Shop.Currency.Parse))
 	}
 	if number, err := phone.Normalize(asked.Customer); err == nil {
 		asked.Customer = number // as a shopper who signs in is called
@@ -144,7 +170,12 @@ func (a *Admin) createOrder(r *request) error {
 		title: "New order",
 		show:  func(f form) error { return a.renderNewOrder(r, f) },
 		plan: func() ([]string, error) {
-			quoted, effects, err := r.quote(typed, asked.Charges, &order.Order{})
+			rates, err := r.ratesFor(asked)
+			if err != nil {
+				return nil, err
+			}
+			quoted, effects, err := r.quote(typed, asked.Charges, &order.Order{Rates: rates})
+			r.posted().Set(totalInput, r.Shop.Currency.Decimal(quoted.Total))
 			payment := "It waits for payment for " + cmp.Or(holdWords, "the shop's usual time") + ", and then expires."
 			if quoted.Total == 0 {
 				payment = "It is free, and so is paid at once."
@@ -156,10 +187,25 @@ func (a *Admin) createOrder(r *request) error {
 		},
 		act: func() error {
 			placed, err := a.Orders.Place(r.ctx(), asked)
-			if err == nil {
+			switch {
+			case fault.CodeOf(err) == fault.TotalChanged:
+				return fault.New(fault.TotalChanged, "nothing was done, because shipping or tax has changed since the review; review the order again")
+			case err != nil:
+				return err
+			case placed.Replayed:
+				r.redirect(orderPath(placed.ID), "Nothing changed: that form had made this order already.")
+			default:
 				r.redirect(orderPath(placed.ID), "The order is made.")
 			}
-			return err
+			return nil
 		},
 	}, d.err)
+}
+
+// ratesFor gives the rates by which an order by hand would be priced.
+func (r *request) ratesFor(asked order.Request) (*pricing.Rates, error) {
+	if !asked.WithRates {
+		return nil, nil
+	}
+	return r.Shop.Rates(asked.Address.Country)
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/test/shoptest"
 )
@@ -66,7 +67,7 @@ func TestAnOrderIsMadeByHandEditedAndFound(t *testing.T) {
 		"charge-0.kind", "discount", "charge-0.amount", "0.50", "ship_to.name", "Buyer",
 	}, "The total is $14.50")
 	path := c.post(newOrder, made).want(http.StatusOK, "by Owner, by hand", "$14.50").path
-	if again := c.post(newOrder, made).path; again != path {
+	if again := c.post(newOrder, made).want(http.StatusOK, "made this order already").path; again != path {
 		t.Errorf("the form made %s and %s", path, again)
 	}
 
@@ -92,6 +93,75 @@ func TestAnOrderIsMadeByHandEditedAndFound(t *testing.T) {
 		}
 	}
 	c.get("/admin/orders?q="+id[len(id)-8:]).want(http.StatusOK, number)
+}
+
+// sellToGermany gives the shop one zone, with two classes of tax.
+func sellToGermany(t *testing.T, c client, shipping string) {
+	t.Helper()
+	const path = "/admin/settings/shipping"
+	page := c.get(path + "?zone=Home")
+	if page.status != http.StatusOK {
+		page = c.get(path)
+	}
+	c.post(path, page.form(path, "name", "Home", "countries", "DE", "shipping", shipping, "tax_rates", "standard 20\nreduced 5")).want(http.StatusOK, "reduced 5%")
+}
+
+func TestAnOrderByHandHasTheShopsShippingAndTax(t *testing.T) {
+	t.Parallel()
+	node := start(t)
+	node.AddProduct("hat", 5, func(p *api.NewProduct) { p.Price = new(int64(1000)) })
+	c := signedIn(t, node)
+	sellToGermany(t, c, "4")
+	const newOrder = "/admin/orders/new"
+	typed := []string{"item-0.sku", "hat", "ship_to.name", "Buyer", "ship_to.line1", "1 Road", "ship_to.postcode", "01067", "ship_to.city", "Dresden"}
+	old := c.reviewed(newOrder, typed, "The total is $16.80")
+	sellToGermany(t, c, "5")
+	c.post(newOrder, old).want(http.StatusConflict, "has changed since the review", `value="Dresden"`)
+
+	path := c.post(newOrder, c.reviewed(newOrder, typed, "Tax: Home, $3.00", "The total is $18.00")).want(http.StatusOK, "The order is made").path
+	node.Step("", strings.TrimPrefix(path, "/admin/orders/"), "pay", nil)
+	c.get("/admin/export/payments").want(http.StatusOK, "18.00,3.00", ",DE,")
+	c.get("/admin/export/to-ship").want(http.StatusOK, "1 Road,,Dresden,,01067,DE")
+
+	abroad := append(typed, "ship_to.country", "ch")
+	c.post(newOrder, c.get(newOrder).form(newOrder, abroad...)).want(fault.NotShippable.Status(), "zones")
+	c.post(newOrder, c.reviewed(newOrder, append(abroad, "with_rates", ""), "The total is $10.00")).want(http.StatusOK, "Dresden\nCH")
+}
+
+func TestAnEditKeepsTheShopsPricesAndTaxesEachClass(t *testing.T) {
+	t.Parallel()
+	node := start(t)
+	node.AddProduct("hat", 5, func(p *api.NewProduct) { p.Price = new(int64(1000)) })
+	node.AddProduct("book", 5, func(p *api.NewProduct) { p.Price, p.TaxClass = new(int64(2000)), "reduced" })
+	c := signedIn(t, node)
+	sellToGermany(t, c, "0")
+	placed, err := node.Orders.Place(t.Context(), order.Request{
+		Key: "k", Customer: "ann", Lines: []order.Line{{SKU: "hat", Quantity: 1}}, WithRates: true, Contact: order.Contact{Address: order.Address{Country: "DE"}},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	edit := "/admin/orders/" + placed.ID + "/edit"
+	c.post(edit, c.reviewed(edit, []string{"hold", "2", "hold_unit", "days"}, "The total stays $12.00")).want(http.StatusOK, "The order is changed")
+	if o, err := node.Orders.Get(t.Context(), placed.ID); err != nil || o.OwnPrices {
+		t.Errorf("more time to pay left %+v, %v", o, err)
+	}
+	c.post(edit, c.reviewed(edit, []string{"item-1.sku", "book"}, "Tax: Home, $3.00", "from $12.00 to $33.00")).want(http.StatusOK, "The order is changed", "$33.00")
+}
+
+func TestAnOrderThatIsExchangedBeforeItShipsHasNothingToShip(t *testing.T) {
+	t.Parallel()
+	node := start(t)
+	node.AddProduct("42", 5)
+	node.AddProduct("43", 5)
+	c := signedIn(t, node)
+	id := place(t, node, shoptest.Cart("ann", "42"))
+	node.Step("", id, "pay", nil)
+	exchange := "/admin/orders/" + id + "/exchange"
+	if c.post(exchange, c.reviewed(exchange, []string{"line-0.cancel", "1", "item-0.sku", "43"})).want(http.StatusOK).has("Nothing to ship") {
+		t.Error("the replacement has nothing to ship")
+	}
+	c.get("/admin/orders?status=paid").want(http.StatusOK, "Nothing to ship")
 }
 
 func TestCorrectionsOfABuyersDetailsMerge(t *testing.T) {

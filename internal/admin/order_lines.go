@@ -164,5 +164,8 @@ func (r *request) quote(t typedLines, charges []pricing.Charge, o *order.Order) 
 	for _, c := range quoted.Charges {
 		effects = append(effects, chargeName(c)+", "+r.Money(c.Amount)+".")
 	}
+	if tax := quoted.IncludedTax(); tax > 0 {
+		effects = append(effects, "These include "+r.Money(tax)+" of tax.")
+	}
 	return quoted, effects, nil
 }
