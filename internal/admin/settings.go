@@ -25,6 +25,7 @@ type settingsPage struct {
 	Units      []string
 	Languages  []*lang.Language
 	HasOrders  bool
+	Provider   string // of payments
 	FixedHold  time.Duration
 }
 
@@ -44,7 +45,7 @@ func (a *Admin) renderSettings(r *request, p settingsPage) (err error) {
 	for _, code := range lang.Codes() {
 		p.Languages = append(p.Languages, lang.Get(code))
 	}
-	p.FixedHold = a.FixedHold
+	p.FixedHold, p.Provider = a.FixedHold, a.Payments.Methods().Provider
 	if p.HasOrders, err = a.Orders.HasOrders(r.ctx()); err != nil {
 		return err
 	}

@@ -33,6 +33,7 @@ func TestFromAnEmptyShopToAPartlyRefundedOrderInGerman(t *testing.T) {
 
 	desk := s.merchant()
 	desk.Open("/admin/settings")
+	has(desk.Text("main"), "Buyers pay through Stripe")
 	fill(desk, map[string]string{"name": "Hutladen", "currency": "EUR", "language": "de"})
 	desk.Click("#prices_include_tax")
 	desk.Press("Save the settings")
