@@ -77,7 +77,7 @@ func (s *Service) Start(ctx context.Context, o *order.Order) error {
 		return errNoProvider
 	}
 	sessions, err := s.sessionsOf(ctx, o.ID)
-	if p := progressOf(o, sessions); err != nil || o.Status != order.Pending || p.Underway() || p.Exhausted {
+	if p := progressOf(o, sessions); err != nil || o.Status != order.Pending || o.Total == 0 || p.Underway() || p.Exhausted {
 		return err
 	}
 	// A session is saved as paid after its order, so o is out of date if it lacks that payment.

@@ -11,6 +11,7 @@ import (
 	"github.com/shop/shop/internal/lang"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/payment"
+	"github.com/shop/shop/internal/pricing"
 	"github.com/shop/shop/internal/settings"
 	"github.com/shop/shop/internal/test/fakestripe"
 	"github.com/shop/shop/internal/test/shoptest"
@@ -137,6 +138,17 @@ func TestAPageClosesOnceItsOrderNoLongerWantsIt(t *testing.T) {
 
 func (b *buyer) addAMug() {
 	b.apply(order.Change{Step: order.Edit, Edit: &order.Edits{Lines: []order.Line{{SKU: "MUG", Quantity: 2}}}})
+}
+
+func TestAnOrderThatAnEditMadeFreeIsNotSentToStripe(t *testing.T) {
+	t.Parallel()
+	b := newShop(t, 1).buyer()
+	b.apply(order.Change{Step: order.Edit, Edit: &order.Edits{Charges: &[]pricing.Charge{{Kind: pricing.Discount, Amount: -price}}}})
+	if b.pressPay(); b.stripe.Calls(fakestripe.CreateSession) > 0 { // from a page that was open before the edit
+		t.Error("Stripe was asked to take nothing")
+	}
+	b.sees("There is nothing to pay")
+	b.wantProblems()
 }
 
 func TestPayingInTwoTabs(t *testing.T) {

@@ -22,6 +22,7 @@ type paying struct {
 	payment.Progress
 	Provider      string
 	Pretend       bool // the provider is the demo's
+	Free          bool // as after an edit; such an order waits for the merchant
 	LateRefunded  bool
 	ExtraRefunded string // an amount
 }
@@ -29,6 +30,7 @@ type paying struct {
 func (s *Storefront) payingOf(r *request, f frame, o *order.Order) (p paying, err error) {
 	p.Provider = s.Payments.Methods().Provider
 	p.Pretend = p.Provider == payment.Demo{}.Name()
+	p.Free = o.Total == 0
 	p.LateRefunded = o.Status == order.Refunded && slices.ContainsFunc(o.Events, func(e order.Event) bool { return e.Kind == order.EventNeedsRefund })
 	var extra int64
 	for _, refund := range o.Refunds {
