@@ -249,6 +249,10 @@ func TestADelayedPaymentRevivesItsOrderOrIsRefunded(t *testing.T) {
 	unlucky.endHold()
 	s.settle()
 	lucky.want(order.Expired, 0, 0)
+	lucky.sees("Please do not pay again")
+	if page := lucky.send(s.a.Client, http.MethodGet, "").body; strings.Contains(page, "Order again") {
+		t.Errorf("a buyer whose money is on its way is asked to order again: %s", page)
+	}
 	s.buyer()
 
 	s.stripe.Resolve(first, true)
@@ -290,6 +294,9 @@ func TestOneVisitorCausesFewCalls(t *testing.T) {
 		if r.status != http.StatusNotFound || r.next != "" {
 			t.Errorf("a stranger got %d %s", r.status, r.next)
 		}
+	}
+	if r := b.send(s.a.Client, http.MethodGet, "/return"); !strings.Contains(r.body, "do not pay again") {
+		t.Errorf("a buyer who returns in another browser reads: %s", r.body)
 	}
 }
 

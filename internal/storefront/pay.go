@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/lang"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/page"
 	"github.com/shop/shop/internal/payment"
@@ -106,7 +108,9 @@ func (s *Storefront) showPaying(r *request) error {
 // showReturn is where the provider sends a buyer who is done. It proves nothing, so it only has the provider asked.
 func (s *Storefront) showReturn(r *request) error {
 	o, err := s.ownOrder(r)
-	if err != nil {
+	if err != nil && fault.CodeOf(err) == fault.NotFound { // a bank's app may send its buyer to another browser
+		return lang.Refusal(fault.NotFound, "payment.elsewhere")
+	} else if err != nil {
 		return err
 	}
 	progress, err := s.Payments.Progress(r.ctx, &o)
