@@ -201,7 +201,8 @@ func (d day) export() {
 	})
 	content, _ := os.ReadFile(files[0])
 	rows, err := csv.NewReader(strings.NewReader(string(content))).ReadAll()
-	if err != nil || len(rows) != 1+1+2*23 || strings.Count(string(content), ",shipped,") != 1+2*4 {
+	_, body, _ := strings.Cut(string(content), "\n") // the header has a column named shipped
+	if err != nil || len(rows) != 1+1+2*23 || strings.Count(body, ",shipped,") != 1+2*4 {
 		d.Errorf("the export has %d rows (%v):\n%s", len(rows), err, content)
 	}
 }
