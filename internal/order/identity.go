@@ -1,6 +1,7 @@
 package order
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -51,9 +52,12 @@ const (
 	distinctBytes = 6
 )
 
+// typePrefix finds how the id of an online payment or refund, such as pi_3Nx0aB2eZv, begins. That is no word, though it may spell a buyer's name.
+var typePrefix = regexp.MustCompile(`^(pi|re)_([0-9A-Za-z]{10,})$`)
+
 // without gives text, or nothing if it names the buyer. The words may be in any order, as banks put a name.
 func (who *identity) without(text string) string {
-	words := wordsOf(text)
+	words := wordsOf(typePrefix.ReplaceAllString(text, "$1$2"))
 	joined := strings.Join(words, "")
 	hasPhrase := slices.ContainsFunc(who.phrases, func(phrase []string) bool {
 		whole := strings.Join(phrase, "")
