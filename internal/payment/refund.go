@@ -33,11 +33,30 @@ func (s *Service) giveUpUnwanted(ctx context.Context, o *order.Order, payments [
 			settled = r.Version
 		}
 	}
-	// Settling covers all extra payments, so it is left to the merchant if one came another way.
-	if !o.Allows(order.Settle) || slices.ContainsFunc(o.Payments, func(p order.Payment) bool { return p.Extra && p.Version > settled && !ours(p) }) {
+	if !o.Allows(order.Settle) {
 		return nil
 	}
-	return s.apply(ctx, o, order.Change{Step: order.Settle, Version: o.Version})
+	if !slices.ContainsFunc(o.Payments, func(p order.Payment) bool { return p.Extra && p.Version > settled && !ours(p) }) {
+		return s.apply(ctx, o, order.Change{Step: order.Settle, Version: o.Version})
+	}
+	// Settling covers all extra payments, so it is left to the merchant if one came another way.
+	for _, paid := range payments {
+		if paid.Problem == "" && !paysFor(o, paid.PaymentID) && versionOf(o, paid.PaymentID) > settled {
+			if err := s.flagPayment(ctx, paid, "the shop returns this extra payment by itself; return only those that came another way, then settle"); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// flagPayment asks the merchant to look at a payment that stands.
+func (s *Service) flagPayment(ctx context.Context, paid dbgen.PaymentSession, problem string) error {
+	if paid.Flagged && paid.Problem == problem {
+		return nil
+	}
+	paid.Flagged, paid.Problem = true, problem
+	return s.moveSession(ctx, &paid, SessionPaid)
 }
 
 // paysFor reports whether a payment is the order's own, and not an extra one.
@@ -123,7 +142,7 @@ func (s *Service) syncRefunds(ctx context.Context, o *order.Order, paid dbgen.Pa
 		if refund.State != RefundFailed {
 			left -= refund.Amount
 		}
-		if err := s.takeRefund(ctx, o, rows, refund); err != nil {
+		if err := s.takeRefund(ctx, o, paid, rows, refund); err != nil {
 			return err
 		}
 	}
@@ -170,13 +189,13 @@ func keyOf(row dbgen.PaymentRefund) string {
 }
 
 // takeRefund stores what the provider says of one refund.
-func (s *Service) takeRefund(ctx context.Context, o *order.Order, rows []dbgen.PaymentRefund, refund Refund) error {
+func (s *Service) takeRefund(ctx context.Context, o *order.Order, paid dbgen.PaymentSession, rows []dbgen.PaymentRefund, refund Refund) error {
 	i := slices.IndexFunc(rows, func(row dbgen.PaymentRefund) bool {
 		return row.Name == refund.ID || strings.HasPrefix(refund.Key, keyPrefix(row))
 	})
 	switch {
 	case i < 0 && refund.State != RefundFailed:
-		return s.recordOutsideRefund(ctx, o, rows, refund)
+		return s.recordOutsideRefund(ctx, o, paid, rows, refund)
 	case i < 0:
 		return nil
 	case refund.State == RefundFailed && (RefundState(rows[i].State) == RefundReplaced || refund.ID != rows[i].ProviderID && refund.Key != keyOf(rows[i])):
@@ -188,11 +207,16 @@ func (s *Service) takeRefund(ctx context.Context, o *order.Order, rows []dbgen.P
 
 // recordOutsideRefund enters a refund that was made at the provider. One of the amount of a
 // refund that failed makes up for that. One of all the money also cancels what waits to be shipped.
-func (s *Service) recordOutsideRefund(ctx context.Context, o *order.Order, rows []dbgen.PaymentRefund, refund Refund) error {
+func (s *Service) recordOutsideRefund(ctx context.Context, o *order.Order, paid dbgen.PaymentSession, rows []dbgen.PaymentRefund, refund Refund) error {
 	failed := slices.IndexFunc(rows, func(row dbgen.PaymentRefund) bool {
 		return RefundState(row.State) == RefundFailed && row.Amount == refund.Amount
 	})
 	if amount := min(refund.Amount, o.Refundable()); failed < 0 && amount > 0 && paysFor(o, refund.PaymentID) && !hasReference(o, refund.ID) {
+		if o.Allows(order.Settle) { // the merchant may have meant to return the extra payment
+			if err := s.flagPayment(ctx, paid, "a refund at the provider has refunded the order itself, not its extra payment; return that the way it came before you settle"); err != nil {
+				return err
+			}
+		}
 		change := order.Change{Step: order.AddRefund, Key: refund.ID, Reference: refund.ID, Amount: &amount, Version: o.Version}
 		if amount == o.Refundable() {
 			change.Units = o.Waiting()

@@ -161,6 +161,35 @@ func TestRefundingBothAtStripeAndInTheShopReturnsNoMoreThanWasPaid(t *testing.T)
 	}
 }
 
+func TestTheMerchantIsToldWhichExtraPaymentIsTheirsToReturn(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, 2)
+	thrice := s.buyer()
+	session := thrice.pressPay()
+	extra := s.stripe.PayDelayed(session)
+	thrice.apply(order.Change{Step: order.Pay, Reference: "transfer 1"})
+	thrice.apply(order.Change{Step: order.Pay, Reference: "transfer 2"})
+	s.stripe.Resolve(session, true)
+	s.settle()
+	s.wantProblems("return only those that came another way")
+	if err := s.a.Payments.DismissSession(t.Context(), thrice.id, 1); err != nil {
+		t.Fatal(err)
+	}
+	thrice.refund(30)
+	s.settle()
+	s.wantProblems()
+	thrice.apply(order.Change{Step: order.Settle})
+	s.settle()
+	thrice.want(order.Paid, 3*price, 2*price+30)
+	s.wantRefunds(extra, price)
+
+	twice, own := s.paid()
+	twice.apply(order.Change{Step: order.Pay, Reference: "transfer 3"})
+	s.stripe.RefundInDashboard(own, price)
+	s.settle()
+	s.wantProblems("refunded the order itself, not its extra payment")
+}
+
 func TestARefundThatCannotBeSentIsShownMeanwhile(t *testing.T) {
 	t.Parallel()
 	s := newShop(t, 1)
