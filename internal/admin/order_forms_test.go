@@ -190,3 +190,12 @@ func TestCorrectionsOfABuyersDetailsMerge(t *testing.T) {
 	node.Step("", placed.ID, "ship", nil)
 	c.post(path, opened.form(path, "ship_to.name", "Late")).want(http.StatusConflict, "cannot change")
 }
+
+func TestSettlingSaysWhichPaymentsGoBackByThemselves(t *testing.T) {
+	t.Parallel()
+	node := start(t)
+	node.AddProduct("hat", 1)
+	id := place(t, node, shoptest.Cart("ann", "hat"))
+	node.Step("", id, "pay", `{"amount":1}`)
+	signedIn(t, node).get(review+"?step=settle&id="+id).want(http.StatusOK, "goes back by itself", "Return any other")
+}

@@ -23,7 +23,7 @@ var stepTexts = map[order.Step]stepText{
 	order.Ship:   {"Mark shipped", "marked shipped", "Print this page, and you have a packing list."},
 	order.Cancel: {"Cancel", "cancelled", "The stock goes back on sale at once. This cannot be undone."},
 	order.Refund: {"Mark refunded", "marked refunded", "Stock that a paid order holds goes back on sale. This cannot be undone."},
-	order.Settle: {"Mark settled", "marked settled", "The shop moves no money: return the extra or wrong payment through your bank or payment provider. The order itself stands."},
+	order.Settle: {"Mark settled", "marked settled", "An extra or wrong payment that the buyer made on the order's page goes back by itself. Return any other through your bank or payment provider: this step moves no money. The order itself stands."},
 }
 
 func (r *request) change(values url.Values) (order.Change, stepText, error) {
