@@ -50,8 +50,8 @@ func TestListsPageThroughEveryMessageOnce(t *testing.T) {
 	}
 	slices.Sort(got)
 	slices.Sort(want)
-	if len(all) != 120 || !slices.Equal(got, want) {
-		t.Fatalf("listed %d of 120, and %d of %d failed", len(all), len(got), len(want))
+	if len(all) != 40*len(channels) || !slices.Equal(got, want) {
+		t.Fatalf("listed %d of %d, and %d of %d failed", len(all), 40*len(channels), len(got), len(want))
 	}
 	for cursor, limit := range map[string]int{"x": 10, "1.": 10, "' OR 1": 10, "": 0} {
 		_, err := o.Failed(t.Context(), cursor, limit)
