@@ -128,7 +128,7 @@ func callAPI(request *load.Request, method, path string) {
 	request.Header.SetMethod(method)
 	request.Header.SetRequestURI(api.Prefix + path)
 	request.Header.Set("Authorization", "Bearer "+shoptest.Token)
-	if method == http.MethodPost {
+	if method != http.MethodGet {
 		request.Header.SetContentType("application/json")
 	}
 }

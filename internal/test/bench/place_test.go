@@ -9,6 +9,7 @@ import (
 
 	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/lab/load"
+	"github.com/shop/shop/internal/settings"
 	"github.com/shop/shop/internal/test/shoptest"
 	"github.com/shop/shop/internal/test/testdb"
 )
@@ -105,8 +106,21 @@ func placeWorkloads() []workload {
 			t.connections = 1
 			return t
 		}),
+		placing("quote", (*fixture).quotes),
 		placing("checkout", (*fixture).checkouts, "--trusted-proxy=127.0.0.1"),
 	}
+}
+
+func (r *fixture) quotes() traffic {
+	setZones := func(zones ...settings.Zone) {
+		r.check(r.Settings.Update(context.WithoutCancel(r.Context()), func(s *settings.Settings) { s.Zones = zones }))
+	}
+	setZones(settings.Zone{Name: "Home", Countries: []string{"DE"}, Shipping: 490})
+	r.Cleanup(func() { setZones() }) // a large shop goes on to other workloads
+	return traffic{status: http.StatusOK, build: func(i int, request *load.Request) {
+		callAPI(request, http.MethodPost, "/quotes")
+		request.SetBodyString(`{"lines":[{"sku":"` + sku(r.uniform(i, 0)) + `","quantity":2}],"ship_to":{"country":"DE"}}`)
+	}}
 }
 
 // besideHuge times orders for one product while eight clients order the first 2,000 products at once.

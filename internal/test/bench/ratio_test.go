@@ -23,6 +23,8 @@ var ratios = []struct {
 	{"large-limited", side{large, "place/limited"}, side{small, "place/limited"}},
 	{"nodes-hot", side{small, "nodes/hot"}, side{small, "place/hot"}},
 	{"nodes-carts", side{small, "nodes/carts"}, side{small, "place/carts"}},
+	{"sale", side{small, "sale"}, side{small, "place/hot"}},
+	{"codes", side{small, "sms/unique-index"}, side{small, "place/hot"}},
 	{"checkout", side{small, "place/checkout"}, side{small, "place/hot"}},
 	{"batching", side{small, "place/hot"}, side{small, "strategy/cas-unbatched"}},
 	{"pay", side{small, "status/pay"}, side{small, "strategy/cas-unbatched"}},

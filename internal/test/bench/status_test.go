@@ -15,12 +15,7 @@ import (
 func statusWorkloads() []workload {
 	stepping := func(name string, step order.Step, flags ...string) workload {
 		return workload{"status/" + name, func(r *fixture) figures {
-			ids := r.pendingOrders(sku(7), 0)
-			if step == order.Ship {
-				r.each(len(ids), func(i int) error { return r.apply(ids[i], order.Pay) })
-			}
-			// Payments do not come in the order of sale. An id's end is random.
-			slices.SortFunc(ids, func(a, b string) int { return strings.Compare(a[len(a)-8:], b[len(b)-8:]) })
+			ids := r.shuffledOrders(step == order.Ship)
 			return r.drive(traffic{status: http.StatusOK, requests: len(ids), build: func(i int, request *load.Request) {
 				callAPI(request, http.MethodPost, "/orders/"+ids[i]+"/"+string(step))
 			}}, r.serve(flags...))
@@ -30,11 +25,36 @@ func statusWorkloads() []workload {
 		stepping("pay", order.Pay),
 		stepping("cancel", order.Cancel),
 		stepping("ship", order.Ship),
+		changing("edit", false, http.MethodPatch, "", `{"lines":[{"sku":"`+sku(7)+`","quantity":2}]}`, http.StatusOK),
+		changing("shipment", true, http.MethodPost, "/shipments", `{"carrier":"DHL","tracking":"00340434161094042557"}`, http.StatusCreated),
+		changing("refund", true, http.MethodPost, "/refunds", `{"amount":500,"reason":"Late"}`, http.StatusCreated),
 		stepping("cancel-cas", order.Cancel, "--strategy=order-status=cas"),
 		stepping("cancel-unique-index", order.Cancel, "--strategy=order-status=unique-index"),
 		{"status/expire", (*fixture).massExpiry},
 		{"status/expire-one", (*fixture).expiryLag},
 	}
+}
+
+func (r *fixture) shuffledOrders(paid bool) []string {
+	ids := r.pendingOrders(sku(7), 0)
+	if paid {
+		r.each(len(ids), func(i int) error { return r.apply(ids[i], order.Pay) })
+	}
+	// Payments do not come in the order of sale. An id's end is random.
+	slices.SortFunc(ids, func(a, b string) int { return strings.Compare(a[len(a)-8:], b[len(b)-8:]) })
+	return ids
+}
+
+// changing sends one body to each of a backlog of orders.
+func changing(name string, paid bool, method, path, body string, status int) workload {
+	return workload{"status/" + name, func(r *fixture) figures {
+		ids := r.shuffledOrders(paid)
+		return r.drive(traffic{status: status, requests: len(ids), build: func(i int, request *load.Request) {
+			callAPI(request, method, "/orders/"+ids[i]+path)
+			request.Header.Set("Idempotency-Key", r.nonce)
+			request.SetBodyString(body)
+		}}, r.serve())
+	}}
 }
 
 // massExpiry ends a backlog of holds together, while new orders for the same product go on at full load.
