@@ -191,7 +191,7 @@ func TestKillsUnderLoad(t *testing.T) {
 	awaitDrained(t, db)
 
 	ids, told := map[string]map[string]bool{}, map[string]int{}
-	orderID := regexp.MustCompile(`order (\w+)`)
+	orderID := regexp.MustCompile(`order ([\w-]+)`)
 	for _, p := range rc.all() {
 		if p.Text != "" {
 			told[orderID.FindString(p.Text)]++
