@@ -155,8 +155,8 @@ func (a *Admin) ship(r *request, v *orderView) error {
 // A slipPage goes into the parcel, so it is in the shoppers' language.
 type slipPage struct {
 	*orderView
-	Shipment                                         order.Shipment
-	Tag, Title, About, ShipTo, Product, Count, Track string
+	Shipment                                                  order.Shipment
+	Tag, Title, About, ShipTo, Address, Product, Count, Track string
 }
 
 func (a *Admin) showSlip(r *request, v *orderView) error {
@@ -168,7 +168,7 @@ func (a *Admin) showSlip(r *request, v *orderView) error {
 	r.render("slip", slipPage{
 		orderView: v, Shipment: s, Tag: l.Text("language.tag"), Title: l.Text("slip.title"), ShipTo: l.Text("order.ship_to"),
 		About:   l.Text("slip.about", "id", v.Number(), "shipment", strconv.Itoa(i+1), "day", s.At.In(r.Merchant.Zone).Format("2006-01-02")),
-		Product: l.Text("slip.product"), Count: l.Text("slip.units"), Track: l.Text("order.tracking"),
+		Product: l.Text("slip.product"), Count: l.Text("slip.units"), Track: l.Text("order.tracking"), Address: v.AddressText(l.Country),
 	})
 	return nil
 }
