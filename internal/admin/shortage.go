@@ -9,11 +9,11 @@ import (
 type shortagePage struct {
 	Product catalog.Product
 	stock.Shortage
-	Details map[string]order.Order // of the Shortage's orders, by id
+	Details map[string]*order.Order // of the Shortage's orders, by id
 }
 
 func (a *Admin) showShortage(r *request) (err error) {
-	p := shortagePage{Details: map[string]order.Order{}}
+	p := shortagePage{Details: map[string]*order.Order{}}
 	if p.Product, err = a.Catalog.Get(r.ctx(), r.Query("sku")); err != nil {
 		return err
 	}
@@ -30,7 +30,7 @@ func (a *Admin) showShortage(r *request) (err error) {
 			return err
 		}
 		for _, o := range orders {
-			p.Details[o.ID] = o
+			p.Details[o.ID] = &o
 		}
 	}
 	r.render("shortage", p)

@@ -84,6 +84,5 @@ func TestADayInTheWarehouse(t *testing.T) {
 	if got := node.Product("hat"); got.Short != 0 || !slices.Equal(got.Locations, []api.LocationStock{{Location: "main", OnHand: 3}, {Location: "warehouse"}}) {
 		t.Errorf("got %+v", got)
 	}
-	// SHIP
 	shoptest.Audit(t, node.DB)
 }
