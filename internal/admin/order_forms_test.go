@@ -3,6 +3,7 @@ package admin_test
 import (
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -123,7 +124,7 @@ func TestAnOrderByHandHasTheShopsShippingAndTax(t *testing.T) {
 	c.get("/admin/export/payments").want(http.StatusOK, "18.00,3.00", ",DE,")
 	c.get("/admin/export/to-ship").want(http.StatusOK, "1 Road,,Dresden,,01067,DE")
 
-	abroad := append(typed, "ship_to.country", "ch")
+	abroad := slices.Concat(typed, []string{"ship_to.country", "ch"})
 	c.post(newOrder, c.get(newOrder).form(newOrder, abroad...)).want(fault.NotShippable.Status(), "zones")
 	c.post(newOrder, c.reviewed(newOrder, append(abroad, "with_rates", ""), "The total is $10.00")).want(http.StatusOK, "Dresden\nCH")
 }

@@ -33,7 +33,7 @@ var mistakes = map[string]string{
 	setup + "-- session s x9\nDO 1;" + anyEnding:                      "line 3: a recipe has 2 to 8 sessions",
 	twoOf + "DO 1;\n-- sesion b x2\nDO 1;" + anyEnding:                `line 5: "-- sesion b x2" is nearly`,
 	twoOf + "DO 1;\n-- === session b ===\nDO 1;" + anyEnding:          `line 5: "-- === session b ===" is nearly`,
-	twoOf + "DO 1;\n-- stpo unless @rows = 1" + anyEnding:             `line 5: "-- stpo unless @rows = 1" is nearly`,
+	twoOf + "DO 1;\n-- stpp unless @rows = 1" + anyEnding:             `line 5: "-- stpp unless @rows = 1" is nearly`,
 	twoOf + "DO 1;\n-- finally unlock\nDO 1;" + anyEnding:             `line 5: "-- finally unlock" is nearly`,
 	twoOf + "DO 1;\n-- stop unless FOUND_ROWS()" + anyEnding:          "line 5: write @rows",
 	setup + "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED;": "line 3: the sessions would not get this level",
