@@ -11,6 +11,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/visitor"
 )
 
 // A kind is a sort of request that anyone can send, and that must not crowd out the others.
@@ -61,14 +62,14 @@ func (l *limiter) ration(known func(secret string) bool) gin.HandlerFunc {
 		l.closeIfCrowded(c)
 		k := kindOf(c)
 		if !l.take(&r.publicSlot, 1) {
-			reserve, visitor := &l.reserves[k], visitorOf(c)
-			if !reserve.take(visitor, max(1, l.requests.limit/reservesInNode)) {
+			reserve, from := &l.reserves[k], visitor.Of(c.ClientIP())
+			if !reserve.take(from, max(1, l.requests.limit/reservesInNode)) {
 				l.shed.Add(1)
 				c.Header("Connection", "close") // or a flood would keep all the node's connections
 				refuse(c, errFull)
 				return
 			}
-			defer reserve.release(visitor)
+			defer reserve.release(from)
 		}
 		// Writes, exports and downloads bound each of their own steps.
 		if (k == pageKind || k == searchKind) && c.Request.Method != http.MethodPost {
@@ -88,14 +89,6 @@ func (l *limiter) closeIfCrowded(c *gin.Context) {
 	}
 }
 
-// visitorOf gives an IPv4 address, or the IPv6 network that one subscriber commonly has.
-func visitorOf(c *gin.Context) netip.Prefix {
-	address, _ := netip.ParseAddr(c.ClientIP()) // those without one are one visitor
-	address = address.Unmap()
-	visitor, _ := address.Prefix(min(address.BitLen(), 56))
-	return visitor
-}
-
 // A reserve is the requests that are kept for one kind, of which no visitor gets more than a part.
 type reserve struct {
 	mu        sync.Mutex
@@ -103,25 +96,25 @@ type reserve struct {
 	byVisitor map[netip.Prefix]int64
 }
 
-func (r *reserve) take(visitor netip.Prefix, size int64) bool {
+func (r *reserve) take(from netip.Prefix, size int64) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.used >= size || r.byVisitor[visitor] >= max(1, size/visitorsInReserve) {
+	if r.used >= size || r.byVisitor[from] >= max(1, size/visitorsInReserve) {
 		return false
 	}
 	if r.byVisitor == nil {
 		r.byVisitor = map[netip.Prefix]int64{}
 	}
 	r.used++
-	r.byVisitor[visitor]++
+	r.byVisitor[from]++
 	return true
 }
 
-func (r *reserve) release(visitor netip.Prefix) {
+func (r *reserve) release(from netip.Prefix) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.used--
-	if r.byVisitor[visitor]--; r.byVisitor[visitor] == 0 {
-		delete(r.byVisitor, visitor)
+	if r.byVisitor[from]--; r.byVisitor[from] == 0 {
+		delete(r.byVisitor, from)
 	}
 }

@@ -4,12 +4,12 @@ import (
 	"context"
 	"log/slog"
 	"maps"
-	"net/netip"
 	"slices"
 	"time"
 
 	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/visitor"
 )
 
 // Caps are the most texts in a day, by the database's clock in UTC. Zero is no cap.
@@ -31,12 +31,12 @@ func (c Caps) phone(phone string) quota {
 	return quota{"phone:" + phone, c.CodesPerPhone, "code.cap_phone"}
 }
 
-func (c Caps) network(n Network) quota {
+func (c Caps) network(n visitor.Network) quota {
 	return quota{n.Name, c.CodesPerAddress * int64(n.Visitors), "code.cap_network"}
 }
 
 // share is the third of a phone's codes that one network may ask for, so that a stranger leaves its owner some.
-func (c Caps) share(phone string, n Network) quota {
+func (c Caps) share(phone string, n visitor.Network) quota {
 	return quota{n.Name + " " + phone, (c.CodesPerPhone + 2) / 3, "code.cap_share"}
 }
 
@@ -48,29 +48,6 @@ func (c Caps) notices() quota {
 	return quota{name: "notices", most: c.Notices}
 }
 
-// A Network is a range of addresses, which gets the allowance of so many visitors.
-type Network struct {
-	Name     string
-	Visitors int
-}
-
-// Networks lists the ranges that an address counts against, narrowest first. An IPv6
-// subscriber usually has a /56 to choose addresses from, and anyone can get a /48.
-func Networks(address string) []Network {
-	const prefix = "address:"
-	ip, err := netip.ParseAddr(address)
-	switch ip = ip.Unmap(); {
-	case address == "":
-		return nil
-	case err != nil:
-		return []Network{{prefix + address[:min(len(address), 48)], 1}}
-	case ip.Is4():
-		return []Network{{prefix + ip.String(), 1}}
-	default:
-		return []Network{{prefix + netip.PrefixFrom(ip, 56).Masked().String(), 1}, {prefix + netip.PrefixFrom(ip, 48).Masked().String(), 10}}
-	}
-}
-
 const day = 24 * time.Hour
 
 func (q quota) refuse(now time.Time) error {
@@ -80,7 +57,7 @@ func (q quota) refuse(now time.Time) error {
 // ofCode lists the quotas that a code counts against, the most particular first.
 func (c Caps) ofCode(phone, address string) []quota {
 	quotas := []quota{c.phone(phone)}
-	for _, network := range Networks(address) {
+	for _, network := range visitor.Networks(address) {
 		quotas = append(quotas, c.share(phone, network), c.network(network))
 	}
 	return slices.DeleteFunc(append(quotas, c.shop()), func(q quota) bool { return q.most == 0 })

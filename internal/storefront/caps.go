@@ -8,7 +8,7 @@ import (
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/lang"
 	"github.com/shop/shop/internal/order"
-	"github.com/shop/shop/internal/sms"
+	"github.com/shop/shop/internal/visitor"
 )
 
 // Caps limit one visitor's unpaid orders, which could otherwise hold all the stock. Zero is no cap.
@@ -25,7 +25,7 @@ func (s *Storefront) visitorCaps(r *request, phone string) (caps []order.HoldCap
 	case phone != "" && s.Caps.HoldsPerPhone > 0:
 		caps = append(caps, order.HoldCap{Holder: phone, Max: s.Caps.HoldsPerPhone})
 	case phone == "" && s.Caps.HoldsPerAddress > 0:
-		for _, network := range sms.Networks(s.clientAddress(r)) {
+		for _, network := range visitor.Networks(s.clientAddress(r)) {
 			caps = append(caps, order.HoldCap{Holder: network.Name, Max: s.Caps.HoldsPerAddress * network.Visitors})
 		}
 	}
