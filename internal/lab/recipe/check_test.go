@@ -197,7 +197,7 @@ func TestAUserWhoMayNotSeeWaitsIsToldSo(t *testing.T) {
 	}
 }
 
-// BenchmarkCheck times whole searches of the sizes that docs/lab.md names.
+// BenchmarkCheck times whole searches of the sizes that docs/check.md names.
 func BenchmarkCheck(b *testing.B) {
 	const (
 		tables = "-- setup\nCREATE TABLE item (id INT PRIMARY KEY, stock INT); CREATE TABLE wallet (id INT PRIMARY KEY, money INT); CREATE TABLE sale (id SERIAL);\n" +

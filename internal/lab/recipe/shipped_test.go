@@ -32,7 +32,7 @@ func TestShippedRecipesGetTheirVerdictsAndReplayAsShown(t *testing.T) {
 }
 
 func TestTheDocsHaveEveryShippedRecipeAndItsVerdicts(t *testing.T) {
-	doc, err := os.ReadFile("../../../docs/lab.md")
+	doc, err := os.ReadFile("../../../docs/check.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -42,7 +42,7 @@ func TestTheDocsHaveEveryShippedRecipeAndItsVerdicts(t *testing.T) {
 			row += strings.Replace(fmt.Sprintf(" %s |", verdict), "broken", "**broken**", 1)
 		}
 		if !strings.Contains(string(doc), row+"\n") {
-			t.Errorf("docs/lab.md lacks the row\n%s", row)
+			t.Errorf("docs/check.md lacks the row\n%s", row)
 		}
 	}
 	if files, _ := fs.Glob(db.LabRecipes, "lab/recipes/*.sql"); len(files) != len(Shipped()) {
