@@ -47,6 +47,8 @@ type Event struct {
 	implied bool
 	// previous is what the event overwrote, as stored. It is set only until the event is written, and for an erasure.
 	previous string
+	// changesLines marks a late payment that changed which lines are pre-orders. It is set only until the event is written.
+	changesLines bool
 }
 
 // A Payment is money that the shop was told of.

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/list"
 	"github.com/shop/shop/internal/stock"
 )
 
@@ -39,8 +42,32 @@ func (b *statusBatch) revive(o *Order, c *Change) error {
 		refusal.NeedsRefund, refusal.Detail = true, "the hold has ended and the order can no longer be filled"+needsRefundAdvice
 		return cmp.Or[error](b.record(o, c.event(EventNeedsRefund)), refusal)
 	}
+	e := c.event(EventKind(Paid))
+	if err := b.markPreorders(o, &e); err != nil {
+		return err
+	}
 	b.move(o, o.units(Line.Unshipped), stock.Movement{Kind: stock.Sale, Reason: string(Paid), Actor: c.Actor})
-	return b.record(o, c.event(EventKind(Paid)))
+	return b.record(o, e)
+}
+
+// markPreorders marks the lines as a sale now would: other units are on hand than when they were first sold.
+func (b *statusBatch) markPreorders(o *Order, e *Event) error {
+	lines := list.Map(o.Lines, func(line Line) Line {
+		terms, _ := b.ledger.Terms(line.SKU)
+		now := soldAt(line, terms)
+		line.Preorder, line.ExpectedOn = now.Preorder, now.ExpectedOn
+		return line
+	})
+	if slices.EqualFunc(o.Lines, lines, func(a, b Line) bool { return a.Preorder == b.Preorder && a.ExpectedOn.Equal(b.ExpectedOn) }) {
+		return nil
+	}
+	content, err := o.content()
+	if err != nil {
+		return err
+	}
+	previous, err := json.Marshal(&storedPrevious{LineItems: content.LineItems})
+	o.Lines, e.previous, e.changesLines = lines, string(previous), true
+	return err
 }
 
 // payWrongly records a payment of the wrong amount, once however often it is reported.

@@ -43,8 +43,9 @@ type storedRefund struct {
 	Reason    string        `json:"reason,omitzero"`
 }
 
-// storedPrevious is what an event overwrote: an edit, the content; any other, the end of the hold.
+// storedPrevious is what an event overwrote: an edit, the content; a late payment, the lines; any other, the end of the hold.
 type storedPrevious struct {
+	LineItems string         `json:"line_items,omitzero"`
 	Content   *storedContent `json:"content,omitzero"`
 	ExpiresAt time.Time      `json:"expires_at,omitzero"`
 }

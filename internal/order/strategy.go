@@ -116,7 +116,7 @@ func saveList(ctx context.Context, tx *store.Tx, updates []Update, listed func(*
 }
 
 func saveEdits(ctx context.Context, tx *store.Tx, u Update) error {
-	if !slices.ContainsFunc(u.Events, func(e Event) bool { return e.Kind == EventEdited || e.Kind == EventErased }) {
+	if !slices.ContainsFunc(u.Events, func(e Event) bool { return e.Kind == EventEdited || e.Kind == EventErased || e.changesLines }) {
 		return nil
 	}
 	id, was, is := u.After.ID, u.Before.Reference, u.After.Reference

@@ -95,6 +95,7 @@ func contentAt(row *dbgen.Order, version int64, overwritten []dbgen.OrderEventLi
 		if err := json.Unmarshal([]byte(e.Previous.String), &previous); err != nil {
 			return content, err
 		}
+		content.LineItems = cmp.Or(previous.LineItems, content.LineItems)
 		if content.ExpiresAt = previous.ExpiresAt; previous.Content != nil {
 			previous.Content.LineItems = cmp.Or(previous.Content.LineItems, content.LineItems)
 			content = *previous.Content
