@@ -20,6 +20,8 @@ type Change struct {
 
 	// Reference is the provider's id for a payment, or for a refund that was made there.
 	Reference string
+	// ByProvider lifts MaxExtraPayments. The shop returns a provider's payment only if it is recorded, and an order can have few.
+	ByProvider bool
 	// Amount must be the order's total with Pay. With AddRefund it replaces the units' share.
 	Amount *int64
 	// Units are those to ship with AddShipment, where none means all that wait, and those to cancel with AddRefund.

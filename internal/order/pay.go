@@ -13,7 +13,10 @@ import (
 
 const needsRefundAdvice = "; the payment is recorded: return it, then call refund"
 
-// pay takes in a payment. It leaves a trace, even if it is refused.
+// MaxExtraPayments bounds the second and wrong payments in an order's history, which is read whole.
+const MaxExtraPayments = 100
+
+// pay takes in a payment. Up to MaxExtraPayments, it leaves a trace even if it is refused.
 func (b *statusBatch) pay(o *Order, c *Change) error {
 	switch {
 	case c.Amount != nil && *c.Amount != o.Total:
@@ -79,7 +82,15 @@ func (b *statusBatch) payWrongly(o *Order, c *Change) error {
 	}
 	e := c.event(EventWrongPayment)
 	e.Amount = *c.Amount
-	return cmp.Or[error](b.record(o, e), refusal)
+	return cmp.Or[error](b.recordExtra(o, c, e), refusal)
+}
+
+func (b *statusBatch) recordExtra(o *Order, c *Change, e Event) error {
+	extra := slices.DeleteFunc(slices.Clone(o.Payments), func(p Payment) bool { return !p.Extra })
+	if len(extra) >= MaxExtraPayments && !c.ByProvider {
+		return fault.New(fault.LimitExceeded, "an order records at most %d second or wrong payments; this one is not recorded: return it", MaxExtraPayments)
+	}
+	return b.record(o, e)
 }
 
 func (o *Order) hasWrongPayment(reference string, amount int64) bool {
@@ -97,7 +108,7 @@ func (b *statusBatch) payAgain(o *Order, c *Change) (err error) {
 		return o.errInvalid(Pay)
 	case c.Reference == "" || known:
 	case named || o.Status == Refunded: // after a refund, unknown money must be looked at
-		err = b.record(o, c.event(EventDoublePayment))
+		err = b.recordExtra(o, c, c.event(EventDoublePayment))
 	default: // marked paid by hand, and now the provider confirms it
 		err = b.record(o, c.event(EventPaymentNamed))
 	}

@@ -102,7 +102,7 @@ func (s *Service) pay(ctx context.Context, o *order.Order, session Session) erro
 	if hasReference(o, session.PaymentID) {
 		return nil
 	}
-	err := s.apply(ctx, o, order.Change{Step: order.Pay, Reference: session.PaymentID, Amount: &session.Amount})
+	err := s.apply(ctx, o, order.Change{Step: order.Pay, ByProvider: true, Reference: session.PaymentID, Amount: &session.Amount})
 	if hasReference(o, session.PaymentID) {
 		return nil
 	}
