@@ -120,6 +120,7 @@ func (a *Admin) correctContact(r *request, id string, shown, sent contact) error
 			return err
 		}
 		_, err = a.Orders.Apply(r.ctx(), order.Change{ID: id, Step: order.Edit, Actor: r.Merchant.Name, Version: o.Version, Edit: &order.Edits{
+			ByHand:   true,
 			ShipName: &c.Name, Email: &c.Email, Phone: &c.Phone, ShipAddress: &c.Address.Text, Address: &c.Address.Parts,
 		}})
 		if fault.CodeOf(err) != fault.Stale || attempt == contactAttempts {

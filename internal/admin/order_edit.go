@@ -94,9 +94,12 @@ func (a *Admin) editOrder(r *request, v *orderView) error {
 			}
 			r.posted().Set(keyInput, rand.Text()) // an edit's key does not vouch for its content, so each review has its own
 			quoted, effects, err := r.quote(typed, charges, &v.Order)
-			if quoted.Total == v.Total {
+			switch quoted.Total {
+			case v.Total:
 				effects = append(effects, "The total stays "+r.Money(v.Total)+".")
-			} else {
+			case 0:
+				effects = append(effects, "The total goes from "+r.Money(v.Total)+" to nothing. The order is then free, and so is paid at once.")
+			default:
 				effects = append(effects, fmt.Sprintf("The total goes from %s to %s. Tell the buyer: the old total will not pay the order.", r.Money(v.Total), r.Money(quoted.Total)))
 			}
 			if hold > 0 {

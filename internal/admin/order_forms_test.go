@@ -150,6 +150,16 @@ func TestAnEditKeepsTheShopsPricesAndTaxesEachClass(t *testing.T) {
 	c.post(edit, c.reviewed(edit, []string{"item-1.sku", "book"}, "Tax: Home, $3.00", "from $12.00 to $33.00")).want(http.StatusOK, "The order is changed", "$33.00")
 }
 
+func TestAnEditThatMakesAnOrderFreePaysIt(t *testing.T) {
+	t.Parallel()
+	node := start(t)
+	node.AddProduct("hat", 1)
+	c := signedIn(t, node)
+	edit := "/admin/orders/" + place(t, node, shoptest.Cart("ann", "hat")) + "/edit"
+	c.post(edit, c.reviewed(edit, []string{"item-0.price", "0"}, "free, and so is paid at once")).want(http.StatusOK, "The order is changed")
+	c.get("/admin").want(http.StatusOK, "Paid, to ship</span> <b>1</b>")
+}
+
 func TestAnOrderThatIsExchangedBeforeItShipsHasNothingToShip(t *testing.T) {
 	t.Parallel()
 	node := start(t)

@@ -27,7 +27,8 @@ type Edits struct {
 	Lines   []Line        // all that it is to have; a SKU that it has keeps its price, unless OwnPrice
 	Charges *[]pricing.Charge
 
-	ByHand bool // a merchant's, whom limits and starts do not hold back
+	// ByHand is a merchant's edit. As when they place an order, limits and starts do not apply, and one that is made free is paid at once.
+	ByHand bool
 	// ShopPricesOnly is for a caller who may not set prices, and so may not spend another's price or discount on other units.
 	ShopPricesOnly bool
 }
@@ -108,8 +109,12 @@ func (b *statusBatch) edit(o *Order, c *Change) error {
 		return err
 	}
 	b.takeDifference(&after, more, fewer, c.Actor)
+	madeFree := o.Total > 0 && after.Total == 0
 	*o, e.previous = after, previous
-	return b.record(o, e)
+	if err := b.record(o, e); err != nil || !madeFree || !edits.ByHand {
+		return err
+	}
+	return b.record(o, Event{Kind: EventKind(Paid), Actor: c.Actor})
 }
 
 // reprice gives after its lines and its total. Once an order is not pending, its price stands wherever it goes.

@@ -120,3 +120,27 @@ func TestAnOrderIsFoundByItsNumberAndItsReference(t *testing.T) {
 		t.Errorf("found %v, and after an edit %v: %v", before, after, err)
 	}
 }
+
+func TestAnOrderThatAMerchantMakesFreeIsPaidAtOnce(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	s.add("hat", 2)
+	for byHand, want := range map[bool]order.Status{true: order.Paid, false: order.Pending} { // a program pays for itself
+		id := s.buy("ann", "hat")
+		edits := &order.Edits{ByHand: byHand, Lines: []order.Line{{SKU: "hat", Quantity: 1, OwnPrice: true}}}
+		for range 2 {
+			_, err := s.change(order.Change{ID: id, Step: order.Edit, Key: "k", Edit: edits})
+			s.check(err)
+		}
+		if o := s.get(id); o.Status != want || o.Total != 0 || o.ExpiresAt.IsZero() != byHand {
+			t.Errorf("by hand %t: got %+v", byHand, o)
+		}
+		then, err := s.AtVersions(t.Context(), []order.Ref{{ID: id, Version: 1}, {ID: id, Version: 2}})
+		s.check(err)
+		if placed, edited := then[0].Order, then[1].Order; placed.Total != 100 || edited.Total != 0 || edited.Status != order.Pending || edited.ExpiresAt.IsZero() {
+			t.Errorf("by hand %t: it was %+v, and then %+v", byHand, placed, edited)
+		}
+	}
+	s.expect("hat", 0, 2)
+	shoptest.Audit(t, s.db)
+}
