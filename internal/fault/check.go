@@ -27,14 +27,11 @@ func CheckID(field, value string, maxBytes int) error {
 
 // CheckBytes is CheckLine for an identifier, which is compared and measured in bytes.
 func CheckBytes(field, value string, maxBytes int) error {
-	switch {
-	case len(value) <= maxBytes:
+	if len(value) <= maxBytes || len(value) == utf8.RuneCountInString(value) {
 		return CheckLine(field, value, maxBytes)
-	case len(value) == utf8.RuneCountInString(value):
-		return Invalid(field, "must be at most %d characters, not %d", maxBytes, len(value))
-	default:
-		return Invalid(field, "must be at most %d characters, not %d: here a letter such as é counts as two or more", maxBytes, len(value))
 	}
+	return Invalid(field, "must be at most %d characters, not %d: here a letter such as é counts as two or more", maxBytes, len(value)).
+		Worded("check.too_many_bytes", "most", maxBytes, "length", len(value))
 }
 
 // CheckName refuses what CheckLine does, and text in which nothing can be seen.
@@ -69,12 +66,12 @@ func checkText(field, value string, maxChars int, forbidden func(rune) bool) err
 	return nil
 }
 
-// MaxEmail is the most characters in an email address.
+// MaxEmail is the most bytes in an email address, as SMTP counts.
 const MaxEmail = 254
 
 // CheckEmail accepts one bare address, without a name.
 func CheckEmail(field, email string) error {
-	if err := CheckLine(field, email, MaxEmail); err != nil {
+	if err := CheckBytes(field, email, MaxEmail); err != nil {
 		return err
 	}
 	if address, err := mail.ParseAddress(email); err != nil || address.Address != email {
