@@ -11,6 +11,7 @@ import (
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 // reviewed fills in the form at path, checks its review, and gives what Confirm would send.
@@ -173,6 +174,14 @@ func TestAnOrderThatIsExchangedBeforeItShipsHasNothingToShip(t *testing.T) {
 		t.Error("the replacement has nothing to ship")
 	}
 	c.get("/admin/orders?status=paid").want(http.StatusOK, "Nothing to ship")
+	c.get("/admin").want(http.StatusOK, `status=to-ship"><span>Paid, to ship</span> <b>1</b>`)
+	if c.get("/admin/orders?status=to-ship").want(http.StatusOK, "Product 43").has(id) {
+		t.Error("the exchanged order is listed to ship")
+	}
+	node.Step("", id, "refund", nil)
+	if left := testdb.Value[int](t, node.DB, "SELECT COUNT(*) FROM nothing_to_ship"); left != 0 {
+		t.Errorf("%d refunded orders are still listed apart", left)
+	}
 }
 
 func TestCorrectionsOfABuyersDetailsMerge(t *testing.T) {

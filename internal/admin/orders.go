@@ -11,8 +11,8 @@ import (
 
 const (
 	ordersPath = "/admin/orders"
-	// refundDue is a tab of the order list, though it is not a status.
-	refundDue = "refund-due"
+	// These are tabs of the order list, though they are not statuses.
+	toShip, refundDue = "to-ship", "refund-due"
 )
 
 // An orderRow is an order with the names of its first lines.
@@ -69,7 +69,9 @@ func (a *Admin) showOrders(r *request) error {
 	for _, status := range order.Statuses {
 		p.Tabs = append(p.Tabs, r.tab(statusName(status), "status", string(status)))
 	}
-	p.Tabs = append(p.Tabs, tab{"Need a refund", ordersPath + "?status=" + refundDue, r.Query("status") == refundDue})
+	for _, todo := range []choice{{toShip, "To ship"}, {refundDue, "Need a refund"}} {
+		p.Tabs = append(p.Tabs, tab{todo.Label, ordersPath + "?status=" + todo.Value, r.Query("status") == todo.Value})
+	}
 	if p.Rows, err = a.orderRows(r, found.Items, 1); err != nil {
 		return err
 	}
@@ -102,6 +104,8 @@ func (a *Admin) exactMatch(r *request, search string) (string, error) {
 func (a *Admin) findOrders(r *request, search string) (store.Page[order.Order], error) {
 	status, cursor := order.Status(r.Query("status")), r.Query("cursor")
 	switch {
+	case status == toShip:
+		return a.Orders.ListToShip(r.ctx(), cursor, pageSize)
 	case status == refundDue:
 		return a.Orders.List(r.ctx(), order.Filter{RefundDue: true}, cursor, pageSize)
 	case search != "":

@@ -1,6 +1,7 @@
 package order
 
 import (
+	"slices"
 	"time"
 
 	"github.com/shop/shop/internal/fault"
@@ -127,6 +128,11 @@ func (o *Order) AllowsContactEdit() bool {
 }
 
 func (o *Order) refundDue() bool { return o.NeedsRefund || o.DoublePayment || o.WrongPayment }
+
+// nothingToShip reports whether the order stays paid only because money is kept for units that were all cancelled.
+func (o *Order) nothingToShip() bool {
+	return o.Status == Paid && !slices.ContainsFunc(o.Lines, func(l Line) bool { return l.Unshipped() > 0 })
+}
 
 func errNotFound(id string) error {
 	return fault.New(fault.NotFound, "there is no order %.64q", id)

@@ -78,14 +78,14 @@ func (r *Rate) count(ctx context.Context, second int64, newest string) (int64, s
 }
 
 // A Workload is the orders that wait for someone. Each count stops at MaxCounted.
-type Workload struct{ Pending, Paid, RefundDue int64 }
+type Workload struct{ Pending, ToShip, RefundDue int64 }
 
 // Workload counts the orders that wait.
 func (s *Service) Workload(ctx context.Context) (w Workload, err error) {
 	if w.Pending, err = s.db.OrderCountUpTo(ctx, dbgen.OrderCountUpToParams{Status: string(Pending), Limit: MaxCounted}); err != nil {
 		return w, err
 	}
-	if w.Paid, err = s.db.OrderCountUpTo(ctx, dbgen.OrderCountUpToParams{Status: string(Paid), Limit: MaxCounted}); err != nil {
+	if w.ToShip, err = s.db.OrderCountToShip(ctx, MaxCounted); err != nil {
 		return w, err
 	}
 	w.RefundDue, err = s.db.RefundDueCountUpTo(ctx, MaxCounted)

@@ -68,6 +68,13 @@ func (s *Service) List(ctx context.Context, filter Filter, cursor string, limit 
 	return s.listPage(ctx, cursor, limit, func(before Order, count int32) ([]dbgen.Order, error) { return s.listRows(ctx, filter, before, count) })
 }
 
+// ListToShip pages through the paid orders of which a unit waits, newest first.
+func (s *Service) ListToShip(ctx context.Context, cursor string, limit int) (store.Page[Order], error) {
+	return s.listPage(ctx, cursor, limit, func(before Order, count int32) ([]dbgen.Order, error) {
+		return s.db.OrderListToShip(ctx, dbgen.OrderListToShipParams{BeforeID: before.ID, Limit: count})
+	})
+}
+
 func (s *Service) listPage(ctx context.Context, cursor string, limit int, read func(before Order, count int32) ([]dbgen.Order, error)) (store.Page[Order], error) {
 	count, badLimit := store.RowsFor(limit)
 	before, badCursor := parseCursor(cursor)

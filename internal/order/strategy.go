@@ -89,9 +89,12 @@ func groupAlike(updates []Update) []*dbgen.OrderCompareAndSetParams {
 	return statements
 }
 
-// saveLists keeps the tables that list the few orders that need the merchant.
+// saveLists keeps the tables that list the few orders in a rare state.
 func saveLists(ctx context.Context, tx *store.Tx, updates []Update) error {
 	if err := saveList(ctx, tx, updates, (*Order).refundDue, (*dbgen.Queries).RefundDueInsert, tx.Buffered.RefundDueDelete); err != nil {
+		return err
+	}
+	if err := saveList(ctx, tx, updates, (*Order).nothingToShip, (*dbgen.Queries).NothingToShipInsert, tx.Buffered.NothingToShipDelete); err != nil {
 		return err
 	}
 	return saveList(ctx, tx, updates, (*Order).WithdrawalOpen, (*dbgen.Queries).WithdrawalOpenInsert, tx.Buffered.WithdrawalOpenDelete)
