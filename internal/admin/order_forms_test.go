@@ -184,6 +184,32 @@ func TestAnOrderThatIsExchangedBeforeItShipsHasNothingToShip(t *testing.T) {
 	}
 }
 
+func TestARefundWarnsOfAStandingReplacement(t *testing.T) {
+	t.Parallel()
+	node := start(t)
+	node.AddProduct("hat", 5)
+	c := signedIn(t, node)
+	id := place(t, node, shoptest.Cart("ann", "hat"))
+	node.Step("", id, "pay", nil)
+	hat, last := []order.Units{{SKU: "hat", Quantity: 1}}, id
+	review, warning := "/admin/orders/review?step=refund&id="+id, " was made in exchange for units of order "+order.Number(id)
+	for range 2 { // the replacement is exchanged in its turn
+		replacement, err := node.Orders.Exchange(t.Context(), order.Exchange{ID: last, Version: 2, Key: "k", Actor: "Owner", Cancel: hat, For: hat})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if c.get(review).want(http.StatusOK, replacement.Number()+warning).has(order.Number(last) + warning) {
+			t.Error("an order that was exchanged is said to stand")
+		}
+		last = replacement.ID
+	}
+	c.reviewed("/admin/orders/"+id+"/refund", []string{"money", "amount", "amount", "1"}, order.Number(last)+warning)
+	node.Step("", last, "refund", nil)
+	if c.get(review).want(http.StatusOK).has(warning) {
+		t.Error("a refunded replacement is said to stand")
+	}
+}
+
 func TestCorrectionsOfABuyersDetailsMerge(t *testing.T) {
 	t.Parallel()
 	node := start(t)

@@ -30,6 +30,22 @@ func (a *Admin) refundAdvice(r *request, orders ...order.Order) (string, error) 
 	return "What was paid online goes back to the buyer by itself. Return any other payment yourself.", nil
 }
 
+// replacementWarnings names the replacements that a refund of these orders would leave the buyer for nothing.
+func (a *Admin) replacementWarnings(r *request, orders ...order.Order) (warnings []string, err error) {
+	for _, o := range orders {
+		standing, err := a.Orders.Replacements(r.ctx(), &o)
+		if err != nil {
+			return nil, err
+		}
+		for _, replacement := range standing {
+			warnings = append(warnings, fmt.Sprintf(
+				"Order %s was made in exchange for units of order %s, and stays as it is. Unless the buyer is to have its units for nothing, refund it too.",
+				replacement.Number(), o.Number()))
+		}
+	}
+	return warnings, nil
+}
+
 // A takeBackPage has the form of a refund or of an exchange.
 type takeBackPage struct {
 	*orderView
@@ -105,7 +121,12 @@ func (a *Admin) planRefund(r *request, v *orderView, c order.Change) ([]string, 
 		refunded += ", of which " + r.Money(plan.Tax) + " is tax"
 	}
 	advice, err := a.refundAdvice(r, v.Order)
-	return append(effects, fmt.Sprintf("%s. That leaves %s of the total.", refunded, r.Money(v.Refundable()-plan.Amount)), advice), err
+	if err != nil {
+		return nil, err
+	}
+	effects = append(effects, fmt.Sprintf("%s. That leaves %s of the total.", refunded, r.Money(v.Refundable()-plan.Amount)), advice)
+	warnings, err := a.replacementWarnings(r, v.Order)
+	return append(effects, warnings...), err
 }
 
 // planTakingBack says what becomes of the units of a refund.

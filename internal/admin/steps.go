@@ -82,12 +82,13 @@ func rewordRefusal(err error) error {
 
 type reviewPage struct {
 	stepText
-	Step       order.Step
-	Rows       []orderRow
-	Left       []order.Order // chosen, but the step does not apply to them
-	AnyShipped bool
-	Locations  locations
-	Back       string
+	Step         order.Step
+	Rows         []orderRow
+	Left         []order.Order // chosen, but the step does not apply to them
+	Replacements []string      // a warning for each
+	AnyShipped   bool
+	Locations    locations
+	Back         string
 }
 
 // reviewSteps shows what a step would do to the chosen orders, and asks.
@@ -116,6 +117,9 @@ func (a *Admin) reviewSteps(r *request) error {
 			return err
 		}
 		p.Warning = advice + " " + p.Warning
+		if p.Replacements, err = a.replacementWarnings(r, ready...); err != nil {
+			return err
+		}
 	case order.Ship: // the page is a packing list, and a part may have left already
 		for i, o := range ready {
 			ready[i].Lines = list.Map(o.Waiting(), func(u order.Units) order.Line { return order.Line{SKU: u.SKU, Quantity: u.Quantity} })

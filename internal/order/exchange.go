@@ -30,6 +30,39 @@ func (o *Order) AllowsExchange() bool {
 	return !o.Erased && (o.Status == Paid || o.Status == Shipped) && (o.Waiting() != nil || o.units(Line.Returnable) != nil)
 }
 
+func (o *Order) replacementKey(exchangeKey string) CustomerKey {
+	return CustomerKey{o.Customer, "exchange:" + o.ID + ":" + exchangeKey}
+}
+
+// Replacements lists the orders whose units the buyer has or awaits in exchange for some of o's, also by way of further exchanges.
+func (s *Service) Replacements(ctx context.Context, o *Order) (standing []Order, err error) {
+	var keys []CustomerKey
+	for _, e := range o.Events {
+		if e.Refund != nil && e.Refund.Amount == 0 && e.key != "" {
+			keys = append(keys, o.replacementKey(e.key))
+		}
+	}
+	if keys == nil {
+		return nil, nil
+	}
+	made, err := s.ByKeys(ctx, keys)
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range keys {
+		replacement := made[key] // the zero order, if that was a return and no exchange
+		if replacement.AllowsExchange() {
+			standing = append(standing, replacement)
+		}
+		further, err := s.Replacements(ctx, &replacement)
+		if err != nil {
+			return nil, err
+		}
+		standing = append(standing, further...)
+	}
+	return standing, nil
+}
+
 // Exchange places a free order by hand, which it returns, and then takes the old units back.
 // After a failure between the two, the same call finishes the exchange. If the order has
 // changed by then, it withdraws the replacement, so the buyer never has both.
@@ -63,7 +96,7 @@ func (s *Service) replacementFor(ctx context.Context, x Exchange, back Change) (
 	if err != nil {
 		return Order{}, err
 	}
-	key := CustomerKey{o.Customer, "exchange:" + o.ID + ":" + x.Key}
+	key := o.replacementKey(x.Key)
 	made, err := s.ByKeys(ctx, []CustomerKey{key})
 	earlier, found := made[key]
 	switch {
