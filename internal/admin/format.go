@@ -46,6 +46,7 @@ var eventNames = map[order.EventKind]string{
 	order.EventWrongPayment:   "A payment of the wrong amount came",
 	order.EventPaymentNamed:   "The payment got its reference",
 	order.EventPaymentSettled: "The extra or wrong payment was settled",
+	order.EventRefundFailed:   "A refund failed",
 
 	order.EventWithdrawalRequested: "Withdrawal requested",
 	order.EventWithdrawalClosed:    "Withdrawal dealt with",

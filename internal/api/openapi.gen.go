@@ -77,6 +77,7 @@ const (
 	EventKindPaymentNamed        EventKind = "payment_named"
 	EventKindPaymentSettled      EventKind = "payment_settled"
 	EventKindPlaced              EventKind = "placed"
+	EventKindRefundFailed        EventKind = "refund_failed"
 	EventKindRefunded            EventKind = "refunded"
 	EventKindShipped             EventKind = "shipped"
 	EventKindWithdrawalClosed    EventKind = "withdrawal_closed"
@@ -110,6 +111,8 @@ func (e EventKind) Valid() bool {
 	case EventKindPaymentSettled:
 		return true
 	case EventKindPlaced:
+		return true
+	case EventKindRefundFailed:
 		return true
 	case EventKindRefunded:
 		return true

@@ -1187,7 +1187,7 @@ components:
       properties:
         kind:
           type: string
-          enum: [placed, edited, erased, paid, partly_shipped, shipped, partly_refunded, refunded, cancelled, expired, needs_refund, double_payment, wrong_payment, payment_named, payment_settled, withdrawal_requested, withdrawal_closed]
+          enum: [placed, edited, erased, paid, partly_shipped, shipped, partly_refunded, refunded, cancelled, expired, needs_refund, double_payment, wrong_payment, payment_named, payment_settled, refund_failed, withdrawal_requested, withdrawal_closed]
         reference: { type: string, description: Of a payment. }
         amount: { type: integer, format: int64, description: Of a wrong payment., x-go-type-skip-optional-pointer: false }
         edited: { type: array, description: The fields that an edit changed., items: { type: string } }
@@ -1217,6 +1217,7 @@ components:
         - order.payment_settled
         - order.withdrawal_requested
         - order.withdrawal_closed
+        - order.refund_failed
         - order.edited
         - order.erased
         - order.partly_shipped

@@ -41,17 +41,18 @@ func (s *Service) Enabled() bool { return s.Server != nil || s.Demo }
 
 // The kinds of email.
 const (
-	placed    = "placed"
-	paid      = "paid"
-	shipped   = "shipped"
-	refunded  = "refunded"
-	expired   = "expired"
-	withdrawn = string(order.EventWithdrawalRequested)
+	placed       = "placed"
+	paid         = "paid"
+	shipped      = "shipped"
+	refunded     = "refunded"
+	refundFailed = string(order.EventRefundFailed)
+	expired      = "expired"
+	withdrawn    = string(order.EventWithdrawalRequested)
 )
 
 // Events lists the kinds of an order's events that can cause an email.
 var Events = []string{
-	placed, paid, shipped, refunded, expired, withdrawn,
+	placed, paid, shipped, refunded, refundFailed, expired, withdrawn,
 	string(order.EventPartlyShipped), string(order.EventPartlyRefunded), string(order.EventPaymentSettled),
 }
 
@@ -63,7 +64,7 @@ func kindOf(a *order.Announcement) string {
 		return shipped
 	case a.Event.Refund != nil && a.Event.Refund.Amount > 0:
 		return refunded
-	case kind == placed, kind == expired, kind == withdrawn, kind == paid && a.Order.Total > 0:
+	case kind == placed, kind == expired, kind == withdrawn, kind == refundFailed, kind == paid && a.Order.Total > 0:
 		return kind
 	default:
 		return ""

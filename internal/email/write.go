@@ -71,6 +71,8 @@ func (w writer) write(kind string) {
 		w.shipment(w.event.Shipment)
 	case refunded:
 		w.refund(w.event.Refund)
+	case refundFailed:
+		w.say("email.refund_failed", "amount", w.money(w.event.Amount))
 	case expired:
 		w.say("email.expired")
 	case withdrawn:

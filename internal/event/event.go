@@ -28,7 +28,7 @@ const (
 var Types = []Type{
 	"order.placed", "order.paid", "order.shipped", "order.refunded", "order.cancelled", "order.expired",
 	"order.needs_refund", "order.double_payment", "order.wrong_payment", "order.payment_named", "order.payment_settled",
-	"order.edited", "order.erased", "order.partly_shipped", "order.partly_refunded", "order.withdrawal_requested", "order.withdrawal_closed",
+	"order.edited", "order.erased", "order.partly_shipped", "order.partly_refunded", "order.withdrawal_requested", "order.withdrawal_closed", "order.refund_failed",
 	StockChanged, LowStock, OutOfStock, BackInStock,
 }
 

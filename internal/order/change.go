@@ -16,7 +16,7 @@ type Change struct {
 	Step    Step
 	Actor   string // who asks, for the history
 	Version int64  // if set, the version of the order that the caller saw; any other is refused as Stale
-	Key     string // with AddShipment and AddRefund: the same key on the same order makes one
+	Key     string // with AddShipment, AddRefund and FailRefund: the same key on the same order makes one
 
 	// Reference is the provider's id for a payment, or for a refund that was made there.
 	Reference string
@@ -47,11 +47,11 @@ func (c *Change) normalize(ctx context.Context, inventory *stock.Inventory) erro
 	if !IsID(c.ID) {
 		return errNotFound(c.ID)
 	}
-	if _, known := rules[c.Step]; !known || c.Step == expire || c.Step == Edit && c.Edit == nil {
+	if _, known := rules[c.Step]; !known || c.Step == expire || c.Step == Edit && c.Edit == nil || c.Step == FailRefund && c.Amount == nil {
 		return fault.Invalid("step", "must be pay, cancel, ship, refund or settle")
 	}
 	var badKey, badAmount, badEdit error
-	if c.Step == AddShipment || c.Step == AddRefund {
+	if c.Step == AddShipment || c.Step == AddRefund || c.Step == FailRefund {
 		badKey = fault.CheckID("Idempotency-Key", c.Key, stock.MaxKey)
 	}
 	if c.Amount != nil {

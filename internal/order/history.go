@@ -21,6 +21,7 @@ const (
 	EventWrongPayment   EventKind = "wrong_payment"   // a payment came whose amount is not the total
 	EventPaymentNamed   EventKind = "payment_named"   // a payment that had no reference got one
 	EventPaymentSettled EventKind = "payment_settled" // the extra or wrong payments were returned
+	EventRefundFailed   EventKind = "refund_failed"   // the provider could not return a refund's money, which still counts as refunded
 
 	EventErased EventKind = "erased" // the buyer was taken out of the order, and out of all its earlier versions
 
@@ -36,7 +37,7 @@ type Event struct {
 	Actor     string
 	At        time.Time
 
-	Amount   int64         // of a wrong payment
+	Amount   int64         // of a wrong payment, or of a refund that failed
 	Shipment *Shipment     // whatever the Kind
 	Refund   *RefundRecord // the same
 	Edited   []string      // the API's names of the fields that an edit changed

@@ -56,7 +56,7 @@ func (b *statusBatch) noteMoves(tasks []*changeTask) {
 	for _, one := range tasks {
 		one.moves, one.buyerRows = nil, nil
 		switch o := b.byID[one.ID]; {
-		case o == nil, one.Step == Settle, one.Step == Withdraw, one.Step == CloseWithdrawal,
+		case o == nil, one.Step == Settle, one.Step == FailRefund, one.Step == Withdraw, one.Step == CloseWithdrawal,
 			one.Step == Pay && o.Status != Expired, one.Step == Edit && one.Edit.Lines == nil:
 		case one.Step == Edit:
 			added[o.ID] = append(added[o.ID], one.Edit.Lines...)
@@ -154,6 +154,10 @@ func (b *statusBatch) take(o *Order, c *Change) error {
 		return b.edit(o, c)
 	case Settle:
 		return b.record(o, c.event(EventPaymentSettled))
+	case FailRefund:
+		e := c.event(EventRefundFailed)
+		e.Amount = *c.Amount
+		return b.record(o, e)
 	case Erase:
 		return b.erase(o, c)
 	case Withdraw:

@@ -37,8 +37,10 @@ const (
 	AddRefund   Step = "partial_refund"
 	// Settle says that the payments that were extra or of a wrong amount have been returned.
 	Settle Step = "settle"
-	Edit   Step = "edit"
-	expire Step = "expire"
+	// FailRefund records, once for each key, that the provider could not return an amount.
+	FailRefund Step = "fail_refund"
+	Edit       Step = "edit"
+	expire     Step = "expire"
 	// Erase takes the buyer out of one order. Package erasure does that for all of theirs, and for the other tables.
 	Erase Step = "erase"
 	// Withdraw records that the buyer no longer wants a paid order, and CloseWithdrawal that the merchant has dealt with it.
@@ -66,6 +68,7 @@ var rules = map[Step]rule{
 	Refund:      {from: []Status{Paid, Shipped}, unfilled: []Status{Expired, Cancelled}, repeats: Refunded, verb: "refund"},
 	AddRefund:   {from: []Status{Paid, Shipped, Refunded}, unfilled: []Status{Expired, Cancelled}, verb: "refund"},
 	Settle:      {from: Statuses, verb: "settle"},
+	FailRefund:  {from: Statuses, verb: "record a failed refund of"},
 	Edit:        {from: Statuses, verb: "edit"},
 
 	Erase:           {from: Statuses, verb: "erase"},

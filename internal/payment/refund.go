@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/store"
 )
@@ -133,7 +134,7 @@ func (s *Service) syncPayment(ctx context.Context, o *order.Order, paid dbgen.Pa
 func (s *Service) syncRefunds(ctx context.Context, o *order.Order, paid dbgen.PaymentSession, rows []dbgen.PaymentRefund) error {
 	made, err := s.provider.Refunds(ctx, paid.PaymentID)
 	if isRefusal(err) {
-		return s.failDue(ctx, rows, err)
+		return s.failDue(ctx, o, rows, err)
 	} else if err != nil {
 		return err
 	}
@@ -162,17 +163,17 @@ func (s *Service) syncRefunds(ctx context.Context, o *order.Order, paid dbgen.Pa
 		} else if refund.State != RefundFailed {
 			left -= refund.Amount
 		}
-		if err := s.moveRefund(ctx, row, refund); err != nil {
+		if err := s.moveRefund(ctx, o, row, refund); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Service) failDue(ctx context.Context, rows []dbgen.PaymentRefund, cause error) error {
+func (s *Service) failDue(ctx context.Context, o *order.Order, rows []dbgen.PaymentRefund, cause error) error {
 	for i, row := range rows {
 		if RefundState(row.State) == RefundDue {
-			if err := s.moveRefund(ctx, &rows[i], Refund{State: RefundFailed, Amount: row.Amount, Problem: problemOf(cause)}); err != nil {
+			if err := s.moveRefund(ctx, o, &rows[i], Refund{State: RefundFailed, Amount: row.Amount, Problem: problemOf(cause)}); err != nil {
 				return err
 			}
 		}
@@ -201,7 +202,7 @@ func (s *Service) takeRefund(ctx context.Context, o *order.Order, paid dbgen.Pay
 	case refund.State == RefundFailed && (RefundState(rows[i].State) == RefundReplaced || refund.ID != rows[i].ProviderID && refund.Key != keyOf(rows[i])):
 		return nil // the merchant has dealt with this failure
 	default:
-		return s.moveRefund(ctx, &rows[i], refund)
+		return s.moveRefund(ctx, o, &rows[i], refund)
 	}
 }
 
@@ -242,9 +243,16 @@ func (s *Service) recordOutsideRefund(ctx context.Context, o *order.Order, paid 
 }
 
 // moveRefund saves a row as the provider has it. It fails with errMoved if the row has changed since it was read.
-func (s *Service) moveRefund(ctx context.Context, row *dbgen.PaymentRefund, refund Refund) error {
+func (s *Service) moveRefund(ctx context.Context, o *order.Order, row *dbgen.PaymentRefund, refund Refund) error {
 	if RefundState(row.State) == refund.State {
 		return nil
+	}
+	// The order comes first, so a crash between the two repeats both. It records only a refund's first failure, whatever a later one's amount.
+	if refund.State == RefundFailed {
+		err := s.apply(ctx, o, order.Change{Step: order.FailRefund, Key: keyPrefix(*row) + "failed", Amount: &refund.Amount})
+		if err != nil && fault.CodeOf(err) != fault.IdempotencyMismatch {
+			return err
+		}
 	}
 	changed, err := s.db.PaymentRefundUpdate(ctx, dbgen.PaymentRefundUpdateParams{
 		OrderID: row.OrderID, Name: row.Name, Attempt: row.Attempt, FromState: row.State,

@@ -3,6 +3,7 @@ package payment_test
 import (
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/test/fakestripe"
 	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/smtptest"
 	"github.com/shop/shop/internal/test/testdb"
 )
 
@@ -233,4 +235,31 @@ func TestTheAuditFindsMoneyThatTheHistoryDoesNotExplain(t *testing.T) {
 			t.Errorf("want %q, got %q, %v", want, report.Findings, err)
 		}
 	}
+}
+
+func TestABuyerIsToldOnceOfEachRefundThatFails(t *testing.T) {
+	t.Parallel()
+	server := smtptest.New(t, smtptest.Plain)
+	s := newShop(t, 1, withEmail(server))
+	b, paymentID := s.paid()
+	s.stripe.Inject(fakestripe.CreateRefund, fakestripe.Refuse, 2)
+	b.refund(30)
+	s.settle()
+	if err := s.b.Payments.RetryRefund(t.Context(), b.id, b.record().Refunds[0].Name, 1); err != nil {
+		t.Fatal(err)
+	}
+	s.settle()
+	b.refund(20)
+	s.settle()
+	s.stripe.ResolveRefund(s.stripe.Refunds(paymentID)[0].ID, false) // after it had succeeded
+	s.settle()
+	s.wantProblems("A refund failed", "A refund failed")
+	const failed = "Your refund did not go through"
+	s.wantEmails(server, "We have your order", "We have your payment", "Your refund (", failed, "Your refund (", failed)
+	for _, amount := range []string{"$0.30", "$0.20"} {
+		if !slices.ContainsFunc(server.Emails(), func(e smtptest.Email) bool { return strings.Contains(e.Text, amount+" to you did not go through") }) {
+			t.Errorf("no email says that %s failed", amount)
+		}
+	}
+	b.want(order.Paid, price, 50)
 }
