@@ -175,7 +175,7 @@ func TestAnOrderThatIsExchangedBeforeItShipsHasNothingToShip(t *testing.T) {
 	}
 	c.get("/admin/orders?status=paid").want(http.StatusOK, "Nothing to ship")
 	c.get("/admin").want(http.StatusOK, `status=to-ship"><span>Paid, to ship</span> <b>1</b>`)
-	if c.get("/admin/orders?status=to-ship").want(http.StatusOK, "Product 43").has(id) {
+	if c.get("/admin/orders?status=to-ship").want(http.StatusOK, "ann").has(id) {
 		t.Error("the exchanged order is listed to ship")
 	}
 	node.Step("", id, "refund", nil)

@@ -336,7 +336,7 @@ type Event struct {
 	// Actor Who asked for it.
 	Actor string `json:"actor,omitempty,omitzero"`
 
-	// Amount Of a wrong payment.
+	// Amount Of a wrong payment or a failed refund.
 	Amount    *int64    `json:"amount,omitempty"`
 	CreatedAt time.Time `json:"created_at"`
 

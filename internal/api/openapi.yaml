@@ -1189,7 +1189,7 @@ components:
           type: string
           enum: [placed, edited, erased, paid, partly_shipped, shipped, partly_refunded, refunded, cancelled, expired, needs_refund, double_payment, wrong_payment, payment_named, payment_settled, refund_failed, withdrawal_requested, withdrawal_closed]
         reference: { type: string, description: Of a payment. }
-        amount: { type: integer, format: int64, description: Of a wrong payment., x-go-type-skip-optional-pointer: false }
+        amount: { type: integer, format: int64, description: Of a wrong payment or a failed refund., x-go-type-skip-optional-pointer: false }
         edited: { type: array, description: The fields that an edit changed., items: { type: string } }
         restocked: { type: boolean, description: The refund put shipped goods back on sale. }
         actor: { type: string, description: Who asked for it. }

@@ -98,7 +98,7 @@ func (s *Server) ListOrderEvents(c *gin.Context, id OrderID) {
 	o, err := s.Orders.Get(c.Request.Context(), id)
 	replyPage(c, store.Page[order.Event]{Items: o.History()}, err, func(e order.Event) Event {
 		event := Event{Kind: EventKind(e.Kind), Reference: e.Reference, Edited: e.Edited, Restocked: e.Restocked(), Actor: e.Actor, CreatedAt: e.At}
-		if e.Kind == order.EventWrongPayment {
+		if e.Kind == order.EventWrongPayment || e.Kind == order.EventRefundFailed {
 			event.Amount = &e.Amount
 		}
 		return event

@@ -12,7 +12,7 @@ func TestALatePaymentMarksPreordersAsASaleWould(t *testing.T) {
 	t.Parallel()
 	s := newShop(t)
 	s.add("hat", 1)
-	_, err := s.inventory.Adjust(t.Context(), stock.Adjustment{SKU: "hat", Key: "k", Reason: "ordered", Actor: "test", Incoming: 5})
+	_, err := s.inventory.Adjust(t.Context(), stock.AdjustRequest{SKU: "hat", Key: "k", Reason: "ordered", Actor: "test", Incoming: 5})
 	s.check(err)
 	// Each loses its place while it is expired: Ann the hat on hand, and Bob the one to come.
 	ann, bob := s.buy("ann", "hat"), s.buy("bob", "hat")

@@ -9,9 +9,18 @@ import (
 
 	"github.com/shop/shop/internal/api"
 	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 // Each released order says what was paid, shipped and refunded, and takes the steps that its state allows.
+func TestEachReleasedPaidOrderIsToShip(t *testing.T) {
+	node := shoptest.Start(t, Load(t))
+	paid := testdb.Value[int64](t, node.DB, "SELECT COUNT(*) FROM orders WHERE status = 'paid'")
+	if work, err := node.Orders.Workload(t.Context()); err != nil || paid == 0 || work.ToShip != paid {
+		t.Errorf("%d orders are paid, and the workload is %+v, %v", paid, work, err)
+	}
+}
+
 func TestReleasedOrdersTakeTheNewSteps(t *testing.T) {
 	dsn := Load(t)
 	node := shoptest.Serve(t, "--dsn="+dsn)
