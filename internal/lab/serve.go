@@ -13,9 +13,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/shop/shop/internal/lab/load"
 )
 
@@ -162,12 +159,4 @@ func (o *replyRecorder) Write(body []byte) (int, error) {
 		o.problem = append(o.problem, body...)
 	}
 	return o.ResponseWriter.Write(body)
-}
-
-// WriteJSON writes a report as the lab's commands and routes give it: indented, with durations in nanoseconds.
-func WriteJSON[T any](w io.Writer, report T) error {
-	nanoseconds := json.MarshalToFunc(func(enc *jsontext.Encoder, d time.Duration) error {
-		return enc.WriteToken(jsontext.Int(int64(d)))
-	})
-	return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true)), report, json.WithMarshalers(nanoseconds))
 }
