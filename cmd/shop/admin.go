@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net"
-	"net/url"
 	"os"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/shop/shop/internal/app"
 	"github.com/shop/shop/internal/auth"
 	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/weburl"
 )
 
 type adminCommand struct {
@@ -22,8 +22,8 @@ type adminCommand struct {
 
 func (a *adminCommand) Run(ctx context.Context, out console) error {
 	address := cmp.Or(a.URL, servedAt())
-	site, err := url.Parse(address)
-	if err != nil || site.Host == "" || site.Scheme != "http" && site.Scheme != "https" {
+	site, ok := weburl.Parse(address)
+	if !ok {
 		return fmt.Errorf("--url must be an address such as https://shop.example, not %q", address)
 	}
 	return a.database().existing(ctx, func(db *store.DB) error {

@@ -13,6 +13,7 @@ import (
 	"github.com/shop/shop/internal/auth"
 	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/email"
+	"github.com/shop/shop/internal/english"
 	"github.com/shop/shop/internal/erasure"
 	"github.com/shop/shop/internal/event"
 	"github.com/shop/shop/internal/fault"
@@ -66,7 +67,7 @@ type Admin struct {
 
 var pages = sync.OnceValue(func() *page.Set {
 	return page.Parse("admin", template.FuncMap{
-		"productPath": productPath, "upcoming": upcoming, "orderNumber": order.Number, "grouped": grouped, "counted": counted,
+		"productPath": productPath, "upcoming": upcoming, "orderNumber": order.Number, "grouped": english.Number[int64], "counted": english.Count[int],
 		"statusName": statusName, "eventName": eventName, "movementName": movementName,
 		"chargeName": chargeName, "editedWords": editedWords, "lineInput": lineInput, "rowInput": rowInput,
 		"hint": withHint, "as": withType, "required": withRequired, "choices": withChoices, "day": dayWords, "sized": catalog.SizedPicture,

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/shop/shop/internal/english"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/stock"
 )
@@ -29,9 +30,9 @@ func (q *countQuestion) IfBefore() int64 { return max(q.Counted+q.Moved, 0) }
 
 func movedWords(units int64) string {
 	if units < 0 {
-		return counted(int(-units), "unit") + " left the shelf"
+		return english.Count(-units, "unit") + " left the shelf"
 	}
-	return counted(int(units), "unit") + " reached the shelf"
+	return english.Count(units, "unit") + " reached the shelf"
 }
 
 // countStock counts as of when the page was opened, so that what has moved meanwhile is applied on top.
@@ -86,18 +87,18 @@ func (a *Admin) questionCount(r *request, count stock.CountRequest) error {
 }
 
 func countNews(typed int64, c stock.Counted) string {
-	news := "Counted " + grouped(typed) + "."
+	news := "Counted " + english.Number(typed) + "."
 	if c.Moved != 0 {
 		news += fmt.Sprintf(" After the page was opened, %s, which is applied on top; if your count included that, count again.", movedWords(c.Moved))
 	}
-	news += " That makes " + grouped(c.OnHand()) + " on hand"
+	news += " That makes " + english.Number(c.OnHand()) + " on hand"
 	switch {
 	case c.Untracked:
 		return news + "."
 	case c.Deficit > 0:
-		return news + ", which is " + grouped(c.Deficit) + " short of what is sold."
+		return news + ", which is " + english.Number(c.Deficit) + " short of what is sold."
 	case c.Incoming > 0:
-		return news + ". With what is incoming, " + grouped(c.Stock) + " can be sold."
+		return news + ". With what is incoming, " + english.Number(c.Stock) + " can be sold."
 	}
-	return news + ", of which " + grouped(c.Stock) + " can be sold."
+	return news + ", of which " + english.Number(c.Stock) + " can be sold."
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/shop/shop/internal/catalog"
+	"github.com/shop/shop/internal/english"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/outbox"
 	"github.com/shop/shop/internal/payment"
@@ -42,9 +43,9 @@ type dashboard struct {
 // Count writes one of the workload's counts, which stop at a bound.
 func (dashboard) Count(n int64) string {
 	if n >= order.MaxCounted {
-		return grouped(n) + "+"
+		return english.Number(n) + "+"
 	}
-	return grouped(n)
+	return english.Number(n)
 }
 
 func (a *Admin) showDashboard(r *request) error {

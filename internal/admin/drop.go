@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/shop/shop/internal/catalog"
+	"github.com/shop/shop/internal/english"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/merge"
 )
@@ -82,7 +83,7 @@ func (a *Admin) scheduleDrop(r *request, skus []string) error {
 	if !r.CanText && slices.ContainsFunc(schedule.Limits, func(limit int64) bool { return limit > 0 }) {
 		warning = " " + r.NoSignIn()
 	}
-	switch start, products := common(schedule.Starts), counted(len(skus), "product"); {
+	switch start, products := common(schedule.Starts), english.Count(len(skus), "product"); {
 	case upcoming(start):
 		r.redirect(productsPath+"?filter=scheduled", "The sale of %s starts on %s.%s", products, r.Moment(start), warning)
 	case slices.ContainsFunc(schedule.Starts, upcoming):
@@ -161,7 +162,7 @@ func listWords[V any](values []V, inWords func(V) string) string {
 		words = append(words, inWords(v))
 	}
 	if len(values) > most {
-		words = append(words, "and "+grouped(int64(len(values)-most))+" more")
+		words = append(words, "and "+english.Number(len(values)-most)+" more")
 	}
 	return strings.Join(words, "; ")
 }
@@ -177,5 +178,5 @@ func limitWords(limit int64) string {
 	if limit == 0 {
 		return "No limit"
 	}
-	return grouped(limit) + " per customer"
+	return english.Number(limit) + " per customer"
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/shop/shop/internal/english"
 	"github.com/shop/shop/internal/erasure"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/order"
@@ -62,6 +63,6 @@ func (a *Admin) eraseBuyer(r *request) error {
 		r.explain(err)
 		return a.showErasure(r)
 	}
-	r.redirect(path, "The buyer is erased from %s.", counted(len(plan.Orders), "order"))
+	r.redirect(path, "The buyer is erased from %s.", english.Count(len(plan.Orders), "order"))
 	return nil
 }

@@ -4,26 +4,12 @@ import (
 	"cmp"
 	"net/url"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
-
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/stock"
 )
 
 // Money writes an amount in the shop's currency.
 func (r *request) Money(minor int64) string { return r.Shop.Currency.Format(minor) }
-
-var english = message.NewPrinter(language.English)
-
-func grouped(n int64) string { return english.Sprint(n) }
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return grouped(int64(n)) + " " + noun
-}
 
 // productPath has the SKU in the query, since a browser would rewrite a path that ends in "..".
 func productPath(sku string) string { return "/admin/product?sku=" + url.QueryEscape(sku) }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/shop/shop/internal/english"
 	"github.com/shop/shop/internal/event"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/outbox"
@@ -43,12 +44,12 @@ func (b backlog) Name() string {
 func (b backlog) Waiting() string {
 	var parts []string
 	if b.Events > 0 {
-		parts = append(parts, fmt.Sprintf("%s behind, the oldest from %v ago", counted(int(b.Events), "event"), b.Lag.Round(time.Second)))
+		parts = append(parts, fmt.Sprintf("%s behind, the oldest from %v ago", english.Count(b.Events, "event"), b.Lag.Round(time.Second)))
 	}
 	if b.Queued == maxQueued {
-		parts = append(parts, grouped(b.Queued)+" or more queued")
+		parts = append(parts, english.Number(b.Queued)+" or more queued")
 	} else if b.Queued > 0 {
-		parts = append(parts, grouped(b.Queued)+" queued")
+		parts = append(parts, english.Number(b.Queued)+" queued")
 	}
 	return strings.Join(parts, "; ")
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/shop/shop/internal/english"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/page"
 )
@@ -38,7 +39,7 @@ func (d *decoder) hold() (time.Duration, string) {
 	if d.err != nil {
 		return 0, ""
 	}
-	return time.Duration(seconds) * time.Second, counted(int(d.whole("hold")), unit[:len(unit)-1])
+	return time.Duration(seconds) * time.Second, english.Count(d.whole("hold"), unit[:len(unit)-1])
 }
 
 func (a *Admin) showEdit(r *request, v *orderView) error { return a.renderEdit(r, v, form{}) }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/shop/shop/internal/english"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/list"
 	"github.com/shop/shop/internal/order"
@@ -47,7 +48,7 @@ func (r *request) refusedStep(err error) form {
 		err = fault.New(fault.Stale, "this form was sent before with other values, and those stand; look at what it did before you send it again")
 	} else if ok && refusal.Short != nil {
 		err = fault.New(refusal.Code, "%s (%s)", refusal.Detail, listWords(refusal.Short, func(s fault.Shortage) string {
-			return fmt.Sprintf("%s has %s", s.SKU, grouped(s.Available))
+			return fmt.Sprintf("%s has %s", s.SKU, english.Number(s.Available))
 		}))
 	}
 	f := r.refused(err)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/shop/shop/internal/english"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/pricing"
@@ -53,7 +54,7 @@ func (v *orderView) Label(sku string) string { return cmp.Or(v.labels[sku], sku)
 // Words writes some of the order's units, such as "2 × Wool socks".
 func (v *orderView) Words(u order.Units) string { return unitWords(u.Quantity, v.Label(u.SKU)) }
 
-func unitWords(quantity int64, label string) string { return grouped(quantity) + " × " + label }
+func unitWords(quantity int64, label string) string { return english.Number(quantity) + " × " + label }
 
 // AnyReturnable reports whether the buyer has units that could come back.
 func (v *orderView) AnyReturnable() bool {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/shop/shop/internal/catalog"
+	"github.com/shop/shop/internal/english"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/page"
 )
@@ -61,7 +62,7 @@ func (a *Admin) changeProducts(r *request) error {
 			return nil
 		})
 		if err == nil {
-			r.redirect(r.back(productsPath), "%s now %s the storefront.", counted(len(skus), "product"), map[string]string{"show": "shown in", "hide": "hidden from"}[action])
+			r.redirect(r.back(productsPath), "%s now %s the storefront.", english.Count(len(skus), "product"), map[string]string{"show": "shown in", "hide": "hidden from"}[action])
 		} else if r.ask(err, r.back(productsPath)) {
 			return nil
 		}
@@ -85,7 +86,7 @@ func (a *Admin) chosenSKUs(r *request) ([]string, error) {
 func (a *Admin) reviseMany(r *request, skus []string, confirmed bool, edit func(*catalog.Details) error) error {
 	done, err := a.Catalog.Revise(r.ctx(), skus, r.Merchant.Name, confirmed, edit)
 	if err != nil && done > 0 {
-		return fault.New(fault.Stale, "the change stopped after %s (%s); make it again to finish it", counted(done, "product"), page.Refusal(r.c, err, "page failed").Detail)
+		return fault.New(fault.Stale, "the change stopped after %s (%s); make it again to finish it", english.Count(done, "product"), page.Refusal(r.c, err, "page failed").Detail)
 	}
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/shop/shop/internal/catalog"
+	"github.com/shop/shop/internal/english"
 )
 
 const confirmedInput = "confirmed"
@@ -56,5 +57,5 @@ func (r *request) ask(err error, cancel string) bool {
 }
 
 func nameProducts(set map[string]bool) string {
-	return counted(len(set), "product") + " (" + listWords(slices.Sorted(maps.Keys(set)), strings.TrimSpace) + ")"
+	return english.Count(len(set), "product") + " (" + listWords(slices.Sorted(maps.Keys(set)), strings.TrimSpace) + ")"
 }

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strconv"
 
+	"github.com/shop/shop/internal/english"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/list"
 	"github.com/shop/shop/internal/order"
@@ -160,7 +161,7 @@ func (a *Admin) takeSteps(r *request) error {
 			refused = append(refused, refusedOrder{outcome.ID, "Nothing changed: that was done already."})
 		}
 	}
-	flash := counted(len(outcomes)-len(refused), "order") + " " + text.Done + "."
+	flash := english.Count(len(outcomes)-len(refused), "order") + " " + text.Done + "."
 	if len(refused) == 0 {
 		r.redirect(r.back(ordersPath), "%s", flash)
 		return nil

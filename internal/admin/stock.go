@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/shop/shop/internal/catalog"
+	"github.com/shop/shop/internal/english"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/stock"
 )
@@ -80,11 +81,11 @@ func (a *Admin) receiveStock(r *request) error {
 	if d.fail(fault.CheckRange("units", delivery.Delta, 1, stock.MaxStock)); d.err == nil {
 		_, d.err = a.Inventory.Adjust(r.ctx(), delivery)
 	}
-	switch units := counted(int(delivery.Delta), "unit"); {
+	switch units := english.Count(delivery.Delta, "unit"); {
 	case d.err != nil:
 		return a.renderProduct(r, productPage{stockCard: stockCard{Receive: r.refused(explainReuse(d.err, "delivery"))}})
 	case delivery.Incoming != 0:
-		r.redirect(productPath(delivery.SKU), "Received %s, of which %s had been incoming.", units, grouped(-delivery.Incoming))
+		r.redirect(productPath(delivery.SKU), "Received %s, of which %s had been incoming.", units, english.Number(-delivery.Incoming))
 	default:
 		r.redirect(productPath(delivery.SKU), "Received %s.", units)
 	}
@@ -127,6 +128,6 @@ func (a *Admin) transferStock(r *request) error {
 	if d.err != nil {
 		return a.renderProduct(r, productPage{stockCard: stockCard{Transfer: r.refused(explainReuse(d.err, "transfer"))}})
 	}
-	r.redirect(productPath(transfer.SKU), "Transferred %s.", counted(int(transfer.Quantity), "unit"))
+	r.redirect(productPath(transfer.SKU), "Transferred %s.", english.Count(transfer.Quantity, "unit"))
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/shop/shop/internal/english"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/sheet"
 )
@@ -75,6 +76,6 @@ func (a *Admin) shipTracking(r *request) error {
 	if shipped, _, _ := sheet.CountParcels(parcels); shipped < len(parcels) {
 		return a.renderTracking(r, trackingPage{Parcels: parcels}, nil)
 	}
-	r.redirect(trackingPath, "%s marked shipped.", counted(len(parcels), "order"))
+	r.redirect(trackingPath, "%s marked shipped.", english.Count(len(parcels), "order"))
 	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
-	"net/url"
 	"strings"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/shop/shop/internal/sms"
 	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/weburl"
 )
 
 const (
@@ -73,8 +73,8 @@ func (c *Config) Site() string {
 
 // isOrigin reports whether address is a scheme and a host alone. Pages link to paths from the root.
 func isOrigin(address string) bool {
-	u, err := url.Parse(address)
-	return err == nil && u.Hostname() != "" && (u.Scheme == "http" || u.Scheme == "https") && address == u.Scheme+"://"+u.Host
+	u, ok := weburl.Parse(address)
+	return ok && address == u.Scheme+"://"+u.Host
 }
 
 // Validate refuses what is wrong without asking the database. kong calls it.

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/net/idna"
 
 	"github.com/shop/shop/internal/certs"
+	"github.com/shop/shop/internal/weburl"
 )
 
 // HTTPSFlags make a node serve HTTPS, with certificates that it gets itself.
@@ -37,7 +38,7 @@ func (f *HTTPSFlags) validate() error {
 		}
 		f.Domain[i] = name
 	}
-	if directory, err := url.Parse(f.ACMEDirectory); len(f.Domain) > 0 && (err != nil || directory.Scheme != "https" || len(f.ACMEDirectory) > 255) {
+	if len(f.Domain) > 0 && (!weburl.IsHTTPS(f.ACMEDirectory) || len(f.ACMEDirectory) > 255) {
 		return errors.New("--acme-directory must be an https URL of at most 255 characters")
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/weburl"
 )
 
 // MaxPictures is how many pictures a product may have.
@@ -48,9 +49,7 @@ func CheckPictures(field string, addresses ...string) error {
 		if err := fault.CheckLine(field, address, MaxPicture); err != nil {
 			return err
 		}
-		u, err := url.Parse(address)
-		onThisSite := strings.HasPrefix(address, "/") && !strings.HasPrefix(address, "//") && !strings.Contains(address, `\`)
-		if address != "" && (err != nil || !onThisSite && (u.Scheme != "https" || u.Host == "")) {
+		if _, err := url.Parse(address); address != "" && (err != nil || !weburl.IsPath(address) && !weburl.IsHTTPS(address)) {
 			return fault.Invalid(field, "must be an https:// URL, or a path on this site that starts with /")
 		}
 	}

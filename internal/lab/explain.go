@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shop/shop/internal/english"
 	"github.com/shop/shop/internal/lab/interleave"
 )
 
@@ -92,7 +93,7 @@ func (t Timeline) Searched() string {
 	if t.Safe {
 		return fmt.Sprintf("It is safe in all %d interleavings of %d %ss.", t.Schedules, len(t.Callers), t.Words.Caller)
 	}
-	return fmt.Sprintf("The search found this after %s.", plural(t.Schedules, "interleaving"))
+	return fmt.Sprintf("The search found this after %s.", english.Count(t.Schedules, "interleaving"))
 }
 
 // Headings names the columns.

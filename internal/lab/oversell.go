@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/english"
 	"github.com/shop/shop/internal/lab/flawed"
 	"github.com/shop/shop/internal/order"
 )
@@ -20,16 +21,16 @@ var oversell = Scenario{
 		{"miscounted", "Units by which the stock column differs from the stock less what was sold."},
 		{"refused in stock", "Buyers who were turned away from a product that never ran short."},
 	},
-	Extra: []Column{{"refused in stock", func(r Result) string { return Number(r.RefusedInStock) }}},
+	Extra: []Column{{"refused in stock", func(r Result) string { return english.Number(r.RefusedInStock) }}},
 
 	endpoint: order.PlaceEndpoint, batches: true, pool: order.Pool, slots: 16,
 	reads: []string{"ProductLevels", "ProductLevelsForUpdate"}, rateOf: accepted,
 	describe: func(k Settings) string {
-		goods := plural(k.Stock, "unit") + " of one product"
+		goods := english.Count(k.Stock, "unit") + " of one product"
 		if k.SKUs > 1 {
-			goods = plural(k.SKUs, "product") + " with " + plural(k.Stock, "unit") + " each"
+			goods = english.Count(k.SKUs, "product") + " with " + english.Count(k.Stock, "unit") + " each"
 		}
-		return plural(k.Buyers, "order") + " of " + plural(k.Quantity, "unit") + " for " + goods
+		return english.Count(k.Buyers, "order") + " of " + english.Count(k.Quantity, "unit") + " for " + goods
 	},
 	setUp: func(ctx context.Context, l *Lab, _ Contender, k Settings) (workload, error) {
 		s, err := l.newProductSet(ctx, k)

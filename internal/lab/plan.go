@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/shop/shop/internal/english"
 	"github.com/shop/shop/internal/fault"
 )
 
@@ -136,9 +137,9 @@ func (p Plan) Sweep() bool { return len(p.Concurrency) > 1 }
 func (p Plan) String() string {
 	levels := make([]string, len(p.Concurrency))
 	for i, level := range p.Concurrency {
-		levels[i] = Number(level)
+		levels[i] = english.Number(level)
 	}
-	text := p.Scenario.describe(p.Settings) + ", " + strings.Join(levels, " / ") + " at a time, through " + plural(p.Nodes, "node")
+	text := p.Scenario.describe(p.Settings) + ", " + strings.Join(levels, " / ") + " at a time, through " + english.Count(p.Nodes, "node")
 	if p.Work > 0 {
 		text += ", with " + p.Work.String() + " of work in each transaction"
 	}

@@ -6,9 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
-
+	"github.com/shop/shop/internal/english"
 	"github.com/shop/shop/internal/lab/scratch"
 )
 
@@ -97,11 +95,11 @@ type RaceReport struct {
 // Finding is the verdict with its figure.
 func (r Result) Finding() string {
 	if r.Verdict == Inconclusive {
-		return fmt.Sprintf("%s: %s failed", r.Verdict, Number(r.Failed))
+		return fmt.Sprintf("%s: %s failed", r.Verdict, english.Number(r.Failed))
 	}
 	// The gravest fault is the verdict.
 	if figure := cmp.Or(r.ReturnedTwice, r.PaidAndCancelled, r.Oversold, r.Miscounted, r.RefusedInStock, r.Mismatched); figure > 0 {
-		return Number(figure) + " " + string(r.Verdict)
+		return english.Number(figure) + " " + string(r.Verdict)
 	}
 	return string(r.Verdict)
 }
@@ -123,11 +121,11 @@ func (m Millis) String() string {
 	if m < 9.95 {
 		return fmt.Sprintf("%.1f", float64(m))
 	}
-	return Number(int64(m + 0.5))
+	return english.Number(int64(m + 0.5))
 }
 
 // Rate is PerSecond, as tables show it.
-func (r Result) Rate() string { return Number(int64(r.PerSecond + 0.5)) }
+func (r Result) Rate() string { return english.Number(int64(r.PerSecond + 0.5)) }
 
 // A Column is one figure of a result, as tables show it.
 type Column struct {
@@ -139,28 +137,18 @@ type Column struct {
 func (p Plan) Columns() []Column {
 	var sweep []Column
 	if p.Sweep() {
-		sweep = []Column{{"at once", func(r Result) string { return Number(r.Concurrency) }}}
+		sweep = []Column{{"at once", func(r Result) string { return english.Number(r.Concurrency) }}}
 	}
 	words := p.Scenario.Words
 	return slices.Concat(sweep, []Column{
-		{words.Sold, func(r Result) string { return Number(r.Sold) }},
-		{words.Remaining, func(r Result) string { return Number(r.Remaining) }},
-		{words.Oversold, func(r Result) string { return Number(r.Oversold) }},
+		{words.Sold, func(r Result) string { return english.Number(r.Sold) }},
+		{words.Remaining, func(r Result) string { return english.Number(r.Remaining) }},
+		{words.Oversold, func(r Result) string { return english.Number(r.Oversold) }},
 	}, p.Scenario.Extra, []Column{
-		{"retries", func(r Result) string { return Number(r.Retries) }},
-		{"deadlocks", func(r Result) string { return Number(r.Deadlocks) }},
+		{"retries", func(r Result) string { return english.Number(r.Retries) }},
+		{"deadlocks", func(r Result) string { return english.Number(r.Deadlocks) }},
 		{words.Rate, Result.Rate},
 		{"p50 ms", func(r Result) string { return r.P50.String() }},
 		{"p99 ms", func(r Result) string { return r.P99.String() }},
 	})
-}
-
-// Number writes n with its thousands marked.
-func Number[N int | int64](n N) string { return message.NewPrinter(language.English).Sprint(n) }
-
-func plural[N int | int64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return Number(n) + " " + noun
 }

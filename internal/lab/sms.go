@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/english"
 	"github.com/shop/shop/internal/lab/flawed"
 	"github.com/shop/shop/internal/lab/labdb"
 	"github.com/shop/shop/internal/sms"
@@ -24,7 +25,7 @@ var sendSMS = Scenario{
 	endpoint: sms.Endpoint, pool: sms.Pool, slots: 8,
 	reads: []string{"SMSCodeGetLatest"},
 	describe: func(k Settings) string {
-		return plural(k.Buyers, "call") + " for a sign-in code to " + plural(k.SKUs, "phone")
+		return english.Count(k.Buyers, "call") + " for a sign-in code to " + english.Count(k.SKUs, "phone")
 	},
 	setUp:     newPhones,
 	encounter: encounter{premise: "One phone may get one code a minute, and two calls ask for it.", call: workload.call, alike: true},

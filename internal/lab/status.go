@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/english"
 	"github.com/shop/shop/internal/lab/flawed"
 	"github.com/shop/shop/internal/lab/labdb"
 	"github.com/shop/shop/internal/order"
@@ -24,14 +25,14 @@ var orderStatus = Scenario{
 		{"miscounted", "Units by which the stock column differs from the stock less what was sold."},
 	},
 	Extra: []Column{
-		{"returned twice", func(r Result) string { return Number(r.ReturnedTwice) }},
-		{"paid and cancelled", func(r Result) string { return Number(r.PaidAndCancelled) }},
+		{"returned twice", func(r Result) string { return english.Number(r.ReturnedTwice) }},
+		{"paid and cancelled", func(r Result) string { return english.Number(r.PaidAndCancelled) }},
 	},
 
 	endpoint: order.StatusEndpoint, batches: true, pool: order.Pool, slots: 16,
 	reads: []string{"OrderGetMany", "OrderGetManyForUpdate"},
 	describe: func(k Settings) string {
-		return plural(k.Buyers, "call") + " to pay or cancel " + plural(pendingOrders(k), "pending order")
+		return english.Count(k.Buyers, "call") + " to pay or cancel " + english.Count(pendingOrders(k), "pending order")
 	},
 	setUp:     openOrders,
 	encounter: encounter{premise: "One order holds the only lamp. A pays for it while B cancels it.", call: takeSteps(order.Pay, order.Cancel)},

@@ -15,6 +15,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/shop/shop/internal/weburl"
 )
 
 const maxReplyBytes = 64 << 10
@@ -102,8 +104,8 @@ func Cause(err error) string {
 
 // ParseURL reads the address of a receiver. Its error does not quote the address, which may hold a secret.
 func ParseURL(address string) (*url.URL, error) {
-	u, err := url.Parse(address)
-	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+	u, ok := weburl.Parse(address)
+	if !ok {
 		return nil, errors.New("the URL must be whole and start with https:// or http://")
 	}
 	return u, nil

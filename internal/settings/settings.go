@@ -4,7 +4,6 @@ package settings
 import (
 	"cmp"
 	"fmt"
-	"net/url"
 	"reflect"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"github.com/shop/shop/internal/lang"
 	"github.com/shop/shop/internal/merge"
 	"github.com/shop/shop/internal/money"
+	"github.com/shop/shop/internal/weburl"
 )
 
 // Settings apply to every node. Their JSON is the stored form.
@@ -84,7 +84,7 @@ func (s Settings) check() error {
 	if s.Lang().Code != s.Language {
 		return fault.Invalid("language", "must be one of %s", strings.Join(lang.Codes(), ", "))
 	}
-	if link, err := url.Parse(s.PaymentURL("id", "number", 1)); s.PaymentLink != "" && (err != nil || link.Scheme != "https" || link.Host == "") {
+	if s.PaymentLink != "" && !weburl.IsHTTPS(s.PaymentURL("id", "number", 1)) {
 		return fault.Invalid("payment_link", "must start with https://")
 	}
 	return cmp.Or(

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/shop/shop/internal/english"
 	"github.com/shop/shop/internal/money"
 )
 
@@ -152,7 +153,7 @@ func (l *listing) readShared(title string, r *row) {
 
 func (s *shopifyReader) finish(t *table) []*entry {
 	if s.pictureRows > 0 {
-		t.remarks = append(t.remarks, fmt.Sprintf("Rows without a variant, such as those that add a picture, make no product: %s.", counted(s.pictureRows, "row")))
+		t.remarks = append(t.remarks, fmt.Sprintf("Rows without a variant, such as those that add a picture, make no product: %s.", english.Count(s.pictureRows, "row")))
 	}
 	var entries []*entry
 	for _, l := range s.listings {

@@ -4,8 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
+	"github.com/shop/shop/internal/english"
 )
 
 // A Summary says what an import did, or in a preview would do.
@@ -79,33 +78,24 @@ func (s Summary) Lines() []string {
 		}
 	}
 	sayIf(true, "Read %s, in %s: %s new, %s changed, %s unchanged, %s refused.",
-		counted(s.Total, "product"), s.Format, grouped(s.Created), grouped(s.Updated), grouped(s.Unchanged), grouped(len(s.Refused)))
-	sayIf(s.Resumed > 0, "An interrupted import of this file had done the first %s; this one goes on from there.", counted(s.Resumed, "product"))
-	sayIf(s.Created > 0 && !s.noQuantities, "New products start with %s in all.", counted(s.Opening, "unit"))
+		english.Count(s.Total, "product"), s.Format, english.Number(s.Created), english.Number(s.Updated), english.Number(s.Unchanged), english.Number(len(s.Refused)))
+	sayIf(s.Resumed > 0, "An interrupted import of this file had done the first %s; this one goes on from there.", english.Count(s.Resumed, "product"))
+	sayIf(s.Created > 0 && !s.noQuantities, "New products start with %s in all.", english.Count(s.Opening, "unit"))
 	sayIf(s.Created > 0 && s.noQuantities, "The file has no column of quantities, so new products start at 0.")
-	sayIf(s.Hidden > 0, "New and hidden from the storefront: %s.", counted(s.Hidden, "product"))
-	sayIf(s.Untracked > 0, "New and not tracked, so never sold out: %s.", counted(s.Untracked, "product"))
+	sayIf(s.Hidden > 0, "New and hidden from the storefront: %s.", english.Count(s.Hidden, "product"))
+	sayIf(s.Untracked > 0, "New and not tracked, so never sold out: %s.", english.Count(s.Untracked, "product"))
 	sayIf(len(s.NewLocations) > 0, "A location %s made for each of %s.", was, quoted(s.NewLocations))
-	sayIf(s.LeftMain > 0, "The file says where these products lie, so what main had of them (%s) %s taken off, and is not counted twice.", counted(s.LeftMain, "unit"), was)
-	sayIf(len(s.Short) > 0, "Short, as orders hold more than was counted: %s.", counted(len(s.Short), "product"))
-	sayIf(s.Added+s.Removed > 0, "Existing products gain %s and lose %s.", counted(s.Added, "unit"), grouped(s.Removed))
-	sayIf(s.StockKept > 0, "Stock %s left unchanged for %s, as the import was told neither to add nor to count.", was, counted(s.StockKept, "existing product"))
+	sayIf(s.LeftMain > 0, "The file says where these products lie, so what main had of them (%s) %s taken off, and is not counted twice.", english.Count(s.LeftMain, "unit"), was)
+	sayIf(len(s.Short) > 0, "Short, as orders hold more than was counted: %s.", english.Count(len(s.Short), "product"))
+	sayIf(s.Added+s.Removed > 0, "Existing products gain %s and lose %s.", english.Count(s.Added, "unit"), english.Number(s.Removed))
+	sayIf(s.StockKept > 0, "Stock %s left unchanged for %s, as the import was told neither to add nor to count.", was, english.Count(s.StockKept, "existing product"))
 	sayIf(len(s.Ignored) > 0, "Columns that were not used: %s.", quoted(s.Ignored))
 	sayIf(len(s.Lacking) > 0, "No column was found for %s. If one of the unused columns holds that, say which.", quoted(s.Lacking))
 	lines = append(lines, s.remarks...)
 	sayIf(s.Preview, "This is a preview: nothing was written.")
-	sayIf(s.Done < s.Total, "It stopped after %s of %s.", grouped(s.Done), counted(s.Total, "product"))
+	sayIf(s.Done < s.Total, "It stopped after %s of %s.", english.Number(s.Done), english.Count(s.Total, "product"))
 	sayIf(s.resumable, "To finish, import the same file in the same way: nothing will be done twice.")
 	return lines
-}
-
-func grouped[N int | int64](n N) string { return message.NewPrinter(language.English).Sprint(n) }
-
-func counted[N int | int64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return grouped(n) + " " + noun
 }
 
 func quoted[S ~string](names []S) string {

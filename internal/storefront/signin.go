@@ -2,7 +2,6 @@ package storefront
 
 import (
 	"net/url"
-	"strings"
 	"time"
 
 	"github.com/shop/shop/internal/fault"
@@ -10,6 +9,7 @@ import (
 	"github.com/shop/shop/internal/page"
 	"github.com/shop/shop/internal/phone"
 	"github.com/shop/shop/internal/sms"
+	"github.com/shop/shop/internal/weburl"
 )
 
 // phoneCookie carries the number from one form to the next, and keeps it out of URLs and their logs.
@@ -58,7 +58,7 @@ const maxNext = 400
 // next is where to go after signing in. It is never another site.
 func (r *request) next() string {
 	next := r.Request.FormValue("next")
-	if !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.Contains(next, `\`) || fault.CheckLine("next", next, maxNext) != nil {
+	if !weburl.IsPath(next) || fault.CheckLine("next", next, maxNext) != nil {
 		return "/orders"
 	}
 	return next

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/shop/shop/internal/lab"
+	"github.com/shop/shop/internal/english"
 	"github.com/shop/shop/internal/lab/interleave"
 	"github.com/shop/shop/internal/lab/recipe"
 )
@@ -60,7 +60,7 @@ func (p *SearchProgress) Show(sofar interleave.Result, _ interleave.Outcome) {
 	if time.Now().Before(p.next) {
 		return
 	}
-	text := fmt.Sprintf("%s interleavings in %v, %s failed. Ctrl-C stops.", lab.Number(sofar.Schedules), time.Since(p.start).Round(time.Second), lab.Number(sofar.Failed))
+	text := fmt.Sprintf("%s interleavings in %v, %s failed. Ctrl-C stops.", english.Number(sofar.Schedules), time.Since(p.start).Round(time.Second), english.Number(sofar.Failed))
 	if p.screen.Terminal {
 		p.next = time.Now().Add(200 * time.Millisecond)
 		_, _ = io.WriteString(p.screen, clearLine+text)

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/shop/shop/internal/english"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/lab"
 	"github.com/shop/shop/internal/lab/labdb"
@@ -57,7 +58,7 @@ func (a archive) save(ctx context.Context, r race) error {
 func (a archive) load(ctx context.Context, id string) (race, error) {
 	report, err := a.queries.RaceGet(ctx, id)
 	if errors.Is(err, sql.ErrNoRows) {
-		return race{}, fault.New(fault.NotFound, "there is no such race; the lab keeps the latest %s", lab.Number(int(a.keep)))
+		return race{}, fault.New(fault.NotFound, "there is no such race; the lab keeps the latest %s", english.Number(int(a.keep)))
 	} else if err != nil {
 		return race{}, err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/shop/shop/internal/english"
 	"github.com/shop/shop/internal/lab"
 	"github.com/shop/shop/internal/lab/interleave"
 	"github.com/shop/shop/internal/lab/labdb"
@@ -21,7 +22,7 @@ import (
 
 var pages = sync.OnceValue(func() *page.Set {
 	return page.Parse("lab", template.FuncMap{
-		"number": lab.Number[int64],
+		"number": english.Number[int64],
 		"tone":   tone,
 		"checkTone": func(v recipe.Verdict) string {
 			return map[recipe.Verdict]string{recipe.Safe: "good", recipe.Broken: "bad", recipe.Incomplete: "warn"}[v]

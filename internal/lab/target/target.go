@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
@@ -21,6 +20,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/weburl"
 )
 
 const (
@@ -52,7 +52,7 @@ type Crowd struct {
 // Check refuses a race that cannot be sent, or that could show nothing.
 func (r Request) Check(crowd Crowd) error {
 	// A placeholder is not valid in a host, so every call goes to the same one.
-	if u, err := url.Parse(r.Target); err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if _, ok := weburl.Parse(r.Target); !ok {
 		return fault.Invalid("target", "must be an http:// or https:// address, with no placeholder in its host")
 	}
 	if !httpguts.ValidHeaderFieldName(r.Method) {
