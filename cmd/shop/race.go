@@ -23,8 +23,6 @@ import (
 	"github.com/shop/shop/internal/lab/scratch"
 )
 
-const raceInterrupted exitCode = 130
-
 type raceCommand struct {
 	Database `embed:""`
 
@@ -69,7 +67,7 @@ func (r *raceCommand) Run(ctx context.Context, line *kong.Context, out console) 
 		return lab.With(ctx, dsn, func(l *lab.Lab) error { return mode(ctx, l, plan, out) })
 	})
 	if errors.Is(err, context.Canceled) {
-		return raceInterrupted
+		return exitInterrupted
 	}
 	return err
 }

@@ -19,7 +19,7 @@ func (r *raceCommand) raceTarget(ctx context.Context, out console) error {
 	result, err := r.Request.Race(ctx, r.crowd())
 	switch {
 	case err != nil:
-		return raceInterrupted
+		return exitInterrupted
 	case r.JSON:
 		err = lab.WriteJSON(out.Out, result)
 	default:

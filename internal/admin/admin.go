@@ -33,8 +33,6 @@ const (
 	pageSize = 50
 	// maxPictureForm lets a picture that is too large arrive, so that the rest of its form is not lost.
 	maxPictureForm = 32 << 20
-	// longRequest bounds an upload, a preview or an edit of many products.
-	longRequest = 30 * time.Minute
 )
 
 // An Admin serves the pages.
@@ -91,7 +89,7 @@ func (a *Admin) Mount(router gin.IRouter) {
 	get := func(path string, h handler) { usual.GET(path, a.handle(h)) }
 	post := func(path string, h handler) { usual.POST(path, a.handle(h)) }
 	long := func(method, path string, maxBytes int64, h handler) {
-		signedIn.Handle(method, path, extendDeadlines, page.Protect(maxBytes, a.refuse), a.handle(h))
+		signedIn.Handle(method, path, page.ExtendDeadlines, page.Protect(maxBytes, a.refuse), a.handle(h))
 	}
 
 	get("", a.showDashboard)
@@ -181,10 +179,4 @@ func (a *Admin) refuse(c *gin.Context, err error) {
 	r := a.newRequest(c)
 	r.explain(err)
 	r.render("problem", nil)
-}
-
-// extendDeadlines lifts the server's limits, which are made for orders, from one request.
-func extendDeadlines(c *gin.Context) {
-	connection, deadline := http.NewResponseController(c.Writer), time.Now().Add(longRequest)
-	_, _ = connection.SetReadDeadline(deadline), connection.SetWriteDeadline(deadline) // if it is gone, the handler finds out
 }

@@ -49,7 +49,7 @@ func (a *Admin) eraseBuyer(r *request) error {
 	if err != nil {
 		return err
 	}
-	path := ordersPath + "/" + r.c.Param("id")
+	path := orderPath(r.c.Param("id"))
 	if len(plan.Orders) == 0 {
 		r.redirect(path, "Nothing changed: this buyer was erased already.")
 		return nil

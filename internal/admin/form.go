@@ -8,6 +8,7 @@ import (
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/money"
 	"github.com/shop/shop/internal/page"
+	"github.com/shop/shop/internal/pricing"
 )
 
 // A form is what a page's inputs hold: the stored values, or after a refusal what was typed.
@@ -125,4 +126,13 @@ func (d *decoder) wholeOrZero(name string) int64 {
 		return 0
 	}
 	return d.whole(name)
+}
+
+// amount words the limit in the shop's currency, where the rules would give it in minor units.
+func (d *decoder) amount(r *request, name string) int64 {
+	amount := d.number(name, r.Shop.Currency.Parse)
+	if amount > pricing.MaxTotal {
+		d.fail(fault.Invalid(name, "must be from %s to %s", r.Money(0), r.Money(pricing.MaxTotal)))
+	}
+	return amount
 }

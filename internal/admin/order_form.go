@@ -58,10 +58,12 @@ func (r *request) refusedStep(err error) form {
 	return f
 }
 
+const doneAlready = "Nothing changed: that was done already."
+
 // done leads to the order's page with the news, unless the step had been taken before.
 func (r *request) done(applied order.Applied, news string) {
 	if applied.Recorded == "" {
-		news = "Nothing changed: that was done already."
+		news = doneAlready
 	}
 	r.redirect(orderPath(applied.ID), "%s", news)
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/fault"
-	"github.com/shop/shop/internal/list"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/pricing"
 	"github.com/shop/shop/internal/stock"
@@ -47,7 +46,7 @@ func (f form) rows(table, column string, spare, most int) []int {
 
 func (a *Admin) lineRows(r *request, f form, near []order.Line) (lineRows, error) {
 	rows := lineRows{Form: f, Items: f.rows(itemTable, "sku", 2, order.MaxLines), Charges: f.rows(chargeTable, "amount", 1, pricing.MaxCharges)}
-	ordered, err := a.Catalog.InOrder(r.ctx(), skusOf(near[:min(len(near), suggestedGroups)]))
+	ordered, err := a.Catalog.InOrder(r.ctx(), order.SKUs(near[:min(len(near), suggestedGroups)]))
 	if err != nil {
 		return rows, err
 	}
@@ -66,10 +65,6 @@ func (a *Admin) lineRows(r *request, f form, near []order.Line) (lineRows, error
 		}
 	}
 	return rows, err
-}
-
-func skusOf(lines []order.Line) []string {
-	return list.Map(lines, func(l order.Line) string { return l.SKU })
 }
 
 // typedLines are the lines of a form, with their products.
@@ -108,7 +103,7 @@ func (a *Admin) readLines(r *request, d *decoder) (t typedLines, err error) {
 		d.fail(fault.Invalid(rowInput(itemTable, 0, "sku"), "is required, with at least one unit"))
 		return t, nil
 	}
-	t.products, err = a.Catalog.Offers(r.ctx(), skusOf(t.lines))
+	t.products, err = a.Catalog.Offers(r.ctx(), order.SKUs(t.lines))
 	for i, line := range t.lines {
 		if _, exists := t.products[line.SKU]; !exists {
 			d.fail(fault.Invalid(rowInput(itemTable, t.rows[i], "sku"), "belongs to no product; letter case counts"))

@@ -22,7 +22,7 @@ func (a *Admin) showSlip(r *request, v *orderView) error {
 	}
 	l, s := r.Shop.Lang(), v.Shipments[i]
 	r.render("slip", slipPage{
-		orderView: v, Shipment: s, Tag: l.Text("language.tag"), Title: l.Text("slip.title"), ShipTo: l.Text("order.ship_to"),
+		orderView: v, Shipment: s, Tag: l.Tag(), Title: l.Text("slip.title"), ShipTo: l.Text("order.ship_to"),
 		About:   l.Text("slip.about", "id", v.Number(), "shipment", strconv.Itoa(i+1), "day", s.At.In(r.Merchant.Zone).Format("2006-01-02")),
 		Product: l.Text("slip.product"), Count: l.Text("slip.units"), Track: l.Text("order.tracking"), Address: v.AddressText(l.Country),
 	})

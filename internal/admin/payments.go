@@ -39,7 +39,7 @@ func (a *Admin) answerPayment(r *request) (err error) {
 		err = fault.Invalid("answer", "is not one that the page offers")
 	}
 	if err == nil {
-		r.redirect(ordersPath+"/"+url.PathEscape(id), "%s", done)
+		r.redirect(orderPath(url.PathEscape(id)), "%s", done)
 	}
 	return err
 }

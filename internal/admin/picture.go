@@ -23,8 +23,7 @@ func MountPictures(router gin.IRoutes, pictures *catalog.Pictures) {
 		page.SetHeaders(c)
 		picture, err := pictures.Open(c.Request.Context(), c.Param("name"), c.Query("size"))
 		if err != nil {
-			problem := page.Explain(c, err)
-			c.String(problem.Status, "%s\n", problem.Message)
+			page.RefuseAsText(c, err)
 			return
 		}
 		if !picture.StandsIn {

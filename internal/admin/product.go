@@ -184,14 +184,11 @@ func (a *Admin) decodeDetails(r *request, d *decoder, was catalog.Details) catal
 	sent := catalog.Details{
 		Name: d.edited("name", was.Name), Variant: d.edited("variant", was.Variant), Group: d.edited("group", was.Group),
 		Description: d.edited("description", was.Description), Picture: d.edited("picture", was.Picture), MorePictures: d.edited("more_pictures", was.MorePictures),
-		Price: d.number("price", r.Shop.Currency.Parse), Position: d.wholeOrZero("position"),
+		Price: d.amount(r, "price"), Position: d.wholeOrZero("position"),
 		Hidden: d.ticked("hidden"), LowStock: d.wholeOrZero("low_stock"), Untracked: d.ticked("untracked"), ExpectedOn: was.ExpectedOn,
 		TaxClass: catalog.TaxClassNamed(cmp.Or(d.line("tax_class"), was.TaxClass)),
 		Rules:    catalog.Rules{LimitPerCustomer: d.wholeOrZero("limit_per_customer"), SaleStartsAt: d.moment("sale_starts_at", was.SaleStartsAt)},
 	}
-	sent.SetPictures(sent.Pictures())                  // as it will be stored, so that sending the form twice is no conflict
-	if sent.Price < 0 || sent.Price > stock.MaxMoney { // the catalog would say it in minor units
-		d.fail(fault.Invalid("price", "must be from %s to %s", r.Money(0), r.Money(stock.MaxMoney)))
-	}
+	sent.SetPictures(sent.Pictures()) // as it will be stored, so that sending the form twice is no conflict
 	return sent
 }

@@ -151,14 +151,6 @@ func (a *Admin) removeShippingZone(r *request) error {
 	return err
 }
 
-func (d *decoder) amount(r *request, name string) int64 {
-	amount := d.number(name, r.Shop.Currency.Parse)
-	if amount < 0 || amount > pricing.MaxTotal { // the settings would say it in minor units
-		d.fail(fault.Invalid(name, "must be from %s to %s", r.Money(0), r.Money(pricing.MaxTotal)))
-	}
-	return amount
-}
-
 // countries reads names or codes, between commas or on lines of their own.
 func (d *decoder) countries(name string) (codes []string) {
 	for text := range strings.FieldsFuncSeq(d.text(name), func(c rune) bool { return c == ',' || c == ';' || c == '\n' }) {

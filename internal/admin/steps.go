@@ -55,7 +55,7 @@ func (a *Admin) takeStep(r *request) error {
 	path := orderPath(change.ID)
 	switch applied.Recorded {
 	case "":
-		r.redirect(path, "Nothing changed: that was done already. The order is %s.", applied.Status)
+		r.redirect(path, doneAlready+" The order is %s.", applied.Status)
 	case order.EventDoublePayment, order.EventPaymentNamed:
 		r.redirect(path, "%s.", eventName(applied.Recorded))
 	default:
@@ -158,7 +158,7 @@ func (a *Admin) takeSteps(r *request) error {
 		if outcome.Err != nil {
 			refused = append(refused, refusedOrder{outcome.ID, page.Explain(r.c, rewordRefusal(outcome.Err)).Message})
 		} else if outcome.Recorded == "" {
-			refused = append(refused, refusedOrder{outcome.ID, "Nothing changed: that was done already."})
+			refused = append(refused, refusedOrder{outcome.ID, doneAlready})
 		}
 	}
 	flash := english.Count(len(outcomes)-len(refused), "order") + " " + text.Done + "."

@@ -48,7 +48,7 @@ func (a *Admin) fillStockCard(r *request, c *stockCard, p *catalog.Product) erro
 	c.Receive.id, c.Count.id, c.Expect.id, c.Transfer.id = "receive-", "count-", "expect-", "transfer-"
 	for _, f := range []*form{&c.Receive, &c.Expect, &c.Transfer} {
 		if r.Problem.Status < http.StatusInternalServerError { // otherwise the change may have been made, and must be sent as it was
-			f.Del("key")
+			f.Del(keyInput)
 			f.Del(seenIncomingInput)
 		}
 	}
@@ -72,7 +72,7 @@ func explainReuse(err error, what string) error {
 func (a *Admin) receiveStock(r *request) error {
 	d := decoder{Values: r.posted()}
 	delivery := stock.AdjustRequest{
-		SKU: r.Query("sku"), Key: d.Get("key"), Location: d.Get("location"), Delta: d.whole("units"),
+		SKU: r.Query("sku"), Key: d.Get(keyInput), Location: d.Get("location"), Delta: d.whole("units"),
 		Reason: cmp.Or(d.line("reason"), "delivery"), Actor: r.Merchant.Name,
 	}
 	if seen := d.wholeOrZero(seenIncomingInput); !d.ticked("besides") {
@@ -100,7 +100,7 @@ func (a *Admin) expectStock(r *request) error {
 	}
 	d, sent := decoder{Values: r.posted()}, shown
 	units, seen := d.wholeOrZero("incoming"), d.wholeOrZero(seenIncomingInput)
-	change := stock.AdjustRequest{SKU: r.Query("sku"), Key: d.Get("key"), Incoming: units - seen, SeenIncoming: &seen, Actor: r.Merchant.Name}
+	change := stock.AdjustRequest{SKU: r.Query("sku"), Key: d.Get(keyInput), Incoming: units - seen, SeenIncoming: &seen, Actor: r.Merchant.Name}
 	sent.ExpectedOn = d.day("expected_on")
 	if d.fail(fault.CheckRange("incoming", units, 0, stock.MaxStock)); d.err == nil {
 		d.err = a.Catalog.Expect(r.ctx(), change, func(stored *catalog.Details) error {
@@ -118,7 +118,7 @@ func (a *Admin) expectStock(r *request) error {
 
 func (a *Admin) transferStock(r *request) error {
 	d := decoder{Values: r.posted()}
-	transfer := stock.TransferRequest{SKU: r.Query("sku"), Key: d.Get("key"), Quantity: d.whole("quantity"), From: d.Get("from"), To: d.Get("to"), Actor: r.Merchant.Name}
+	transfer := stock.TransferRequest{SKU: r.Query("sku"), Key: d.Get(keyInput), Quantity: d.whole("quantity"), From: d.Get("from"), To: d.Get("to"), Actor: r.Merchant.Name}
 	if d.err == nil {
 		_, d.err = a.Inventory.Transfer(r.ctx(), transfer)
 	}

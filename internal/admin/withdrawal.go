@@ -10,6 +10,6 @@ func (a *Admin) closeWithdrawal(r *request) error {
 	if err != nil {
 		return err
 	}
-	r.redirect(ordersPath+"/"+o.ID, "The withdrawal is marked as dealt with.")
+	r.redirect(orderPath(o.ID), "The withdrawal is marked as dealt with.")
 	return nil
 }

@@ -2,15 +2,12 @@ package api
 
 import (
 	"net/http"
-	"time"
 
 	"github.com/gin-gonic/gin"
 
 	"github.com/shop/shop/internal/erasure"
+	"github.com/shop/shop/internal/page"
 )
-
-// longErasure is the time for a buyer with very many orders.
-const longErasure = 30 * time.Minute
 
 func (s *Server) EraseBuyer(c *gin.Context) {
 	var body NewErasure
@@ -18,8 +15,7 @@ func (s *Server) EraseBuyer(c *gin.Context) {
 	if token == nil || !decodeWith(c, &body, noNulls) {
 		return
 	}
-	connection, deadline := http.NewResponseController(c.Writer), time.Now().Add(longErasure)
-	_, _ = connection.SetReadDeadline(deadline), connection.SetWriteDeadline(deadline) // if it is gone, the context ends
+	page.ExtendDeadlines(c)
 	plan, err := s.Eraser.Plan(c.Request.Context(), erasure.Buyer{Order: body.Order, Customer: body.Customer})
 	if err != nil {
 		Refuse(c, err)

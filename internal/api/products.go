@@ -20,11 +20,7 @@ func (s *Server) ListProducts(c *gin.Context, params ListProductsParams) {
 	page, err := s.Catalog.Select(ctx, catalog.Selection{SKUs: params.SKU, Group: params.Group, Short: params.Short}, params.Cursor, pageSize(params.Limit))
 	var balances map[string]stock.Balance
 	if err == nil {
-		skus := make([]string, len(page.Items))
-		for i, p := range page.Items {
-			skus[i] = p.SKU
-		}
-		balances, err = s.Inventory.Balances(ctx, skus)
+		balances, err = s.Inventory.Balances(ctx, catalog.SKUs(page.Items))
 	}
 	replyPage(c, page, err, func(p catalog.Product) Product { return renderProduct(p, balances[p.SKU]) })
 }

@@ -2,7 +2,6 @@ package api
 
 import (
 	"net/http"
-	"strings"
 
 	"github.com/gin-gonic/gin"
 
@@ -52,11 +51,7 @@ func (s *Server) VerifyCode(c *gin.Context) {
 func (s *Server) ListMessages(c *gin.Context, params ListMessagesParams) {
 	ctx, cancel := bounded(c)
 	defer cancel()
-	phone := params.Phone
-	if rest, ok := strings.CutPrefix(phone, " "); ok { // what a query makes of a + that was not percent-encoded
-		phone = "+" + rest
-	}
-	page, err := s.SMS.Service.Messages(ctx, phone, params.Cursor, pageSize(params.Limit))
+	page, err := s.SMS.Service.Messages(ctx, phone.FromQuery(params.Phone), params.Cursor, pageSize(params.Limit))
 	replyPage(c, page, err, func(e outbox.Entry) Message {
 		return Message{
 			ID: e.ID, Phone: e.Recipient, Kind: MessageKind(e.Kind), State: MessageState(e.State),

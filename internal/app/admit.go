@@ -76,8 +76,5 @@ func refuse(c *gin.Context, err error) {
 		api.Refuse(c, err)
 		return
 	}
-	problem := page.Explain(c, err)
-	page.SetHeaders(c)
-	c.String(problem.Status, "%s\n", problem.Message)
-	c.Abort()
+	page.RefuseAsText(c, err)
 }

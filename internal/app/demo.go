@@ -52,11 +52,7 @@ func (a *App) fillDemo(ctx context.Context) error {
 		return err
 	}
 	products := demoProducts()
-	skus := make([]string, len(products))
-	for i, p := range products {
-		skus[i] = p.SKU
-	}
-	_, err = a.Catalog.Save(ctx, skus, catalog.Cause{Actor: "demo"}, func(i int, p *catalog.Product, exists bool) error {
+	_, err = a.Catalog.Save(ctx, catalog.SKUs(products), catalog.Cause{Actor: "demo"}, func(i int, p *catalog.Product, exists bool) error {
 		if !exists {
 			p.Details, p.Stock = products[i].Details, products[i].Stock
 		}

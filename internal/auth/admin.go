@@ -98,10 +98,7 @@ func (m Merchants) SignIn(ctx context.Context, r SignInRequest) (string, error) 
 // EverSignedIn reports whether anyone has ever signed in.
 func (m Merchants) EverSignedIn(ctx context.Context) (bool, error) {
 	_, err := m.DB.SettingGet(ctx, signedInSetting)
-	if errors.Is(err, sql.ErrNoRows) {
-		return false, nil
-	}
-	return err == nil, err
+	return err == nil, store.UnlessNoRows(err)
 }
 
 // Verify gives the merchant whose session has this token.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/list"
 	"github.com/shop/shop/internal/pricing"
 	"github.com/shop/shop/internal/stock"
 )
@@ -107,4 +108,9 @@ func productFrom(row dbgen.Product, description, picture, morePictures sql.NullS
 		Quantities: stock.Quantities{Stock: row.Stock, Deficit: row.Deficit, Committed: row.Committed, Incoming: row.Incoming, Version: row.Version},
 		Revision:   row.Revision,
 	}
+}
+
+// SKUs lists the SKU of each product.
+func SKUs(products []Product) []string {
+	return list.Map(products, func(p Product) string { return p.SKU })
 }

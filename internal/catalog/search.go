@@ -3,8 +3,6 @@ package catalog
 import (
 	"cmp"
 	"context"
-	"database/sql"
-	"errors"
 	"slices"
 	"strings"
 	"unicode"
@@ -85,10 +83,7 @@ func (c *Catalog) searchSKUs(ctx context.Context, s Search, after string, limit 
 // windowEnd gives the last SKU of the window that follows after, or "" if the products end within it.
 func (c *Catalog) windowEnd(ctx context.Context, after string) (string, error) {
 	last, err := c.db.ProductWindowEnd(ctx, dbgen.ProductWindowEndParams{After: after, Offset: SearchWindow - 1})
-	if errors.Is(err, sql.ErrNoRows) {
-		return "", nil
-	}
-	return last, err
+	return last, store.UnlessNoRows(err)
 }
 
 // InOrder is GetMany as a list, in the order of skus.

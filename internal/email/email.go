@@ -126,11 +126,7 @@ func (s *Service) prepare(ctx context.Context, m outbox.Message) (*Email, error)
 	case m.Kind == expired && (now.Status == order.Paid || now.Status == order.Shipped):
 		return nil, errPaidSince
 	}
-	skus := make([]string, len(then[0].Order.Lines))
-	for i, line := range then[0].Order.Lines {
-		skus[i] = line.SKU
-	}
-	labels, err := s.Catalog.Labels(ctx, skus)
+	labels, err := s.Catalog.Labels(ctx, order.SKUs(then[0].Order.Lines))
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/shop/shop/internal/lang"
 	"github.com/shop/shop/internal/order"
-	"github.com/shop/shop/internal/pricing"
 	"github.com/shop/shop/internal/settings"
 	"github.com/shop/shop/web"
 )
@@ -125,11 +124,11 @@ func (w writer) summary() {
 		w.Items = append(w.Items, Row{label, w.money(line.Price * line.Quantity)})
 	}
 	for _, charge := range o.Charges {
-		w.Items = append(w.Items, Row{w.Lang.Text("email.charge." + string(charge.Kind)), w.money(charge.Amount)})
+		w.Items = append(w.Items, Row{w.Lang.Text("order.charge." + string(charge.Kind)), w.money(charge.Amount)})
 	}
 	w.Total = Row{w.Lang.Text("cart.total"), w.money(o.Total)}
-	if o.Tax > 0 && !slices.ContainsFunc(o.Charges, func(c pricing.Charge) bool { return c.Kind == pricing.Tax }) {
-		w.Tax = w.Lang.Text("email.tax_included", "tax", w.money(o.Tax))
+	if tax := o.IncludedTax(); tax > 0 {
+		w.Tax = w.Lang.Text("email.tax_included", "tax", w.money(tax))
 	}
 	w.destination()
 }

@@ -2,8 +2,6 @@ package event
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 	"slices"
 
 	"github.com/shop/shop/internal/dbgen"
@@ -73,7 +71,7 @@ func (f *Feed) publishSome(ctx context.Context) (more bool, err error) {
 func (f *Feed) end(ctx context.Context) (cursor, error) {
 	last, err := f.db.EventGetLast(ctx)
 	if err != nil {
-		return cursor{}, unlessNoRows(err)
+		return cursor{}, store.UnlessNoRows(err)
 	}
 	return cursorAfter(last.FirstPosition, last.Size, last.Stamp), nil
 }
@@ -84,13 +82,6 @@ func (f *Feed) publishedEnd(ctx context.Context) (cursor, error) {
 		return cursor{}, err
 	}
 	return f.end(ctx)
-}
-
-func unlessNoRows(err error) error {
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil
-	}
-	return err
 }
 
 // Prune deletes old events, but none that one of the shop's own readers has yet to read. So

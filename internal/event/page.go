@@ -89,7 +89,7 @@ func (f *Feed) resolve(ctx context.Context, text string, end cursor) (cursor, er
 	case "":
 		first, err := f.db.EventGetFirst(ctx)
 		if err != nil || len(first.Items) > 0 {
-			return cursor{}, unlessNoRows(err)
+			return cursor{}, store.UnlessNoRows(err)
 		}
 		return cursorAfter(first.FirstPosition, first.Size, first.Stamp), nil
 	}
@@ -127,7 +127,7 @@ func (f *Feed) scan(ctx context.Context, after cursor, limit int, types []Type) 
 // eventsAfter gives at least count events, unless the feed ends first.
 func (f *Feed) eventsAfter(ctx context.Context, after cursor, count int64) ([]Event, error) {
 	at, err := f.db.EventGetAt(ctx, after.position)
-	if unlessNoRows(err) != nil {
+	if store.UnlessNoRows(err) != nil {
 		return nil, err
 	}
 	rows, err := f.db.EventList(ctx, dbgen.EventListParams{FromPosition: at.FirstPosition, ToPosition: after.position + count})
@@ -172,5 +172,5 @@ func (f *Feed) checkNothingPruned(ctx context.Context) error {
 	if err == nil && len(first.Items) == 0 {
 		return errExpired
 	}
-	return unlessNoRows(err)
+	return store.UnlessNoRows(err)
 }

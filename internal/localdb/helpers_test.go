@@ -146,7 +146,7 @@ func eventually(t *testing.T, what string, holds func() bool) {
 // wantStopped checks, without waiting, that no server holds the folder.
 func wantStopped(t *testing.T, dir string) {
 	t.Helper()
-	lock := must(folder(dir).openLock(serverLock))
+	lock := must(folder(dir).openFile(serverLock))
 	defer lock.Close()
 	if must((&folderUse{server: lock}).serverRunning()) {
 		t.Fatal("the server is still running")

@@ -203,7 +203,7 @@ func TestInterruptedFirstStartRecovers(t *testing.T) {
 	// First a crash of every process.
 	u := startUser(t, dir)
 	eventually(t, "initialization has begun", halfMade)
-	lock := must(f.openLock(serverLock))
+	lock := must(f.openFile(serverLock))
 	defer lock.Close()
 	installer := must((&folderUse{server: lock}).serverPID())
 	check(t, syscall.Kill(-installer, syscall.SIGSTOP))

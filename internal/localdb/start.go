@@ -74,7 +74,7 @@ func (f folder) exec(ctx context.Context, database, statement string) error {
 
 // startIfStopped returns a nil channel if a server is running or starting already.
 func (f folder) startIfStopped(ctx context.Context) (exited <-chan error, err error) {
-	lock, err := f.openLock(serverLock)
+	lock, err := f.openFile(serverLock)
 	if err != nil {
 		return nil, err
 	}
@@ -134,7 +134,7 @@ func (f folder) initialize(ctx context.Context, bin Binary, lock *os.File) error
 
 // spawn runs command in dir, as the leader of a new process group that holds lock.
 func (f folder) spawn(lock *os.File, dir string, command []string) (pid int, exited <-chan error, err error) {
-	log, err := f.openLog()
+	log, err := f.openFile(serverLog)
 	if err != nil {
 		return 0, nil, err
 	}

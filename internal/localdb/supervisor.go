@@ -137,14 +137,10 @@ func watch(ctx context.Context, s *folderUse) {
 
 // logf adds a line to the server's log, since a supervisor has no terminal.
 func (f folder) logf(format string, args ...any) {
-	log, err := f.openLog()
+	log, err := f.openFile(serverLog)
 	if err != nil {
 		return
 	}
 	defer log.Close()
 	_, _ = fmt.Fprintf(log, "%s [shop] %s\n", time.Now().UTC().Format(time.RFC3339), fmt.Sprintf(format, args...))
-}
-
-func (f folder) openLog() (*os.File, error) {
-	return os.OpenFile(f.path(serverLog), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
 }

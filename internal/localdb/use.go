@@ -31,14 +31,14 @@ type folderUse struct {
 
 // join waits for a server that is being stopped to be gone.
 func join(ctx context.Context, f folder) (*folderUse, error) {
-	users, err := f.openLock(usersLock)
+	users, err := f.openFile(usersLock)
 	if err != nil {
 		return nil, err
 	}
 	if err := poll(ctx, func() (bool, error) { return tryLock(users, syscall.LOCK_SH) }); err != nil {
 		return nil, errors.Join(err, users.Close())
 	}
-	server, err := f.openLock(serverLock)
+	server, err := f.openFile(serverLock)
 	if err != nil {
 		return nil, errors.Join(err, users.Close())
 	}
@@ -110,7 +110,7 @@ func (s *folderUse) serverPID() (int, error) {
 	return pid, nil
 }
 
-func (f folder) openLock(name string) (*os.File, error) {
+func (f folder) openFile(name string) (*os.File, error) {
 	return os.OpenFile(f.path(name), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
 }
 

@@ -152,3 +152,6 @@ func linesBySKU(lines []Line) map[string]*Line {
 	}
 	return bySKU
 }
+
+// SKUs lists the SKU of each line.
+func SKUs(lines []Line) []string { return appendSKUs(nil, lines) }

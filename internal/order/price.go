@@ -73,7 +73,7 @@ func (s *Service) Quote(ctx context.Context, lines []Line, to Contact, termsOf f
 	if err := cmp.Or(badLines, badCountry); err != nil {
 		return Order{}, err
 	}
-	skus := appendSKUs(nil, lines)
+	skus := SKUs(lines)
 	terms, err := termsOf(ctx, skus)
 	if err != nil {
 		return Order{}, err

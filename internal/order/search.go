@@ -3,8 +3,6 @@ package order
 import (
 	"cmp"
 	"context"
-	"database/sql"
-	"errors"
 	"regexp"
 	"strings"
 	"unicode"
@@ -78,10 +76,7 @@ func Unspaced(text string) string {
 // idBefore gives the id that is so many orders older than id, or "" if there are fewer.
 func (s *Service) idBefore(ctx context.Context, id string, orders int32) (string, error) {
 	older, err := s.db.OrderWindowEnd(ctx, dbgen.OrderWindowEndParams{BeforeID: id, Offset: orders - 1})
-	if errors.Is(err, sql.ErrNoRows) {
-		return "", nil
-	}
-	return older, err
+	return older, store.UnlessNoRows(err)
 }
 
 // phonePattern finds +4915112345678 from 0151 1234-5678 too. For other text it matches no phone.

@@ -119,7 +119,7 @@ func (c *Changer) write(ctx context.Context, tx *store.Tx, b *statusBatch) error
 	if err := b.ledger.Save(ctx, c.strategy.Write); err != nil {
 		return err
 	}
-	if err := b.buyers.save(ctx, tx); err != nil || c.service.config.Announce == nil {
+	if err := b.buyers.save(ctx, tx); err != nil {
 		return err
 	}
 	return c.service.config.Announce(ctx, tx, b.announcements)

@@ -2,8 +2,6 @@ package outbox
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 	"time"
 
 	"github.com/shop/shop/internal/dbgen"
@@ -35,7 +33,7 @@ func (b *position) seek(ctx context.Context, db *store.DB, channel Channel) (boo
 		since = queueStart
 	}
 	front, err := db.OutboxGetFront(ctx, dbgen.OutboxGetFrontParams{Channel: channel, DueSince: since})
-	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+	if store.UnlessNoRows(err) != nil {
 		return false, err
 	}
 	if rewind {

@@ -2,8 +2,6 @@ package outbox
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 	"time"
 
 	"github.com/shop/shop/internal/dbgen"
@@ -28,7 +26,7 @@ func (o *Outbox) Backlogs(ctx context.Context) ([]Backlog, error) {
 		b := &backlogs[i]
 		b.Channel = channel
 		front, err := o.db.OutboxGetFront(ctx, dbgen.OutboxGetFrontParams{Channel: channel, DueSince: queueStart})
-		if err != nil && !errors.Is(err, sql.ErrNoRows) {
+		if store.UnlessNoRows(err) != nil {
 			return nil, err
 		}
 		b.Lag = time.Duration(front.LagMicros) * time.Microsecond
@@ -49,10 +47,7 @@ func (o *Outbox) Queued(ctx context.Context, channel Channel, most int32) (int64
 // Problem says why the queued message that is due last has not arrived, if it has been tried.
 func (o *Outbox) Problem(ctx context.Context, channel Channel) (string, error) {
 	problem, err := o.db.OutboxGetLastProblem(ctx, channel)
-	if errors.Is(err, sql.ErrNoRows) {
-		return "", nil
-	}
-	return problem, err
+	return problem, store.UnlessNoRows(err)
 }
 
 // keepDays has no entry for Queued: a node that is set up to send those may start later.

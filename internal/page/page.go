@@ -79,8 +79,7 @@ func (s *Set) Render(c *gin.Context, status int, name string, data any) {
 func (s *Set) RenderPart(c *gin.Context, status int, name, part string, data any) {
 	var body bytes.Buffer
 	if err := s.execute(&body, name, part, data); err != nil {
-		problem := Explain(c, err)
-		c.String(problem.Status, "%s", problem.Message)
+		RefuseAsText(c, err)
 		return
 	}
 	c.Data(status, "text/html; charset=utf-8", body.Bytes())

@@ -51,3 +51,11 @@ func Refusal(c *gin.Context, err error, logAs string) *fault.Error {
 	}
 	return refusal
 }
+
+// RefuseAsText answers with an error in plain text, where no page can be shown.
+func RefuseAsText(c *gin.Context, err error) {
+	problem := Explain(c, err)
+	SetHeaders(c)
+	c.String(problem.Status, "%s\n", problem.Message)
+	c.Abort()
+}

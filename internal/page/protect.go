@@ -4,6 +4,7 @@ import (
 	"errors"
 	"maps"
 	"net/http"
+	"time"
 
 	"github.com/gin-gonic/gin"
 
@@ -81,4 +82,10 @@ func errTooLarge(maxBytes int64) error {
 func Redirect(c *gin.Context, path string) {
 	c.Header("Location", path)
 	c.Status(http.StatusSeeOther)
+}
+
+// ExtendDeadlines lifts the server's limits, which are made for orders, from one request: an upload, a preview, or a change to many rows.
+func ExtendDeadlines(c *gin.Context) {
+	connection, deadline := http.NewResponseController(c.Writer), time.Now().Add(30*time.Minute)
+	_, _ = connection.SetReadDeadline(deadline), connection.SetWriteDeadline(deadline) // if it is gone, the handler finds out
 }

@@ -31,6 +31,15 @@ func Normalize(phone string) (string, error) {
 	return normal, nil
 }
 
+// FromQuery puts back a leading + that was not percent-encoded, which a URL's query reads as a space.
+func FromQuery(value string) string {
+	number := strings.TrimSpace(value)
+	if strings.HasPrefix(value, " ") {
+		return "+" + number
+	}
+	return number
+}
+
 // Plain writes the digits of every script as 0 to 9, and drops the invisible
 // marks that come along when a number is copied from contacts or a text.
 func Plain(text string) string {

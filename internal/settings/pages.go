@@ -3,9 +3,7 @@ package settings
 import (
 	"context"
 	"crypto/sha256"
-	"database/sql"
 	"encoding/hex"
-	"errors"
 	"slices"
 
 	"github.com/shop/shop/internal/dbgen"
@@ -58,8 +56,5 @@ func readPage(ctx context.Context, q *dbgen.Queries, name string) (string, error
 		return "", fault.New(fault.NotFound, "there is no such page")
 	}
 	text, err := q.ShopPageGet(ctx, name)
-	if errors.Is(err, sql.ErrNoRows) {
-		return "", nil
-	}
-	return text, err
+	return text, store.UnlessNoRows(err)
 }

@@ -133,11 +133,7 @@ func (v view) balances(ctx context.Context, q *dbgen.Queries, products []catalog
 	if len(v.locations) == 0 {
 		return map[string]stock.Balance{}, nil
 	}
-	skus := make([]string, len(products))
-	for i := range products {
-		skus[i] = products[i].SKU
-	}
-	return stock.ReadBalances(ctx, q, skus)
+	return stock.ReadBalances(ctx, q, catalog.SKUs(products))
 }
 
 func (v view) productRecord(p *catalog.Product, balance stock.Balance, currency money.Currency) []string {

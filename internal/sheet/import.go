@@ -2,7 +2,6 @@ package sheet
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"slices"
@@ -203,7 +202,7 @@ func (r *run) resume(ctx context.Context) error {
 		}
 	}
 	done, err := r.DB.ImportProgressGet(ctx, r.plan.digest[:])
-	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+	if store.UnlessNoRows(err) != nil {
 		return fmt.Errorf("look for an interrupted import: %w", err)
 	}
 	r.summary.Done, r.summary.Resumed = int(done), int(done)

@@ -71,7 +71,7 @@ func (t *table) addLocation(name string) string {
 	if i := slices.IndexFunc(t.locations, func(known string) bool { return strings.EqualFold(known, name) }); i >= 0 {
 		return t.locations[i]
 	}
-	if err := fault.CheckName("location", name, maxLocationName); err != nil {
+	if err := fault.CheckName("location", name, stock.MaxLocationName); err != nil {
 		t.problems.add(0, "", "%.60q: the %v", name, err)
 	} else if len(t.locations) == stock.MaxLocations {
 		t.problems.add(0, "", "with %.60q the file has more than %d locations", name, stock.MaxLocations)
@@ -80,8 +80,6 @@ func (t *table) addLocation(name string) string {
 	}
 	return name
 }
-
-const maxLocationName = 255
 
 // at gives the column that has c for one location.
 func (c column) at(location string) column { return c + "@" + column(location) }

@@ -27,7 +27,7 @@ func parseBound(field, text string, daysLater int) (time.Time, error) {
 		return time.Time{}, nil
 	}
 	var moment Time
-	if day, err := time.Parse("2006-1-2", strings.ReplaceAll(text, "/", "-")); err == nil {
+	if day, err := parseDay(text); err == nil {
 		moment = Time(day.AddDate(0, 0, daysLater))
 	} else if moment.UnmarshalText([]byte(text)) != nil {
 		return time.Time{}, fault.Invalid(field, "must be a day in UTC such as 2030-03-14, or a time with its zone such as 2030-03-14 00:00 +01:00")

@@ -171,32 +171,6 @@ func (r *row) flag(c column) (value, ok bool) {
 	return false, false
 }
 
-var timeSpellings = strings.NewReplacer(" ", "", "/", "-", "UTC+", "+", "UTC-", "-", "UTC", "Z", "GMT+", "+", "GMT-", "-", "GMT", "Z")
-
-var timeLayouts = []string{
-	"2006-01-02T15:04:05Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07",
-	"2006-01-02T15:04Z07:00", "2006-01-02T15:04Z0700", "2006-01-02T15:04Z07",
-}
-
-// A Time is a moment as people write it.
-type Time time.Time
-
-// UnmarshalText insists on a time zone, since a guess would open a sale hours early or late.
-func (t *Time) UnmarshalText(written []byte) error {
-	text := strings.ToUpper(string(written))
-	if day, clock, ok := strings.Cut(text, " "); ok && !strings.Contains(day, "T") {
-		text = day + "T" + clock
-	}
-	text = timeSpellings.Replace(text)
-	for _, layout := range timeLayouts {
-		if parsed, err := time.Parse(layout, text); err == nil {
-			*t = Time(parsed.UTC().Truncate(time.Microsecond))
-			return nil
-		}
-	}
-	return fmt.Errorf("%.40q needs the year first and a time zone, as in 2030-03-14 09:00 UTC or 2030-03-14 10:00 +01:00", written)
-}
-
 func (r *row) instant(c column) time.Time {
 	var t Time
 	if text := r.value(c); text != "" {
@@ -207,7 +181,6 @@ func (r *row) instant(c column) time.Time {
 	return time.Time(t)
 }
 
-// day takes the year first, since 01/02/2030 is two different days.
 func (r *row) day(c column) time.Time {
 	text := r.text(c)
 	if text == "" {
@@ -219,7 +192,7 @@ func (r *row) day(c column) time.Time {
 			return t
 		}
 	}
-	t, err := time.Parse("2006-1-2", strings.ReplaceAll(text, "/", "-"))
+	t, err := parseDay(text)
 	if err != nil {
 		r.unreadable(c, "%.40q needs the year first, as in 2030-03-14", text)
 	}

@@ -18,7 +18,7 @@ const MainLocation = "main"
 const (
 	MaxLocations    = 100
 	MaxLocationCode = 64
-	maxLocationName = 255
+	MaxLocationName = 255
 )
 
 // A Location is a place where units lie. It is never deleted.
@@ -40,7 +40,7 @@ func listLocations(ctx context.Context, q *dbgen.Queries) ([]Location, error) {
 
 // AddLocation adds a location whose code differs from all others by more than letter case.
 func (inv *Inventory) AddLocation(ctx context.Context, added Location) error {
-	if err := cmp.Or(fault.CheckName("name", added.Name, maxLocationName), fault.CheckName("code", added.Code, MaxLocationCode)); err != nil {
+	if err := cmp.Or(fault.CheckName("name", added.Name, MaxLocationName), fault.CheckName("code", added.Code, MaxLocationCode)); err != nil {
 		return err
 	}
 	return inv.edits.Transact(ctx, func(tx *store.Tx) error {

@@ -130,11 +130,8 @@ func (inv *Inventory) Movements(ctx context.Context, sku, cursor string, limit i
 			return none, store.ErrBadCursor
 		}
 	}
-	if CheckSKU("sku", sku) != nil {
-		return none, NotFound(sku)
-	}
-	if found, err := inv.db.ProductLevels(ctx, []string{sku}); len(found) == 0 {
-		return none, cmp.Or(err, NotFound(sku))
+	if _, err := inv.levelsOf(ctx, sku); err != nil {
+		return none, err
 	}
 	var records []Record
 	for record, err := range inv.recordsBefore(ctx, sku, from, wanted) {

@@ -27,19 +27,14 @@ type Unfilled struct {
 
 // Shortage lists up to most orders. It reads no order: a product's movements say what each has taken and given back.
 func (inv *Inventory) Shortage(ctx context.Context, sku string, most int) (Shortage, error) {
-	if CheckSKU("sku", sku) != nil {
-		return Shortage{}, NotFound(sku)
-	}
-	rows, err := inv.db.ProductLevels(ctx, []string{sku})
+	row, err := inv.levelsOf(ctx, sku)
 	if err != nil {
 		return Shortage{}, err
-	} else if len(rows) == 0 {
-		return Shortage{}, NotFound(sku)
 	}
-	short := quantitiesOf(&rows[0]).Short(rows[0].Untracked)
+	short := quantitiesOf(row).Short(row.Untracked)
 	s, read := Shortage{Short: short, Unlisted: short}, 0
 	settled := map[string]int64{} // by order: units that were shipped or released, whose sale is yet to be read
-	for m, err := range inv.recordsBefore(ctx, sku, Record{version: rows[0].Version, index: math.MaxInt}, shortageRows) {
+	for m, err := range inv.recordsBefore(ctx, sku, Record{version: row.Version, index: math.MaxInt}, shortageRows) {
 		if read++; err != nil || s.Unlisted == 0 || len(s.Orders) == most || read > maxShortageSearch {
 			return s, err
 		}

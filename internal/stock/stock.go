@@ -12,7 +12,11 @@
 package stock
 
 import (
+	"cmp"
+	"context"
+
 	"github.com/shop/shop/internal/batch"
+	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/store"
 )
 
@@ -32,3 +36,15 @@ func New(db *store.DB) *Inventory {
 
 // EditPool gives the connections for changes by the merchant, so that reads go on while those wait for a locked row.
 func EditPool(db *store.DB) *store.DB { return db.Fork("edits", 8) }
+
+// levelsOf reads one product outside any transaction, or refuses with NotFound.
+func (inv *Inventory) levelsOf(ctx context.Context, sku string) (*dbgen.ProductLevelsRow, error) {
+	if CheckSKU("sku", sku) != nil {
+		return nil, NotFound(sku)
+	}
+	rows, err := inv.db.ProductLevels(ctx, []string{sku})
+	if err != nil || len(rows) == 0 {
+		return nil, cmp.Or(err, NotFound(sku))
+	}
+	return &rows[0], nil
+}

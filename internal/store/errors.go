@@ -46,6 +46,14 @@ func number(err error) uint16 {
 	return 0
 }
 
+// UnlessNoRows drops sql.ErrNoRows, for a read to which a missing row is the zero value.
+func UnlessNoRows(err error) error {
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil
+	}
+	return err
+}
+
 // IsDuplicate reports whether a unique index refused a row.
 func IsDuplicate(err error) bool { return number(err) == errDuplicateKey }
 

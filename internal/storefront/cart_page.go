@@ -60,7 +60,7 @@ func (s *Storefront) renderCart(r *request, problem page.Problem) error {
 // reviewCart prices lines and marks those that the pipeline would refuse. It is
 // advice, to spare the shopper a form that is bound to fail.
 func (s *Storefront) reviewCart(r *request, lines []order.Line) (cartPage, error) {
-	offers, err := s.Catalog.Offers(r.ctx, skusOf(lines))
+	offers, err := s.Catalog.Offers(r.ctx, order.SKUs(lines))
 	if err != nil {
 		return cartPage{}, err
 	}
@@ -121,14 +121,6 @@ func lineProblem(l *lang.Language, check order.LineCheck) string {
 
 func (f frame) itemOf(line order.Line, offer catalog.Offer) item {
 	return item{Offer: offer, Quantity: line.Quantity, Price: f.money(line.Price), Amount: f.money(line.Price * line.Quantity)}
-}
-
-func skusOf(lines []order.Line) []string {
-	skus := make([]string, len(lines))
-	for i, line := range lines {
-		skus[i] = line.SKU
-	}
-	return skus
 }
 
 func (s *Storefront) addToCart(r *request) error {

@@ -1,9 +1,8 @@
 package storefront
 
 import (
-	"strings"
-
 	"github.com/shop/shop/internal/email"
+	"github.com/shop/shop/internal/phone"
 	"github.com/shop/shop/internal/sms"
 )
 
@@ -15,10 +14,7 @@ type inboxPage struct {
 }
 
 func (s *Storefront) showInbox(r *request) error {
-	number := strings.TrimSpace(r.Query("phone"))
-	if strings.HasPrefix(r.Query("phone"), " ") { // a plus typed into a URL is read as a space
-		number = "+" + number
-	}
+	number := phone.FromQuery(r.Query("phone"))
 	texts, err := s.SMS.Inbox(r.ctx, number)
 	if err != nil {
 		return err

@@ -45,10 +45,6 @@ func revisions(o *order.Order) (count int) {
 	return count
 }
 
-var chargeNames = map[pricing.ChargeKind]string{
-	pricing.Shipping: "order.charge_shipping", pricing.Fee: "order.charge_fee", pricing.Tax: "order.charge_tax", pricing.Discount: "order.charge_discount",
-}
-
 func (f frame) progressOf(r *request, o *order.Order, offers map[string]catalog.Offer) progress {
 	words := func(u order.Units) string {
 		return r.lang.Text("order.units", "quantity", u.Quantity, "name", cmp.Or(offers[u.SKU].Label(), u.SKU))
@@ -63,7 +59,7 @@ func (f frame) progressOf(r *request, o *order.Order, offers map[string]catalog.
 		Revisions: revisions(o), IncludedTax: unlessZero(o.IncludedTax()), NoneWaits: o.Waiting() == nil,
 		Charges: list.Map(o.Charges, func(c pricing.Charge) charge {
 			if c.FromRates || c.Name == "" { // the name of a zone is the merchant's own
-				c.Name = r.lang.Text(chargeNames[c.Kind])
+				c.Name = r.lang.Text("order.charge." + string(c.Kind))
 			}
 			return charge{c.Name, f.money(c.Amount)}
 		}),

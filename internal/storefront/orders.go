@@ -71,7 +71,7 @@ func (s *Storefront) renderOrder(r *request, problem page.Problem) error {
 		return err
 	}
 	if !r.polled() || revisions(&o) > 0 { // most polls are for orders that are as they were placed
-		offers, err := s.Catalog.Offers(r.ctx, skusOf(o.Lines))
+		offers, err := s.Catalog.Offers(r.ctx, order.SKUs(o.Lines))
 		if err != nil {
 			return err
 		}

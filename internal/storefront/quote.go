@@ -29,7 +29,7 @@ type countryChoice struct{ Code, Name string }
 
 func countryChoices(l *lang.Language, codes []string) []countryChoice {
 	choices := list.Map(codes, func(code string) countryChoice { return countryChoice{code, l.Country(code)} })
-	collator := collate.New(language.Make(l.Text("language.tag")))
+	collator := collate.New(language.Make(l.Tag()))
 	slices.SortFunc(choices, func(a, b countryChoice) int { return collator.CompareString(a.Name, b.Name) })
 	return choices
 }

@@ -36,7 +36,7 @@ func (s *Storefront) showWithdrawal(r *request) error {
 		page.Redirect(r.Context, "/orders/"+o.ID)
 		return nil
 	}
-	offers, err := s.Catalog.Offers(r.ctx, skusOf(o.Lines))
+	offers, err := s.Catalog.Offers(r.ctx, order.SKUs(o.Lines))
 	if err != nil {
 		return err
 	}

@@ -126,10 +126,7 @@ func (q Queue) Recent(ctx context.Context) (uploads []Upload, err error) {
 // LastAdded gives when the same file was last added to stock, or zero.
 func (q Queue) LastAdded(ctx context.Context, upload Upload) (time.Time, error) {
 	at, err := q.DB.UploadLastAdded(ctx, upload.digest)
-	if errors.Is(err, sql.ErrNoRows) {
-		err = nil
-	}
-	return at, err
+	return at, store.UnlessNoRows(err)
 }
 
 func (q Queue) plan(ctx context.Context, id string, wantDigest []byte, columns []sheet.Column) (*sheet.Plan, error) {
