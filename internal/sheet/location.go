@@ -33,10 +33,7 @@ func (r *run) matchLocations(ctx context.Context) error {
 	}
 	var added []stock.Location
 	for _, name := range inFile {
-		i := slices.IndexFunc(known, func(l stock.Location) bool { return strings.EqualFold(l.Code, name) })
-		if i < 0 {
-			i = slices.IndexFunc(known, func(l stock.Location) bool { return strings.EqualFold(l.Name, name) })
-		}
+		i := findLocation(known, name)
 		if i < 0 && !r.plan.isExport { // a location is never deleted, so a typing error must not make one
 			return r.Inventory.CheckLocation(ctx, "location", name)
 		} else if i < 0 {
@@ -52,6 +49,14 @@ func (r *run) matchLocations(ctx context.Context) error {
 		return fault.New(fault.InvalidRequest, "the file's locations would take the shop past %d", stock.MaxLocations)
 	}
 	return r.addLocations(ctx, added)
+}
+
+// findLocation gives the index of the location that a file names, in any letter case, or -1. A code outranks a name, which several may share.
+func findLocation(known []stock.Location, name string) int {
+	if i := slices.IndexFunc(known, func(l stock.Location) bool { return strings.EqualFold(l.Code, name) }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(known, func(l stock.Location) bool { return strings.EqualFold(l.Name, name) })
 }
 
 func (r *run) addLocations(ctx context.Context, added []stock.Location) error {

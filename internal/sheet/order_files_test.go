@@ -13,6 +13,7 @@ import (
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/pricing"
 	"github.com/shop/shop/internal/sheet"
+	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/test/testdb"
 )
 
@@ -162,6 +163,20 @@ func TestOfTwoFilesForOneOrderTheFirstShips(t *testing.T) {
 	must(0, b.Ship(t.Context(), second, "other"))
 	if !first[0].Ships() || !strings.Contains(second[0].Refused, "another file has shipped") {
 		t.Errorf("got %+v and %+v", first[0], second[0])
+	}
+}
+
+func TestALabelsLocationIsACodeBeforeItIsAName(t *testing.T) {
+	t.Parallel()
+	b := newOrderBook(t)
+	for _, l := range []stock.Location{{Code: "annex", Name: "North"}, {Code: "north", Name: "Depot"}} {
+		must(0, b.Inventory.AddLocation(t.Context(), l))
+	}
+	id := b.order("1", pay)
+	for written, want := range map[string]string{"NORTH": "north", "depot": "north", "Annex": "annex"} {
+		if got := must(b.Plan(t.Context(), []sheet.Label{{Names: []string{id}, Tracking: "A", Location: written}}, "", ""))[0].Location; got != want {
+			t.Errorf("%s is taken for %s, want %s", written, got, want)
+		}
 	}
 }
 

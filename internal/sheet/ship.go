@@ -89,12 +89,7 @@ func (s Shipper) match(ctx context.Context, l Label, p *Parcel, locations []stoc
 		o = &found[0]
 		p.OrderID, p.Version, p.Buyer = o.ID, o.Version, cmp.Or(o.ShipName, o.Email, o.Customer)
 	}
-	at := slices.IndexFunc(locations, func(known stock.Location) bool { return known.Code == p.Location })
-	if at < 0 {
-		at = slices.IndexFunc(locations, func(known stock.Location) bool {
-			return strings.EqualFold(known.Code, p.Location) || strings.EqualFold(known.Name, p.Location)
-		})
-	}
+	at := findLocation(locations, p.Location)
 	switch {
 	case l.Voided:
 		p.Skipped = "the label was voided"
