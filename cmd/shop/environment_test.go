@@ -53,6 +53,17 @@ func TestRaceLeavesOtherCommandsVariablesAlone(t *testing.T) {
 	}
 }
 
+func TestATargetsStockComesFromRacesOwnVariable(t *testing.T) {
+	// Both are refused before any call is sent.
+	for variable, want := range map[string]string{"SHOP_STOCK=count": "--stock must say", "SHOP_RACE_STOCK=100": "--buyers must ask for more"} {
+		cmd := shoptest.Command(t, "race", "--target=http://127.0.0.1:1/", "--buyers=10")
+		cmd.Env = append(cmd.Env, variable)
+		if said, _ := cmd.CombinedOutput(); !strings.Contains(string(said), want) {
+			t.Errorf("with %s: %s", variable, said)
+		}
+	}
+}
+
 func TestTheDemoInARealShopsEnvironment(t *testing.T) {
 	t.Parallel()
 	// Neither setting is whole, so the demo would not start if it took one.

@@ -43,7 +43,7 @@ func (r *raceCommand) crowd() target.Crowd {
 
 // checkTarget refuses flags that do not go with --target, or that mean nothing without it.
 func (r *raceCommand) checkTarget(line *kong.Context) error {
-	stockGiven := slices.ContainsFunc(line.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == "stock" }) || os.Getenv("SHOP_STOCK") != ""
+	stockGiven := slices.ContainsFunc(line.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == "stock" }) || os.Getenv("SHOP_RACE_STOCK") != ""
 	switch {
 	case r.Request.Target == "" && (r.Request.Body != "" || len(r.Request.Header) > 0 || r.Request.Accepted != ""):
 		return fault.Invalid("target", "is needed with --body, --header and --accepted")
