@@ -39,7 +39,7 @@ func New() *Set {
 			Name: "shop_orders_total", Help: "Requests to place an order, by outcome: accepted, replayed or the code of the refusal.",
 		}, []string{"outcome"}),
 		steps: factory.NewCounterVec(prometheus.CounterOpts{
-			Name: "shop_order_steps_total", Help: "Requests to change an order's status, by outcome: done or the code of the refusal.",
+			Name: "shop_order_steps_total", Help: "Requests to change an order, by outcome: done or the code of the refusal.",
 		}, []string{"step", "outcome"}),
 		batchSize: factory.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "shop_batch_size", Help: "Requests that shared a transaction.", Buckets: prometheus.ExponentialBuckets(1, 2, 13),
@@ -52,7 +52,7 @@ func New() *Set {
 		done:    map[order.Step]prometheus.Counter{},
 	}
 	s.accepted, s.replayed = s.orders.WithLabelValues("accepted"), s.orders.WithLabelValues("replayed")
-	for _, step := range []order.Step{order.Pay, order.Cancel, order.Ship, order.Refund, order.Settle} {
+	for _, step := range order.Steps() {
 		s.done[step] = s.steps.WithLabelValues(string(step), "done")
 	}
 	// What a sale refuses by the thousand needs no label look-up, and an alert sees it rise from zero.
@@ -79,7 +79,7 @@ func (s *Set) Placed(replayed bool, err error) {
 	}
 }
 
-// Changed counts a request to change an order's status.
+// Changed counts a request to change an order.
 func (s *Set) Changed(step order.Step, err error) {
 	done, known := s.done[step]
 	switch {

@@ -1,6 +1,7 @@
 package order
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/shop/shop/internal/fault"
@@ -74,6 +75,11 @@ var rules = map[Step]rule{
 	Erase:           {from: Statuses, verb: "erase"},
 	Withdraw:        {from: []Status{Paid, Shipped}, verb: "withdraw from"},
 	CloseWithdrawal: {from: []Status{Paid, Shipped}, verb: "close the withdrawal of"},
+}
+
+// Steps lists the steps that a caller can ask for.
+func Steps() []Step {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(rules)), func(step Step) bool { return step == expire })
 }
 
 // Allows reports whether step could change the order, stock permitting.
