@@ -62,7 +62,7 @@ func (c *importCommand) Run(ctx context.Context, out console) error {
 }
 
 func (c *importCommand) take(ctx context.Context, importer sheet.Importer, plan *sheet.Plan, screen io.Writer) (sheet.Summary, error) {
-	opts := sheet.Options{HideNew: c.HideNew, Location: c.Location, AsOf: time.Time(c.AsOf), Actor: "command line"}
+	opts := sheet.Options{HideNew: c.HideNew, Location: c.Location, AsOf: time.Time(c.AsOf), Actor: commandActor}
 	if c.Stock != nil {
 		opts.Stock = *c.Stock
 	}

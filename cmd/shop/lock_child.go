@@ -41,8 +41,8 @@ func supervise(held context.Context, command []string, notice time.Duration, sig
 			fmt.Fprintf(out.Err, "shop: killed what the command left running, since nothing may outlive the lock: processes %v\n", left)
 		}
 	}()
-	feed := func() { dog.allow(mysqllock.TimeLeft(held) - notice/4) }
-	feed()
+	extendDeadline := func() { dog.allow(mysqllock.TimeLeft(held) - notice/4) }
+	extendDeadline()
 	if held.Err() != nil {
 		return 0, context.Cause(held)
 	}
@@ -69,7 +69,7 @@ func supervise(held context.Context, command []string, notice time.Duration, sig
 		case s := <-signals:
 			dog.signalGroup(s.(syscall.Signal))
 		case <-beat.C:
-			feed()
+			extendDeadline()
 		case <-lost:
 			dog.signalGroup(syscall.SIGTERM)
 			lost, overdue = nil, time.After(notice/2)

@@ -32,6 +32,9 @@ type commands struct {
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 
+// commandActor is who histories name for a change made by a command.
+const commandActor = "command line"
+
 // A console is where a command writes: results to Out, everything else to Err.
 type console struct{ Out, Err io.Writer }
 

@@ -43,7 +43,7 @@ func (c *shipCommand) Run(ctx context.Context, out console) error {
 			return err
 		}
 		if !c.DryRun {
-			if err := shipper.Ship(ctx, parcels, "import"); err != nil {
+			if err := shipper.Ship(ctx, parcels, commandActor); err != nil {
 				return fmt.Errorf("%w; some orders may be shipped: run it again for the rest", err)
 			}
 		}

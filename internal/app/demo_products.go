@@ -12,8 +12,8 @@ const (
 	demoUpcoming = "WATCH"
 )
 
-// demoWares are the demo's listings. The pictures are in web/static/demo, named after the SKUs.
-var demoWares = []struct {
+// demoListings have their pictures in web/static/demo, named after the SKUs.
+var demoListings = []struct {
 	sku, name    string
 	price, limit int64
 	sizes        []string
@@ -73,15 +73,15 @@ var demoWares = []struct {
 }
 
 func demoProducts() (products []catalog.Product) {
-	for _, ware := range demoWares {
-		for i, units := range ware.stock {
-			p := catalog.Product{SKU: ware.sku, Quantities: stock.Quantities{Stock: units}, Details: catalog.Details{
-				Name: ware.name, Price: ware.price, Description: ware.description, LowStock: catalog.DefaultLowStock,
-				Picture: "/static/demo/" + strings.ToLower(ware.sku) + ".svg", Rules: catalog.Rules{LimitPerCustomer: ware.limit},
+	for _, listing := range demoListings {
+		for i, units := range listing.stock {
+			p := catalog.Product{SKU: listing.sku, Quantities: stock.Quantities{Stock: units}, Details: catalog.Details{
+				Name: listing.name, Price: listing.price, Description: listing.description, LowStock: catalog.DefaultLowStock,
+				Picture: "/static/demo/" + strings.ToLower(listing.sku) + ".svg", Rules: catalog.Rules{LimitPerCustomer: listing.limit},
 			}}
-			if ware.sizes != nil {
-				p.SKU += "-" + strings.TrimPrefix(ware.sizes[i], "EU ")
-				p.Group, p.Variant, p.Position = strings.ToLower(ware.sku), ware.sizes[i], int64(i)
+			if listing.sizes != nil {
+				p.SKU += "-" + strings.TrimPrefix(listing.sizes[i], "EU ")
+				p.Group, p.Variant, p.Position = strings.ToLower(listing.sku), listing.sizes[i], int64(i)
 			}
 			products = append(products, p)
 		}

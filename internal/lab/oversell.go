@@ -25,15 +25,15 @@ var oversell = Scenario{
 
 	endpoint: order.PlaceEndpoint, batches: true, pool: order.Pool, slots: 16,
 	reads: []string{"ProductLevels", "ProductLevelsForUpdate"}, rateOf: accepted,
-	describe: func(k Settings) string {
-		goods := english.Count(k.Stock, "unit") + " of one product"
-		if k.SKUs > 1 {
-			goods = english.Count(k.SKUs, "product") + " with " + english.Count(k.Stock, "unit") + " each"
+	describe: func(settings Settings) string {
+		goods := english.Count(settings.Stock, "unit") + " of one product"
+		if settings.SKUs > 1 {
+			goods = english.Count(settings.SKUs, "product") + " with " + english.Count(settings.Stock, "unit") + " each"
 		}
-		return english.Count(k.Buyers, "order") + " of " + english.Count(k.Quantity, "unit") + " for " + goods
+		return english.Count(settings.Buyers, "order") + " of " + english.Count(settings.Quantity, "unit") + " for " + goods
 	},
-	setUp: func(ctx context.Context, l *Lab, _ Contender, k Settings) (workload, error) {
-		s, err := l.newProductSet(ctx, k)
+	setUp: func(ctx context.Context, l *Lab, _ Contender, settings Settings) (workload, error) {
+		s, err := l.newProductSet(ctx, settings)
 		return sale{s}, err
 	},
 	encounter: encounter{premise: "One lamp is left, and every buyer wants it.", call: workload.call, alike: true},

@@ -36,24 +36,24 @@ var Widest = Limits{
 }
 
 // Check refuses settings that are out of bounds.
-func (k Settings) Check(most Limits) error {
-	for _, level := range k.Concurrency {
+func (s Settings) Check(most Limits) error {
+	for _, level := range s.Concurrency {
 		if err := fault.CheckRange("concurrency", int64(level), 1, int64(most.Concurrency)); err != nil {
 			return err
 		}
 	}
-	if len(k.Concurrency) == 0 || len(k.Concurrency) > most.Sweep {
+	if len(s.Concurrency) == 0 || len(s.Concurrency) > most.Sweep {
 		return fault.Invalid("concurrency", "must list 1 to %d numbers", most.Sweep)
 	}
-	if k.Work < 0 || k.Work > most.Work {
-		return fault.Invalid("work", "must be from 0 to %v, not %v", most.Work, k.Work)
+	if s.Work < 0 || s.Work > most.Work {
+		return fault.Invalid("work", "must be from 0 to %v, not %v", most.Work, s.Work)
 	}
 	return cmp.Or(
-		fault.CheckRange("stock", k.Stock, 1, most.Stock),
-		fault.CheckRange("buyers", int64(k.Buyers), 1, int64(most.Buyers)),
-		fault.CheckRange("nodes", int64(k.Nodes), 1, int64(most.Nodes)),
-		fault.CheckRange("skus", int64(k.SKUs), 1, int64(most.SKUs)),
-		fault.CheckRange("quantity", k.Quantity, 1, min(most.Quantity, k.Stock)),
+		fault.CheckRange("stock", s.Stock, 1, most.Stock),
+		fault.CheckRange("buyers", int64(s.Buyers), 1, int64(most.Buyers)),
+		fault.CheckRange("nodes", int64(s.Nodes), 1, int64(most.Nodes)),
+		fault.CheckRange("skus", int64(s.SKUs), 1, int64(most.SKUs)),
+		fault.CheckRange("quantity", s.Quantity, 1, min(most.Quantity, s.Stock)),
 	)
 }
 

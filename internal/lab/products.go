@@ -16,14 +16,14 @@ type productSet struct {
 	skus     []string
 }
 
-func (l *Lab) newProductSet(ctx context.Context, k Settings) (productSet, error) {
+func (l *Lab) newProductSet(ctx context.Context, settings Settings) (productSet, error) {
 	round := l.rounds.Add(1)
-	s := productSet{Settings: k, queries: l.queries, customer: fmt.Sprintf("round-%d", round), skus: []string{fmt.Sprintf("lamp-%d", round)}}
-	for i := 1; i < k.SKUs; i++ {
+	s := productSet{Settings: settings, queries: l.queries, customer: fmt.Sprintf("round-%d", round), skus: []string{fmt.Sprintf("lamp-%d", round)}}
+	for i := 1; i < settings.SKUs; i++ {
 		s.skus = append(s.skus, fmt.Sprintf("%s.%d", s.skus[0], i))
 	}
 	_, err := l.setupNode.Catalog.Save(ctx, s.skus, catalog.Cause{Actor: "lab"}, func(_ int, p *catalog.Product, _ bool) error {
-		p.Name, p.Price, p.Stock = "Lamp", 4900, k.Stock
+		p.Name, p.Price, p.Stock = "Lamp", 4900, settings.Stock
 		return nil
 	})
 	return s, err

@@ -60,8 +60,8 @@ type round struct {
 	failure      string
 }
 
-func (l *Lab) newRound(ctx context.Context, c Contender, k Settings) (*round, error) {
-	workload, err := c.Scenario.setUp(ctx, l, c, k)
+func (l *Lab) newRound(ctx context.Context, c Contender, settings Settings) (*round, error) {
+	workload, err := c.Scenario.setUp(ctx, l, c, settings)
 	if err != nil {
 		return nil, fmt.Errorf("set up %s: %w", c.ID(), err)
 	}

@@ -24,8 +24,8 @@ var sendSMS = Scenario{
 
 	endpoint: sms.Endpoint, pool: sms.Pool, slots: 8,
 	reads: []string{"SMSCodeGetLatest"},
-	describe: func(k Settings) string {
-		return english.Count(k.Buyers, "call") + " for a sign-in code to " + english.Count(k.SKUs, "phone")
+	describe: func(settings Settings) string {
+		return english.Count(settings.Buyers, "call") + " for a sign-in code to " + english.Count(settings.SKUs, "phone")
 	},
 	setUp:     newPhones,
 	encounter: encounter{premise: "One phone may get one code a minute, and two calls ask for it.", call: workload.call, alike: true},
@@ -58,11 +58,11 @@ type phones struct {
 	numbers []string
 }
 
-func newPhones(ctx context.Context, l *Lab, c Contender, k Settings) (workload, error) {
-	p := phones{queries: l.queries, seed: k.Seed}
+func newPhones(ctx context.Context, l *Lab, c Contender, settings Settings) (workload, error) {
+	p := phones{queries: l.queries, seed: settings.Seed}
 	block := slices.Index(c.Scenario.Strategies, c.Strategy)
 	first := int(l.rounds.Add(1)) // a search's last run may have left its phone locked
-	for i := range k.SKUs {
+	for i := range settings.SKUs {
 		p.numbers = append(p.numbers, fmt.Sprintf("+1202555%04d", block*phonesPerContender+(first+i)%phonesPerContender))
 	}
 	return p, l.queries.CodesForget(ctx, p.numbers)

@@ -31,8 +31,8 @@ var orderStatus = Scenario{
 
 	endpoint: order.StatusEndpoint, batches: true, pool: order.Pool, slots: 16,
 	reads: []string{"OrderGetMany", "OrderGetManyForUpdate"},
-	describe: func(k Settings) string {
-		return english.Count(k.Buyers, "call") + " to pay or cancel " + english.Count(pendingOrders(k), "pending order")
+	describe: func(settings Settings) string {
+		return english.Count(settings.Buyers, "call") + " to pay or cancel " + english.Count(pendingOrders(settings), "pending order")
 	},
 	setUp:     openOrders,
 	encounter: encounter{premise: "One order holds the only lamp. A pays for it while B cancels it.", call: takeSteps(order.Pay, order.Cancel)},
@@ -70,22 +70,22 @@ func takeSteps(steps ...order.Step) func(workload, int) call {
 }
 
 // pendingOrders is as many orders as the stock fills, with at least two calls for each.
-func pendingOrders(k Settings) int {
-	return int(min(k.Stock/k.Quantity*int64(k.SKUs), int64(max(k.Buyers/2, 1))))
+func pendingOrders(settings Settings) int {
+	return int(min(settings.Stock/settings.Quantity*int64(settings.SKUs), int64(max(settings.Buyers/2, 1))))
 }
 
-func openOrders(ctx context.Context, l *Lab, _ Contender, k Settings) (workload, error) {
-	s, err := l.newProductSet(ctx, k)
+func openOrders(ctx context.Context, l *Lab, _ Contender, settings Settings) (workload, error) {
+	s, err := l.newProductSet(ctx, settings)
 	if err != nil {
 		return nil, err
 	}
-	p := pending{s, make([]string, pendingOrders(k))}
+	p := pending{s, make([]string, pendingOrders(settings))}
 	placing, failed := errgroup.WithContext(ctx)
 	placing.SetLimit(order.DefaultMaxBatch)
 	for i := 0; i < len(p.ids) && failed.Err() == nil; i++ {
 		placing.Go(func() error {
 			placed, err := l.setupNode.Orders.Place(ctx, order.Request{
-				Key: strconv.Itoa(i), Customer: s.customer, Lines: []order.Line{{SKU: s.skus[i%len(s.skus)], Quantity: k.Quantity}},
+				Key: strconv.Itoa(i), Customer: s.customer, Lines: []order.Line{{SKU: s.skus[i%len(s.skus)], Quantity: settings.Quantity}},
 			})
 			p.ids[i] = placed.ID
 			return err

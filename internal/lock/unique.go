@@ -53,7 +53,7 @@ func (g uniqueGuard) try(ctx context.Context, names []string, fn func(*store.Tx)
 	return g.db.Try(ctx, fn)
 }
 
-// A guardCall is one call's hold on its names, or its wait for them.
+// A guardCall is one call that has its names, or waits for them.
 type guardCall struct {
 	*Locker
 	names   []string
@@ -82,7 +82,7 @@ func (c *guardCall) insert(ctx context.Context, place int64, life time.Duration)
 	return false, nil
 }
 
-// delete removes the call's hold, and its rows at place.
+// delete removes the rows by which the call has its names, and those at place.
 func (c *guardCall) delete(ctx context.Context, place int64) error {
 	for start := time.Now(); ; {
 		err := c.claims.GuardDelete(ctx, dbgen.GuardDeleteParams{Owner: c.owner, Place: place, Names: c.names})

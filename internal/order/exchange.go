@@ -65,7 +65,7 @@ func (s *Service) Replacements(ctx context.Context, o *Order) (standing []Order,
 
 // Exchange places a free order by hand, which it returns, and then takes the old units back.
 // After a failure between the two, the same call finishes the exchange. If the order has
-// changed by then, it withdraws the replacement, so the buyer never has both.
+// changed by then, it cancels the replacement, so the buyer never has both.
 func (s *Service) Exchange(ctx context.Context, x Exchange) (Order, error) {
 	back := Change{ID: x.ID, Step: AddRefund, Actor: x.Actor, Version: x.Version, Key: x.Key, Units: x.Cancel, Returns: x.Returns, Amount: new(int64)}
 	if len(x.Cancel)+len(x.Returns) == 0 {
@@ -84,7 +84,7 @@ func (s *Service) Exchange(ctx context.Context, x Exchange) (Order, error) {
 	_, err = s.Apply(ctx, back)
 	// These refusals are final, since the change names a version. After any other error it may yet be made.
 	if code := fault.CodeOf(err); code == fault.Stale || code == fault.LimitExceeded {
-		return Order{}, cmp.Or(s.withdraw(ctx, &replacement, x.Actor), err)
+		return Order{}, cmp.Or(s.cancelReplacement(ctx, &replacement, x.Actor), err)
 	}
 	return replacement, err
 }
@@ -126,8 +126,8 @@ func (s *Service) replacementFor(ctx context.Context, x Exchange, back Change) (
 	return placed.Order, err
 }
 
-// withdraw puts a replacement's units back on sale, unless some have shipped.
-func (s *Service) withdraw(ctx context.Context, replacement *Order, actor string) error {
+// cancelReplacement puts a replacement's units back on sale, unless some have shipped.
+func (s *Service) cancelReplacement(ctx context.Context, replacement *Order, actor string) error {
 	if len(replacement.Shipments) > 0 {
 		return fault.New(fault.Stale, "order %s was shipped as the replacement, but the old units were not taken back, and their order has changed since; record their return there", replacement.Number())
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/shop/shop/internal/stock"
 )
 
-// Limits on a request. Lengths are in bytes.
+// Limits on a request. Identifiers and metadata are measured in bytes, and other text in characters.
 const (
 	MaxLines    = 2000
 	MaxQuantity = 1_000_000

@@ -1,6 +1,6 @@
 // Package outbox carries messages from the transaction that caused them to the outside.
 //
-//	           ┌── Later ──┐
+//	           ┌── later ──┐
 //	           ▼           │
 //	Add ──▶ queued ──▶ sending ──▶ sent
 //	           ▲           ├─────▶ failed    refused, out of attempts, or past its life

@@ -24,11 +24,11 @@ const (
 	rewindShare = 10
 )
 
-func (b *position) stale() bool { return time.Now().After(b.rewindAt) }
+func (p *position) stale() bool { return time.Now().After(p.rewindAt) }
 
 // seek moves to the first message that is due, and reports whether there is one. It locks nothing.
-func (b *position) seek(ctx context.Context, db *store.DB, channel Channel) (bool, error) {
-	start, rewind, since := time.Now(), b.stale(), b.at
+func (p *position) seek(ctx context.Context, db *store.DB, channel Channel) (bool, error) {
+	start, rewind, since := time.Now(), p.stale(), p.at
 	if rewind {
 		since = queueStart
 	}
@@ -37,10 +37,10 @@ func (b *position) seek(ctx context.Context, db *store.DB, channel Channel) (boo
 		return false, err
 	}
 	if rewind {
-		b.rewindAt = start.Add(min(max(rewindEvery, rewindShare*time.Since(start)), lease))
+		p.rewindAt = start.Add(min(max(rewindEvery, rewindShare*time.Since(start)), lease))
 	}
 	if err == nil {
-		b.at = front.DueAt
+		p.at = front.DueAt
 	}
 	return err == nil, nil
 }

@@ -77,16 +77,16 @@ func (d *decider) balances(ctx context.Context, inventory *stock.Inventory, tx *
 }
 
 // countsOf says what is to be counted of a product, given where its units lie. Main is the first of those.
-func (d *decider) countsOf(o *outcome, lying []stock.LocationStock) (counts []count) {
-	e, inMain := o.entry, lying[0].OnHand
+func (d *decider) countsOf(o *outcome, shelves []stock.LocationStock) (counts []count) {
+	e, inMain := o.entry, shelves[0].OnHand
 	countsMain := false
 	for _, q := range o.quantities {
 		isTotal := q.location == "" && d.Location == "" && (d.plan.isExport || !d.plan.format.own)
 		c := count{quantity: q, of: o, asOf: cmp.Or(d.AsOf, e.exportedAt, d.ConfirmedAt, d.now)}
 		c.location = d.codes[q.location]
 		countsMain = countsMain || c.location == stock.MainLocation
-		if i := slices.IndexFunc(lying, func(l stock.LocationStock) bool { return l.Location == c.location }); i >= 0 {
-			c.was = lying[i].OnHand
+		if i := slices.IndexFunc(shelves, func(l stock.LocationStock) bool { return l.Location == c.location }); i >= 0 {
+			c.was = shelves[i].OnHand
 		}
 		if !q.edited() {
 			c.asOf = e.exportedAt
@@ -106,7 +106,7 @@ func (d *decider) countsOf(o *outcome, lying []stock.LocationStock) (counts []co
 	}
 	switch {
 	case !d.plan.format.stockOnly || countsMain || inMain == 0:
-	case len(d.plan.locations) > 1 && len(lying) == 1:
+	case len(d.plan.locations) > 1 && len(shelves) == 1:
 		// An import of the products put their total in main, and this file says where those same units lie.
 		counts = append(counts, count{quantity: quantity{location: stock.MainLocation}, of: o, asOf: d.now, was: inMain})
 		d.summary.LeftMain += inMain

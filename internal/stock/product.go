@@ -8,7 +8,7 @@ import (
 	"github.com/shop/shop/internal/pricing"
 )
 
-// Limits. Lengths are in bytes.
+// Limits. A SKU's length is in bytes, and a reason's in characters.
 const (
 	MaxSKU    = 128
 	MaxReason = 255
@@ -102,4 +102,4 @@ func SaleStartAt(start sql.NullTime, now time.Time) SaleStart {
 }
 
 // Upcoming reports whether the sale has yet to start.
-func (o SaleStart) Upcoming() bool { return o.OpensIn > 0 }
+func (s SaleStart) Upcoming() bool { return s.OpensIn > 0 }

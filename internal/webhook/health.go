@@ -81,8 +81,8 @@ func (h *health) take() (problem string, probe bool, ended time.Time) {
 	return h.problem, probe, ended
 }
 
-// tend probes a receiver that is failing, has the outbox catch up once it is back, and stores its problem for the dashboard.
-func (r *relayRun) tend(ctx context.Context) error {
+// checkReceiver probes a receiver that is failing, has the outbox catch up once it is back, and stores its problem for the dashboard.
+func (r *relayRun) checkReceiver(ctx context.Context) error {
 	problem, probe, ended := r.health.take()
 	if !ended.IsZero() {
 		if err := r.Outbox.HastenWebhooks(ctx, ended.Add(-outageMargin)); err != nil {

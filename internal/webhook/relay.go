@@ -91,7 +91,7 @@ func outliving(ctx context.Context, grace time.Duration) context.Context {
 }
 
 func (r *relayRun) step(ctx, posting context.Context) error {
-	if err := r.tend(ctx); err != nil {
+	if err := r.checkReceiver(ctx); err != nil {
 		return err
 	}
 	if r.health.down() {

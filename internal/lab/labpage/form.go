@@ -58,7 +58,7 @@ func newForm(s *lab.Scenario, values url.Values, problem page.Problem) form {
 		{Name: "work", Label: "Work, ms", Max: limits.Work.Milliseconds()},
 		{Name: "seed", Label: "Seed", Max: 999_999},
 	}}
-	f.Settings = slices.DeleteFunc(f.Settings, func(k setting) bool { return slices.Contains(s.Ignores, k.Name) })
+	f.Settings = slices.DeleteFunc(f.Settings, func(one setting) bool { return slices.Contains(s.Ignores, one.Name) })
 	for i := range f.Settings {
 		f.Settings[i].Value = values.Get(f.Settings[i].Name)
 	}
