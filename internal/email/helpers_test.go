@@ -77,10 +77,7 @@ func (s *shop) count(from string) int {
 // arrived waits until nothing is left to send, and gives the emails since its last call.
 func (s *shop) arrived() []smtptest.Email {
 	s.t.Helper()
-	testdb.Eventually(s.t, "nothing is left to send", func() bool {
-		return s.count(`DUAL WHERE EXISTS (SELECT 1 FROM outbox WHERE state = 'queued') OR EXISTS (SELECT 1 FROM event_pending)
-			OR EXISTS (SELECT 1 FROM event, event_reader WHERE first_position + size - 1 > read_through)`) == 0
-	})
+	testdb.AwaitDrained(s.t, s.DB)
 	fresh := s.smtp.Emails()[s.seen:]
 	s.seen += len(fresh)
 	return fresh

@@ -209,7 +209,7 @@ func TestEachChangeOfQuantitiesIsOneEventAndOneWebhook(t *testing.T) {
 		}
 		wantMirrored(t, shop.Client, "A", mirrored)
 	}
-	awaitDrained(t, shop.DB)
+	testdb.AwaitDrained(t, shop.DB)
 	feed := string(shop.Do(shoptest.Call{Method: "GET", Path: "/events"}).Body)
 	for _, p := range rc.all() {
 		if !strings.Contains(feed, `{"id":"`+p.ID+`",`+p.Body[1:]) {

@@ -115,14 +115,6 @@ func count(t *testing.T, db *store.DB, from string) int {
 	return testdb.Value[int](t, db, "SELECT COUNT(*) FROM "+from)
 }
 
-func awaitDrained(t *testing.T, db *store.DB) {
-	t.Helper()
-	testdb.Eventually(t, "nothing is queued", func() bool {
-		return count(t, db, `DUAL WHERE EXISTS (SELECT 1 FROM outbox WHERE state = 'queued') OR EXISTS (SELECT 1 FROM event_pending)
-			OR EXISTS (SELECT 1 FROM event, event_reader WHERE first_position + size - 1 > read_through)`) == 0
-	})
-}
-
 func orderWithPhone() api.NewOrder {
 	cart := shoptest.Cart("ada", "A")
 	cart.Phone = phone

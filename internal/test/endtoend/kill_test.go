@@ -147,7 +147,7 @@ func TestAKillAtEachPointLosesNoWebhookAndDoublesNoSMS(t *testing.T) {
 			c.victim = shoptest.Serve(t, rc.flags(dsn)...)
 			c.victim.AddProduct("A", 100)
 			c.orderID = place(t, c.victim.Client)
-			awaitDrained(t, c.db)
+			testdb.AwaitDrained(t, c.db)
 
 			want.kill(c)
 
@@ -155,7 +155,7 @@ func TestAKillAtEachPointLosesNoWebhookAndDoublesNoSMS(t *testing.T) {
 			c.endClaims()
 			successor := shoptest.Serve(t, rc.flags(dsn)...)
 			step(t, successor.Client, c.orderID, "pay", nil) // as a payment provider that got no reply would
-			awaitDrained(t, c.db)
+			testdb.AwaitDrained(t, c.db)
 			webhooks, state := rc.ofType("order.paid"), testdb.Value[string](t, c.db, "SELECT GROUP_CONCAT(state) FROM outbox")
 			if len(webhooks) != want.webhooks || len(rc.texts()) != want.texts || state != want.state {
 				t.Fatalf("%d webhooks and %d texts; the outbox has %s", len(webhooks), len(rc.texts()), state)
@@ -188,7 +188,7 @@ func TestKillsUnderLoad(t *testing.T) {
 			}
 		})
 	}
-	awaitDrained(t, db)
+	testdb.AwaitDrained(t, db)
 
 	ids, told := map[string]map[string]bool{}, map[string]int{}
 	orderID := regexp.MustCompile(`order ([\w-]+)`)

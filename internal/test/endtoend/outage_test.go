@@ -50,7 +50,7 @@ func TestAReceiverThatWasDownIsCaughtUpAndCostNoRowPerOrder(t *testing.T) {
 				return count(t, shop.DB, "outbox WHERE created_at < NOW(6) - INTERVAL 1 SECOND") > 0
 			})
 			mended.Store(true)
-			awaitDrained(t, shop.DB)
+			testdb.AwaitDrained(t, shop.DB)
 			told := map[string]bool{}
 			for _, p := range rc.ofType("order.placed") {
 				told[p.order().ID] = true

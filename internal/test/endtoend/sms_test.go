@@ -45,7 +45,7 @@ func TestAThousandRequestsForOnePhoneReachTheProviderOnce(t *testing.T) {
 				t.Fatalf("%q: %v with %v", mix, r, r.Header)
 			}
 		}
-		awaitDrained(t, db)
+		testdb.AwaitDrained(t, db)
 		if texts := fake.Texts(); fake.Requests() != round+1 || texts[round].Get("To") != number {
 			t.Fatalf("%q: %d requests, for %v", mix, fake.Requests(), texts)
 		}
@@ -69,7 +69,7 @@ func TestNoCodePhoneOrSecretIsShown(t *testing.T) {
 	for i, want := range []api.MessageState{"failed", "unknown", "sent"} {
 		number := fmt.Sprint("+1415555010", i)
 		replies += askForCode(shop.Client, "", number).String()
-		awaitDrained(t, db)
+		testdb.AwaitDrained(t, db)
 		list := messages(shop.Client, "phone="+url.QueryEscape(number))
 		if items := shoptest.Must[api.MessageList](t, list, http.StatusOK).Items; len(items) != 1 || items[0].State != want {
 			t.Fatalf("%v, want %s", list, want)
@@ -116,7 +116,7 @@ func TestPaymentConfirmedTwiceAtOnceSendsOneNotice(t *testing.T) {
 		}
 		ids = append(ids, id)
 	}
-	awaitDrained(t, db)
+	testdb.AwaitDrained(t, db)
 	for _, id := range ids {
 		notices := rc.matching(func(p post) bool {
 			return p.Kind == "paid" && p.Phone == phone && strings.Contains(p.Text, order.Number(id))
@@ -141,7 +141,7 @@ func TestADemoShowsItsCodesAndNotices(t *testing.T) {
 	for _, name := range []string{"pay", "ship", "refund"} {
 		step(t, shop.Client, id, name, nil)
 	}
-	awaitDrained(t, shop.DB)
+	testdb.AwaitDrained(t, shop.DB)
 	codes := shoptest.Must[api.MessageList](t, messages(shop.Client, "phone="+abroad), http.StatusOK).Items
 	if reply.Header.Get("Shop-Strategy") != "cas" || len(codes) != 1 || codes[0].ID != sent.ID || sixDigits.FindString(codes[0].Text) != sent.Code {
 		t.Errorf("%v, then %+v", reply, codes)
@@ -169,7 +169,7 @@ func TestAFreeOrderGetsNoTextAboutMoney(t *testing.T) {
 	for _, name := range []string{"pay", "ship", "refund"} {
 		step(t, shop.Client, id, name, nil)
 	}
-	awaitDrained(t, shop.DB)
+	testdb.AwaitDrained(t, shop.DB)
 	if texts := shoptest.Must[api.MessageList](t, messages(shop.Client, "phone="+phone), http.StatusOK).Items; len(texts) != 1 || texts[0].Kind != "shipped" {
 		t.Errorf("%+v", texts)
 	}

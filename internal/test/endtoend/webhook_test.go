@@ -51,7 +51,7 @@ func TestEveryEventOfAnOrderIsAnnounced(t *testing.T) {
 	shop.Step("", late, "pay", api.Payment{Reference: "too late"})
 	testdb.Exec(t, shop.DB, "UPDATE orders SET expires_at = NOW(6) WHERE id = ?", lapsed)
 	testdb.Eventually(t, "the hold has ended", func() bool { return shop.GetOrder(lapsed).Status == "expired" })
-	awaitDrained(t, shop.DB)
+	testdb.AwaitDrained(t, shop.DB)
 
 	for id, want := range map[string]string{
 		sold:   "[order.placed order.paid order.double_payment order.payment_settled order.shipped order.refunded]",
@@ -81,7 +81,7 @@ func TestStockAlerts(t *testing.T) {
 	}
 	shop.Place("", orderWithPhone()) // refused, so nothing to tell
 	step(t, shop.Client, last, "cancel", nil)
-	awaitDrained(t, shop.DB)
+	testdb.AwaitDrained(t, shop.DB)
 	got := fmt.Sprint(rc.eventTypes(func(p post) bool { return p.order().ID == "" }))
 	if got != "[product.low_stock product.out_of_stock product.back_in_stock]" || len(rc.ofType("order.placed")) != 7 {
 		t.Fatalf("%s, and %d orders", got, len(rc.ofType("order.placed")))
@@ -103,7 +103,7 @@ func TestTheImportCommandRaisesStockAlerts(t *testing.T) {
 			t.Fatalf("%v: %s", err, output)
 		}
 	}
-	awaitDrained(t, shop.DB)
+	testdb.AwaitDrained(t, shop.DB)
 	if got := fmt.Sprint(rc.eventTypes(func(post) bool { return true })); got != "[product.low_stock product.out_of_stock product.back_in_stock]" {
 		t.Error(got)
 	}
@@ -170,7 +170,7 @@ func TestAStuckReceiverHoldsUpNeitherOrdersNorTexts(t *testing.T) {
 	step(t, shop.Client, place(t, shop.Client), "pay", nil)
 	testdb.Eventually(t, "the notice arrives", func() bool { return len(gateway.texts()) == 1 })
 	close(release)
-	awaitDrained(t, shop.DB)
+	testdb.AwaitDrained(t, shop.DB)
 	if n := len(stuck.ofType("order.placed")); n < 301 {
 		t.Fatalf("%d of 301 webhooks", n)
 	}
