@@ -10,7 +10,7 @@ SELECT sqlc.embed(orders), CAST(NOW(6) AS DATETIME(6)) AS now
 FROM orders FORCE INDEX (PRIMARY) WHERE id IN (sqlc.slice(ids)) ORDER BY id;
 
 -- name: OrderGetManyForUpdate :many
-SELECT /*+ MAX_EXECUTION_TIME(1000) */ sqlc.embed(orders), CAST(NOW(6) AS DATETIME(6)) AS now
+/*M! SET STATEMENT max_statement_time = 0.5 FOR */ SELECT /*+ MAX_EXECUTION_TIME(500) */ sqlc.embed(orders), CAST(NOW(6) AS DATETIME(6)) AS now
 FROM orders FORCE INDEX (PRIMARY) WHERE id IN (sqlc.slice(ids)) ORDER BY id FOR UPDATE;
 
 -- name: OrdersSkipLocked :many

@@ -1,6 +1,6 @@
 -- Locking reads name the primary key: on another index both servers would lock
--- rows out of order, whatever ORDER BY says. They also bound their own time,
--- since MySQL checks lock waits only once a second, and starts anew at each row.
+-- rows out of order, whatever ORDER BY says. They also end after half a second in all, in each
+-- server's own words: the limit on lock waits is a second or two, and starts anew at each row.
 
 -- name: ProductLevels :many
 SELECT sku, stock, deficit, committed, incoming, untracked, expected_on, tax_class, version, revision, price, hidden, low_stock, group_name, limit_per_customer, sale_starts_at,
@@ -8,9 +8,18 @@ SELECT sku, stock, deficit, committed, incoming, untracked, expected_on, tax_cla
 FROM product FORCE INDEX (PRIMARY) WHERE sku IN (sqlc.slice(skus)) ORDER BY sku;
 
 -- name: ProductLevelsForUpdate :many
-SELECT /*+ MAX_EXECUTION_TIME(1000) */ sku, stock, deficit, committed, incoming, untracked, expected_on, tax_class, version, revision, price, hidden, low_stock, group_name, limit_per_customer, sale_starts_at,
+/*M! SET STATEMENT max_statement_time = 0.5 FOR */ SELECT /*+ MAX_EXECUTION_TIME(500) */ sku, stock, deficit, committed, incoming, untracked, expected_on, tax_class, version, revision, price, hidden, low_stock, group_name, limit_per_customer, sale_starts_at,
        CAST(NOW(6) AS DATETIME(6)) AS now
 FROM product FORCE INDEX (PRIMARY) WHERE sku IN (sqlc.slice(skus)) ORDER BY sku FOR UPDATE;
+
+-- name: ProductLock :exec
+/*M! SET STATEMENT max_statement_time = 0.5 FOR */ SELECT /*+ MAX_EXECUTION_TIME(500) */ COUNT(*)
+FROM product FORCE INDEX (PRIMARY) WHERE sku IN (sqlc.slice(skus)) FOR UPDATE;
+
+-- name: ProductLockUnchanged :exec
+-- Fails as RowCountCheck does, unless every version is the one that was read. Versions only rise, so their sum tells.
+/*M! SET STATEMENT max_statement_time = 0.5 FOR */ SELECT /*+ MAX_EXECUTION_TIME(500) */ (SELECT 1 UNION ALL SELECT 1 FROM DUAL WHERE locked.products <> CAST(sqlc.arg(products) AS SIGNED) OR locked.versions <> CAST(sqlc.arg(versions) AS SIGNED))
+FROM (SELECT COUNT(*) AS products, SUM(version) AS versions FROM product FORCE INDEX (PRIMARY) WHERE sku IN (sqlc.slice(skus)) FOR UPDATE) AS locked;
 
 -- name: ProductsSkipLocked :many
 SELECT sku FROM product FORCE INDEX (PRIMARY) WHERE sku IN (sqlc.slice(skus)) FOR UPDATE SKIP LOCKED;

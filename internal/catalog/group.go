@@ -9,6 +9,7 @@ import (
 
 	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/list"
 	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/store"
 )
@@ -66,6 +67,11 @@ func shareRules(ctx context.Context, tx *store.Tx, drafts []draft) (others []dra
 		}
 	}
 	slices.SortFunc(stale, func(a, b dbgen.ProductSetRulesParams) int { return cmp.Compare(a.SKU, b.SKU) })
+	if len(stale) > 0 { // the write would wait for each row in turn, and keep the drafts' rows meanwhile
+		if err := tx.ProductLock(ctx, list.Map(stale, func(p dbgen.ProductSetRulesParams) string { return p.SKU })); err != nil {
+			return nil, err
+		}
+	}
 	_, err = store.WriteRows(ctx, tx.Conn(), (*dbgen.Queries).ProductSetRules, stale)
 	return others, err
 }

@@ -192,8 +192,8 @@ type ProductLevelsRow struct {
 }
 
 // Locking reads name the primary key: on another index both servers would lock
-// rows out of order, whatever ORDER BY says. They also bound their own time,
-// since MySQL checks lock waits only once a second, and starts anew at each row.
+// rows out of order, whatever ORDER BY says. They also end after half a second in all, in each
+// server's own words: the limit on lock waits is a second or two, and starts anew at each row.
 func (q *Queries) ProductLevels(ctx context.Context, skus []string) ([]ProductLevelsRow, error) {
 	query := productLevels
 	var queryParams []interface{}
@@ -246,7 +246,7 @@ func (q *Queries) ProductLevels(ctx context.Context, skus []string) ([]ProductLe
 }
 
 const productLevelsForUpdate = `-- name: ProductLevelsForUpdate :many
-SELECT /*+ MAX_EXECUTION_TIME(1000) */ sku, stock, deficit, committed, incoming, untracked, expected_on, tax_class, version, revision, price, hidden, low_stock, group_name, limit_per_customer, sale_starts_at,
+/*M! SET STATEMENT max_statement_time = 0.5 FOR */ SELECT /*+ MAX_EXECUTION_TIME(500) */ sku, stock, deficit, committed, incoming, untracked, expected_on, tax_class, version, revision, price, hidden, low_stock, group_name, limit_per_customer, sale_starts_at,
        CAST(NOW(6) AS DATETIME(6)) AS now
 FROM product FORCE INDEX (PRIMARY) WHERE sku IN (/*SLICE:skus*/?) ORDER BY sku FOR UPDATE
 `
@@ -384,6 +384,55 @@ func (q *Queries) ProductList(ctx context.Context, arg ProductListParams) ([]Pro
 		return nil, err
 	}
 	return items, nil
+}
+
+const productLock = `-- name: ProductLock :exec
+/*M! SET STATEMENT max_statement_time = 0.5 FOR */ SELECT /*+ MAX_EXECUTION_TIME(500) */ COUNT(*)
+FROM product FORCE INDEX (PRIMARY) WHERE sku IN (/*SLICE:skus*/?) FOR UPDATE
+`
+
+func (q *Queries) ProductLock(ctx context.Context, skus []string) error {
+	query := productLock
+	var queryParams []interface{}
+	if len(skus) > 0 {
+		for _, v := range skus {
+			queryParams = append(queryParams, v)
+		}
+		query = strings.Replace(query, "/*SLICE:skus*/?", strings.Repeat(",?", len(skus))[1:], 1)
+	} else {
+		query = strings.Replace(query, "/*SLICE:skus*/?", "NULL", 1)
+	}
+	_, err := q.db.ExecContext(ctx, query, queryParams...)
+	return err
+}
+
+const productLockUnchanged = `-- name: ProductLockUnchanged :exec
+/*M! SET STATEMENT max_statement_time = 0.5 FOR */ SELECT /*+ MAX_EXECUTION_TIME(500) */ (SELECT 1 UNION ALL SELECT 1 FROM DUAL WHERE locked.products <> CAST(? AS SIGNED) OR locked.versions <> CAST(? AS SIGNED))
+FROM (SELECT COUNT(*) AS products, SUM(version) AS versions FROM product FORCE INDEX (PRIMARY) WHERE sku IN (/*SLICE:skus*/?) FOR UPDATE) AS locked
+`
+
+type ProductLockUnchangedParams struct {
+	Products int64
+	Versions int64
+	SKUs     []string
+}
+
+// Fails as RowCountCheck does, unless every version is the one that was read. Versions only rise, so their sum tells.
+func (q *Queries) ProductLockUnchanged(ctx context.Context, arg ProductLockUnchangedParams) error {
+	query := productLockUnchanged
+	var queryParams []interface{}
+	queryParams = append(queryParams, arg.Products)
+	queryParams = append(queryParams, arg.Versions)
+	if len(arg.SKUs) > 0 {
+		for _, v := range arg.SKUs {
+			queryParams = append(queryParams, v)
+		}
+		query = strings.Replace(query, "/*SLICE:skus*/?", strings.Repeat(",?", len(arg.SKUs))[1:], 1)
+	} else {
+		query = strings.Replace(query, "/*SLICE:skus*/?", "NULL", 1)
+	}
+	_, err := q.db.ExecContext(ctx, query, queryParams...)
+	return err
 }
 
 const productPageSave = `-- name: ProductPageSave :exec

@@ -61,7 +61,10 @@ func (c *Changer) commit(ctx context.Context, tasks []*changeTask) error {
 		ids[i] = one.ID
 	}
 	ids = distinct(ids)
+	// A return may free a limit and write no product, so no version would show that the limit was set meanwhile.
+	returns := slices.ContainsFunc(tasks, func(t *changeTask) bool { return t.Step == Refund || t.Step == AddRefund || t.Step == Erase })
 	return c.strategy.Guard.Do(ctx, prefixed("order:", ids), func(tx *store.Tx, forUpdate bool) error {
+		forUpdate = forUpdate || returns
 		b, err := readStatusBatch(ctx, tx, ids, forUpdate)
 		if err != nil {
 			return err

@@ -73,12 +73,8 @@ func (b *statusBatch) readStock(ctx context.Context, tx *store.Tx, s *Service, l
 	var skus, shipped []string
 	for _, one := range tasks {
 		skus = appendSKUs(skus, one.moves)
-		switch one.Step {
-		case Ship, AddShipment:
+		if one.Step == Ship || one.Step == AddShipment {
 			shipped = appendSKUs(shipped, one.moves)
-		case Refund, AddRefund, Erase:
-			// A return may free a limit and write no product, so no version would show that the limit was set meanwhile.
-			forUpdate = true
 		}
 	}
 	if locked.among(skus) {

@@ -20,19 +20,23 @@ func TakeIfEnough(ctx context.Context, tx *store.Tx, changes []Change) error {
 	for i, c := range changes {
 		rows[i] = dbgen.ProductTakeIfEnoughParams{SKU: c.SKU, Units: c.Before.Stock - c.After.Stock, Revision: c.Revision}
 	}
-	if err := store.CompareAndSetRows(ctx, tx, (*dbgen.Queries).ProductTakeIfEnough, rows, updated); err != nil {
+	if waitsInTurn(changes) {
+		if err := tx.Buffered.ProductLock(ctx, skusOf(changes)); err != nil {
+			return err
+		}
+	}
+	// The read that follows ends the packet anyway, so the count is checked here and not by the server.
+	if affected, err := store.WriteRows(ctx, tx.Conn(), (*dbgen.Queries).ProductTakeIfEnough, rows); err != nil {
 		return err
+	} else if affected != store.Updated*int64(len(rows)) {
+		return store.ErrConflict
 	}
 	return ReadBack(ctx, tx, changes)
 }
 
 // ReadBack corrects changes after a write that did not check versions.
 func ReadBack(ctx context.Context, tx *store.Tx, changes []Change) error {
-	skus := make([]string, len(changes))
-	for i, c := range changes {
-		skus[i] = c.SKU
-	}
-	rows, err := tx.ProductLevels(ctx, skus)
+	rows, err := tx.ProductLevels(ctx, skusOf(changes))
 	if err != nil {
 		return err
 	}

@@ -57,6 +57,8 @@ func (inv *Inventory) OpenCached(ctx context.Context, tx *store.Tx, c *RowCache,
 		// This runs behind the database's clock by as long as the last read took, and never ahead.
 		l.Now = c.dbTime.Add(time.Since(c.dbTimeRead)).Truncate(time.Microsecond)
 	}
+	// In a run of batches that nothing has disturbed, locking first would add a third to the time of the write.
+	l.mayBeLocked = !cached
 	tx.OnCommit(func() { c.update(l) })
 	return l, cached, nil
 }

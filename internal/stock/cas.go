@@ -17,5 +17,16 @@ func CompareAndSet(ctx context.Context, tx *store.Tx, changes []Change) error {
 			SKU: c.SKU, Stock: c.After.Stock, Deficit: c.After.Deficit, Committed: c.After.Committed, Incoming: c.After.Incoming, Version: c.Before.Version,
 		}
 	}
-	return store.CompareAndSetRows(ctx, tx, (*dbgen.Queries).ProductCompareAndSet, rows, updated)
+	if !waitsInTurn(changes) {
+		return store.CompareAndSetRows(ctx, tx, (*dbgen.Queries).ProductCompareAndSet, rows, updated)
+	}
+	// The statement that locks also checks the versions, so the write's count is not needed.
+	read := dbgen.ProductLockUnchangedParams{SKUs: skusOf(changes), Products: int64(len(changes))}
+	for _, c := range changes {
+		read.Versions += c.Before.Version
+	}
+	if err := tx.Buffered.ProductLockUnchanged(ctx, read); err != nil {
+		return err
+	}
+	return store.BufferRows(ctx, tx, (*dbgen.Queries).ProductCompareAndSet, rows)
 }

@@ -14,9 +14,10 @@ import (
 type Ledger struct {
 	Now time.Time // by the database's clock; zero if no product was found
 
-	tx       *store.Tx
-	accounts []Account // sorted by SKU, the order in which rows are locked
-	bySKU    map[string]*Account
+	tx          *store.Tx
+	mayBeLocked bool
+	accounts    []Account // sorted by SKU, the order in which rows are locked
+	bySKU       map[string]*Account
 }
 
 // Open reads products into a ledger. SKUs may repeat, and unknown ones are left out.
@@ -25,7 +26,9 @@ func (inv *Inventory) Open(ctx context.Context, tx *store.Tx, skus []string, for
 	if err != nil {
 		return nil, err
 	}
-	return inv.ledgerOf(tx, rows), nil
+	l := inv.ledgerOf(tx, rows)
+	l.mayBeLocked = !forUpdate
+	return l, nil
 }
 
 func (inv *Inventory) ledgerOf(tx *store.Tx, rows []dbgen.ProductLevelsRow) *Ledger {
@@ -75,7 +78,7 @@ func (l *Ledger) Save(ctx context.Context, write Write) error {
 	for i := range l.accounts {
 		if a := &l.accounts[i]; len(a.movements) > 0 {
 			changes = append(changes, Change{
-				SKU: a.row.SKU, Revision: a.row.Revision, Untracked: a.row.Untracked, RefusedSale: a.refusedSale,
+				SKU: a.row.SKU, Revision: a.row.Revision, Untracked: a.row.Untracked, RefusedSale: a.refusedSale, MayBeLocked: l.mayBeLocked,
 				Before: quantitiesOf(a.row), After: a.Quantities,
 			})
 			changes[len(changes)-1].After.Version++

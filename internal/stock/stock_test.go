@@ -166,7 +166,7 @@ func TestAlertsMarkEachCrossing(t *testing.T) {
 	}
 }
 
-// Each case reads stock 5, lets another writer in, takes 3, and writes.
+// Each case reads stock 5, lets another writer in, takes 3, and writes: alone, and with another product, which is locked in another way.
 func TestWritesAfterAnotherWriter(t *testing.T) {
 	adjust := func(delta int64) func(*fixture) error {
 		return func(s *fixture) error { _, err := s.adjust("a", "key", delta); return err }
@@ -189,17 +189,21 @@ func TestWritesAfterAnotherWriter(t *testing.T) {
 		"atomic sees an edit":                  {stock.TakeIfEnough, reprice, false, -1},
 		"atomic takes back a needless refusal": {stock.TakeIfEnough, adjust(10), true, -1},
 	} {
-		t.Run(name, func(t *testing.T) {
+		sell := func(t *testing.T, others ...string) {
 			s := newFixture(t)
 			s.add("a", 5)
+			s.add("b", 5)
 			tx, err := s.db.Begin(t.Context())
 			if err != nil {
 				t.Fatal(err)
 			}
 			defer tx.Rollback()
-			ledger, err := s.Open(t.Context(), tx, []string{"a"}, false)
+			ledger, err := s.Open(t.Context(), tx, append(others, "a"), false)
 			if err := errors.Join(err, c.meanwhile(s)); err != nil {
 				t.Fatal(err)
+			}
+			for _, sku := range others {
+				ledger.Account(sku).Move(stock.Movement{Kind: stock.Sale, Delta: -1, Committed: 1})
 			}
 			account := ledger.Account("a")
 			account.Move(stock.Movement{Kind: stock.Sale, Delta: -3, Committed: 3})
@@ -223,7 +227,9 @@ func TestWritesAfterAnotherWriter(t *testing.T) {
 			if p := s.must(s.Get(s.t.Context(), "a")); err != nil || p.Stock != c.want || p.Committed != 3 || page.Items[0].StockAfter != c.want {
 				t.Errorf("got %+v and %+v, %v; want stock %d", p.Quantities, page.Items, err, c.want)
 			}
-		})
+		}
+		t.Run(name, func(t *testing.T) { sell(t) })
+		t.Run(name+" in a cart", func(t *testing.T) { sell(t, "b") })
 	}
 }
 

@@ -3,6 +3,7 @@ package stock
 import (
 	"context"
 
+	"github.com/shop/shop/internal/list"
 	"github.com/shop/shop/internal/lock"
 	"github.com/shop/shop/internal/store"
 )
@@ -27,6 +28,15 @@ type Change struct {
 	Revision      int64 // of the price and rules that were read
 	Untracked     bool
 	RefusedSale   bool // a buyer was refused units that Before had, so the refusal rests on After
+	MayBeLocked   bool // by another transaction
+}
+
+// waitsInTurn reports whether a write of changes could wait for one row after another, while it keeps
+// those that it has. MySQL cannot limit a write's time, so a read that has a limit must lock them first.
+func waitsInTurn(changes []Change) bool { return len(changes) > 1 && changes[0].MayBeLocked }
+
+func skusOf(changes []Change) []string {
+	return list.Map(changes, func(c Change) string { return c.SKU })
 }
 
 // Strategies lists the safe strategies for selling, the default first.

@@ -28,7 +28,7 @@ const (
 	errDuplicateKey     = 1062
 	errLockWaitTimeout  = 1205
 	errDeadlock         = 1213
-	errUnexpectedCount  = 1242 // from RowCountCheck; no write has a subquery that could raise it
+	errUnexpectedCount  = 1242 // from RowCountCheck and its like; no write has a subquery that could raise it
 	errStatementTimeout = 1969 // MariaDB
 	errReadTimeout      = 3024 // MySQL
 	errNoWait           = 3572 // MySQL; MariaDB answers NOWAIT with errLockWaitTimeout

@@ -19,6 +19,8 @@ type BufferedWrites interface {
 	OrderSaveContent(context.Context, dbgen.OrderSaveContentParams) error
 	OrderSaveCustomer(context.Context, dbgen.OrderSaveCustomerParams) error
 	OrderEventRewrite(context.Context, dbgen.OrderEventRewriteParams) error
+	ProductLock(ctx context.Context, skus []string) error
+	ProductLockUnchanged(context.Context, dbgen.ProductLockUnchangedParams) error
 	RefundDueDelete(ctx context.Context, ids []string) error
 	RefundDueInsert(ctx context.Context, id string) error
 	WithdrawalOpenDelete(ctx context.Context, ids []string) error

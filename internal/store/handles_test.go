@@ -29,7 +29,7 @@ func TestHandlesOfferOnlySafeQueries(t *testing.T) {
 			t.Errorf("%s is no plain read: %s", method.Name, query)
 		}
 	}
-	write := regexp.MustCompile(`^:exec\n(--.*\n)*((INSERT|UPDATE|DELETE) |SELECT .* FOR UPDATE NOWAIT$)`) // or a lock, whose result nobody reads
+	write := regexp.MustCompile(`^:exec\n(--.*\n)*((INSERT|UPDATE|DELETE) |(?s:.*) FOR UPDATE( NOWAIT|\) AS locked)?$)`) // or a lock, whose result nobody reads
 	for method := range reflect.TypeFor[store.BufferedWrites]().Methods() {
 		if query := queries[method.Name]; !write.MatchString(query) {
 			t.Errorf("%s is no write without a result: %s", method.Name, query)

@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/shop/shop/internal/dbgen"
 )
@@ -123,6 +124,10 @@ func (db *DB) Try(ctx context.Context, fn func(*Tx) error) error {
 }
 
 // Transact is Try, repeated after a conflict or a deadlock. So fn must start from nothing each time.
+// A locking read gives up early, to let others have the rows that it took, so that is repeated too, for a second.
 func (db *DB) Transact(ctx context.Context, fn func(*Tx) error) error {
-	return db.Retry(func() error { return db.Try(ctx, fn) }, IsLostRace)
+	start := time.Now()
+	return db.Retry(func() error { return db.Try(ctx, fn) }, func(err error) bool {
+		return IsLostRace(err) || ranOutOfTime(err) && time.Since(start) < shortTimeouts.lockWait
+	})
 }

@@ -66,6 +66,9 @@ func (c *conn) do(packet string, args []driver.NamedValue, run func(*Statement) 
 		if header, ok := strings.CutPrefix(query, "-- name: "); ok {
 			s.Name, _, _ = strings.Cut(header, " ")
 			_, s.SQL, _ = strings.Cut(header, "\n")
+			if strings.HasPrefix(s.SQL, "/*M! SET STATEMENT ") { // MariaDB's time limit would hide the verb
+				_, s.SQL, _ = strings.Cut(s.SQL, "*/ ")
+			}
 		}
 		switch {
 		case s.Name == Commit || s.Name == Rollback:
