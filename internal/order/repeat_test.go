@@ -52,3 +52,25 @@ func TestShippingAnOrderWhoseMoneyWentBackCanBeRepeated(t *testing.T) {
 		t.Errorf("got %+v", o)
 	}
 }
+
+func TestARefundAfterAReturnCanBeRepeated(t *testing.T) {
+	s := newShop(t)
+	s.add("a", 100)
+	for _, returned := range []int64{1, 2} {
+		for _, restock := range []bool{false, true} {
+			id := s.buy("c", "a", "a")
+			s.step(id, order.Pay, order.Ship)
+			back := order.Return{Units: order.Units{SKU: "a", Quantity: returned}, Restock: !restock}
+			_, err := s.change(order.Change{ID: id, Step: order.AddRefund, Key: "k", Returns: []order.Return{back}, Amount: new(int64(50))})
+			s.check(err)
+			for attempt := range 2 {
+				if _, err := s.change(order.Change{ID: id, Step: order.Refund, Restock: restock}); err != nil {
+					t.Errorf("%d of 2 returned, restock %v, attempt %d: %v", returned, restock, attempt, err)
+				}
+			}
+			if _, err := s.change(order.Change{ID: id, Step: order.Refund, Restock: !restock}); returned == 1 && err == nil {
+				t.Errorf("a refund with restock %v was repeated with the opposite", restock)
+			}
+		}
+	}
+}

@@ -186,10 +186,15 @@ func (o *Order) checkRepeat(c *Change) error {
 	if c.Step != Refund || len(o.Shipments) == 0 {
 		return nil
 	}
-	// Whether a refund without details restocked is not known.
-	unknown := slices.ContainsFunc(o.Events, func(e Event) bool { return e.Refund != nil && e.implied })
-	switch restocked := slices.ContainsFunc(o.Events, Event.Restocked); {
-	case unknown || c.Restock == restocked:
+	restocked, moot := slices.ContainsFunc(o.Events, Event.Restocked), false
+	// A whole refund, which has no key, is repeated by the same call, whatever other returns did.
+	if i := slices.IndexFunc(o.Events, func(e Event) bool { return e.Kind == EventKind(Refunded) && e.Refund != nil && e.key == "" }); i >= 0 {
+		whole := o.Events[i]
+		// Whether a refund without details restocked is not known.
+		restocked, moot = whole.Restocked(), whole.implied || len(whole.Refund.Returned) == 0
+	}
+	switch {
+	case moot || c.Restock == restocked:
 		return nil
 	case restocked:
 		return fault.New(fault.InvalidTransition, "the order was refunded already, and its goods were put back on sale; adjust the stock if they did not come back")
