@@ -190,6 +190,14 @@ func TestGuardReleasesAfterAFailure(t *testing.T) {
 	locktest.Equal(t, "rows left", n.count(t, "SELECT COUNT(*) FROM lock_guard"), 0)
 }
 
+func TestGuardReleasesOverAnotherConnection(t *testing.T) {
+	t.Parallel()
+	n := cluster(t, 1)[0]
+	n.Lose("GuardDelete")
+	must(t, n.guard().Do(t.Context(), []string{"a"}, noWork))
+	locktest.Equal(t, "rows left", n.count(t, "SELECT COUNT(*) FROM lock_guard"), 0)
+}
+
 func TestGuardAnswersBusyAndKeepsNoNames(t *testing.T) {
 	t.Parallel()
 	nodes := cluster(t, 2)

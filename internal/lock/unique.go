@@ -97,7 +97,13 @@ func (c *guardCall) release(ctx context.Context) {
 	if !c.written {
 		return
 	}
-	if err := c.delete(ctx, c.place); err != nil {
+	start := time.Now()
+	err := c.delete(ctx, c.place)
+	// Otherwise one broken connection would keep every node from these names until they run out.
+	if store.IsUnavailable(err) && time.Since(start) < guardLife {
+		err = c.delete(ctx, c.place)
+	}
+	if err != nil {
 		slog.Debug("guard's names not released; they will run out", "error", err)
 	}
 }

@@ -47,6 +47,7 @@ type Link struct {
 	mu      sync.Mutex
 	counts  map[string]int
 	hooks   map[string]func()
+	lose    string        // the query whose next statement is lost
 	thawed  chan struct{} // nil unless frozen
 	down    bool
 	sockets []net.Conn
@@ -70,6 +71,13 @@ func (l *Link) Before(query string, hook func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.hooks[query] = hook
+}
+
+// Lose has the next statement of a query fail on its way, as when its connection breaks.
+func (l *Link) Lose(query string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.lose = query
 }
 
 // Freeze makes statements hang, with the connections open: the server hears nothing.
@@ -106,12 +114,16 @@ func (l *Link) Mend() {
 	l.down = false
 }
 
-func (l *Link) pass(statement string) {
+// pass reports whether a statement reaches the server.
+func (l *Link) pass(statement string) bool {
 	_, named, _ := strings.Cut(statement, "-- name: ")
 	query, _, _ := strings.Cut(named, " ")
 	l.mu.Lock()
 	l.counts[query]++
-	hook, thawed := l.hooks[query], l.thawed
+	hook, thawed, lost := l.hooks[query], l.thawed, query != "" && query == l.lose
+	if lost {
+		l.lose = ""
+	}
 	l.mu.Unlock()
 	if hook != nil {
 		hook()
@@ -119,6 +131,7 @@ func (l *Link) pass(statement string) {
 	if thawed != nil {
 		<-thawed
 	}
+	return !lost
 }
 
 type connector struct {
@@ -177,7 +190,9 @@ func (c *linkConn) Close() error {
 }
 
 func (c *linkConn) admit(ctx context.Context, query string) error {
-	c.link.pass(query)
+	if !c.link.pass(query) {
+		return mysql.ErrInvalidConn
+	}
 	if now := c.link.Clock.Load(); now != 0 {
 		_, err := c.Conn.ExecContext(ctx, fmt.Sprint("SET timestamp = ", now), nil)
 		return err
