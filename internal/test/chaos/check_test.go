@@ -6,9 +6,11 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"testing"
 	"time"
 
 	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/test/shoptest"
 )
 
@@ -22,7 +24,19 @@ const (
 	leftUnknown kind = "left unknown"
 	wrongAnswer kind = "wrongly answered"
 	wrongStock  kind = "wrong stock"
+
+	moneyKept      kind = "payments kept without cause"
+	returnedTwice  kind = "payments returned twice"
+	messageDoubled kind = "messages doubled"
+	messageMissing kind = "messages missing"
+	eventMissing   kind = "events missing"
+	eventWrong     kind = "events wrong or out of order"
 )
+
+var kinds = []kind{
+	oversold, lost, duplicated, leftUnknown, wrongAnswer, wrongStock,
+	moneyKept, returnedTwice, messageDoubled, messageMissing, eventMissing, eventWrong,
+}
 
 type findings map[kind][]string
 
@@ -32,7 +46,7 @@ func (f findings) add(k kind, format string, args ...any) {
 
 func (f findings) String() string {
 	var counts []string
-	for _, k := range []kind{oversold, lost, duplicated, leftUnknown, wrongAnswer, wrongStock} {
+	for _, k := range kinds {
 		counts = append(counts, fmt.Sprintf("%d %s", len(f[k]), k))
 	}
 	return strings.Join(counts, ", ")
@@ -48,28 +62,64 @@ func (f *fleet) verify() {
 	}
 	f.t.Logf("%d orders %v; %d requests retried for an unknown outcome, of which %d were replays",
 		len(f.orders), outcomes, f.retried.Load(), f.landed.Load())
+	if f.providers != nil {
+		f.t.Log("besides:", tally(f.done))
+	}
 	f.t.Log(found)
 	for k, all := range found {
 		f.t.Errorf("%s, with seed %d:\n%s", k, *seed, strings.Join(all[:min(len(all), 5)], "\n"))
 	}
 }
 
-// check compares the journal with the database, and runs `shop audit`.
+// tally writes counts out in the order of their names.
+func tally(counts map[string]int) string {
+	var parts []string
+	for _, what := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, fmt.Sprintf("%d %s", counts[what], what))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// check compares the journal, and what the providers saw, with the database. It also runs `shop audit`.
 func (f *fleet) check() findings {
 	f.t.Helper()
-	found, b := maps.Clone(f.findings), f.readSnapshot()
+	found := findings{}
+	if f.providers != nil {
+		f.settle(found)
+		orders, products := f.readOrders(), f.readProducts()
+		events := f.checkFeed(orders, products, found)
+		f.checkParts(orders, found)
+		f.checkShelves(products, found)
+		f.checkMoney(orders, found)
+		f.checkWebhooks(events, found)
+		f.checkMessages(events, found)
+	}
+	f.checkSales(found)
+	if audit := shoptest.Run(f.t, "audit", "--dsn="+f.dsn); audit.Code != 0 {
+		found.add(wrongStock, "shop audit: %s%s", audit.Stdout, audit.Stderr)
+	}
+	for k, noted := range f.findings {
+		found[k] = append(found[k], noted...)
+	}
+	return found
+}
+
+// checkSales finds each order that was accepted, and no other, and adds up their units.
+func (f *fleet) checkSales(found findings) {
+	f.t.Helper()
+	b := f.readSnapshot()
 	sold, bought := map[string]int64{}, map[string]int64{}
 	for _, e := range f.orders {
 		rows := b.orders[e.order.Reference]
 		delete(b.orders, e.order.Reference)
 		e.check(rows, found)
 		for _, row := range rows {
-			for _, line := range e.order.Lines {
-				if !slices.Contains([]api.Status{"pending", "paid", "shipped"}, row.status) {
-					continue
-				}
-				if sold[line.SKU] += line.Quantity; line.SKU == limited {
-					bought[e.order.Customer] += line.Quantity
+			if row.status == "expired" || row.status == "cancelled" {
+				continue
+			}
+			for sku, l := range e.lines {
+				if sold[sku] += l.ordered - l.cancelled - l.restocked; sku == limited {
+					bought[e.order.Customer] += l.ordered - l.cancelled - l.returned
 				}
 			}
 		}
@@ -89,10 +139,6 @@ func (f *fleet) check() findings {
 			found.add(oversold, "%s has %d units, past the limit of %d", customer, units, limit)
 		}
 	}
-	if audit := shoptest.Run(f.t, "audit", "--dsn="+f.dsn); audit.Code != 0 {
-		found.add(wrongStock, "shop audit: %s%s", audit.Stdout, audit.Stderr)
-	}
-	return found
 }
 
 func (e *entry) check(rows []orderRow, found findings) {
@@ -118,7 +164,7 @@ func (e *entry) check(rows []orderRow, found findings) {
 }
 
 func (e *entry) checkRefusal(a answer, rows []orderRow, found findings) {
-	reasons := map[string]string{scarce: "out_of_stock", limited: "limit_exceeded"}
+	reasons := map[string]string{scarce: "out_of_stock", awaited: "out_of_stock", limited: "limit_exceeded"}
 	if a.Outcome() != reasons[e.order.Lines[0].SKU] {
 		found.add(wrongAnswer, "%s for %v: %v", e.order.Reference, e.order.Lines, a.Reply)
 	}
@@ -150,17 +196,8 @@ func (f *fleet) readSnapshot() snapshot {
 	tx, err := connectPlain(t, f.dsn).BeginTx(t.Context(), &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
 	must(t, err)
 	defer func() { must(t, tx.Rollback()) }()
-	each := func(query string, scan func(*sql.Rows) error) {
-		rows, err := tx.QueryContext(t.Context(), query)
-		must(t, err)
-		defer rows.Close()
-		for rows.Next() {
-			must(t, scan(rows))
-		}
-		must(t, rows.Err())
-	}
 	b := snapshot{map[string][]orderRow{}, map[string]int64{}}
-	each("SELECT reference, id, status, double_payment, TIMESTAMPDIFF(MICROSECOND, '1970-01-01', created_at) FROM orders", func(rows *sql.Rows) error {
+	eachRow(t, tx, "SELECT reference, id, status, double_payment, TIMESTAMPDIFF(MICROSECOND, '1970-01-01', created_at) FROM orders", func(rows *sql.Rows) error {
 		var reference string
 		var row orderRow
 		var created int64
@@ -169,7 +206,7 @@ func (f *fleet) readSnapshot() snapshot {
 		b.orders[reference] = append(b.orders[reference], row)
 		return err
 	})
-	each("SELECT sku, stock FROM product", func(rows *sql.Rows) error {
+	eachRow(t, tx, "SELECT sku, stock FROM product", func(rows *sql.Rows) error {
 		var sku string
 		var stock int64
 		err := rows.Scan(&sku, &stock)
@@ -177,4 +214,15 @@ func (f *fleet) readSnapshot() snapshot {
 		return err
 	})
 	return b
+}
+
+func eachRow(t *testing.T, db dbgen.DBTX, query string, scan func(*sql.Rows) error) {
+	t.Helper()
+	rows, err := db.QueryContext(t.Context(), query)
+	must(t, err)
+	defer rows.Close()
+	for rows.Next() {
+		must(t, scan(rows))
+	}
+	must(t, rows.Err())
 }

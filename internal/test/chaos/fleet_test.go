@@ -1,13 +1,15 @@
 package chaos
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/shop/shop/internal/api"
 	"github.com/shop/shop/internal/test/shoptest"
 	"github.com/shop/shop/internal/test/testdb"
 )
@@ -15,10 +17,11 @@ import (
 // A fleet is shop processes on one database, with the journal of their clients.
 type fleet struct {
 	*journal
-	t       *testing.T
-	dsn     string // reaches the database past every link
-	nodes   []*node
-	watcher atomic.Pointer[func(*node, *session, string) string]
+	t         *testing.T
+	dsn       string // reaches the database past every link
+	nodes     []*node
+	providers *providers // nil in a fleet that only takes orders
+	watcher   atomic.Pointer[func(*node, *session, string) string]
 }
 
 // A node is one place in a fleet. Its process changes with every restart.
@@ -32,30 +35,50 @@ type node struct {
 // startFleet starts nodes on a new database, each behind a link of its own.
 func startFleet(t *testing.T, s server, size int, flags ...string) *fleet {
 	t.Helper()
-	database := s.blank(t)
-	f := &fleet{t: t, dsn: database.DSN}
-	for range size {
-		n := &node{}
-		n.link = newLink(t, s.Socket(), func(s *session, statement string) string {
-			if watch := f.watcher.Load(); watch != nil {
-				return (*watch)(n, s, statement)
-			}
-			return statement
-		})
-		n.flags = append([]string{fmt.Sprintf("--dsn=root@tcp(%s)/%s", n.link.proxy.Listen, database.Name)}, flags...)
-		f.nodes = append(f.nodes, n)
-	}
-	return f.open()
+	return linkedFleet(t, s.blank(t).DSN, size, flags...).open()
 }
 
 // startDirect starts nodes that reach dsn by themselves.
 func startDirect(t *testing.T, dsn string, size int, flags ...string) *fleet {
 	t.Helper()
+	return directFleet(t, dsn, size, flags...).open()
+}
+
+// linkedFleet is a fleet to open, whose nodes each reach dsn through a link of their own.
+func linkedFleet(t *testing.T, dsn string, size int, flags ...string) *fleet {
+	t.Helper()
+	database, err := mysql.ParseDSN(dsn)
+	must(t, err)
+	f := &fleet{t: t, dsn: dsn}
+	for range size {
+		n := &node{}
+		n.link = newLink(t, database.Addr, func(s *session, statement string) string {
+			if watch := f.watcher.Load(); watch != nil {
+				return (*watch)(n, s, statement)
+			}
+			return statement
+		})
+		linked := database.Clone()
+		linked.Net, linked.Addr = "tcp", n.link.proxy.Listen
+		n.flags = append([]string{"--dsn=" + linked.FormatDSN()}, flags...)
+		f.nodes = append(f.nodes, n)
+	}
+	return f
+}
+
+// directFleet is a fleet to open, whose nodes reach dsn by themselves.
+func directFleet(t *testing.T, dsn string, size int, flags ...string) *fleet {
 	f := &fleet{t: t, dsn: dsn}
 	for range size {
 		f.nodes = append(f.nodes, &node{flags: append([]string{"--dsn=" + dsn}, flags...)})
 	}
-	return f.open()
+	return f
+}
+
+// withProviders gives a fleet Stripe, texts, email and webhooks. Its traffic and its checks then cover the whole shop.
+func (f *fleet) withProviders() *fleet {
+	f.providers = startProviders(f.t, f.nodes)
+	return f
 }
 
 func (f *fleet) open() *fleet {
@@ -64,12 +87,22 @@ func (f *fleet) open() *fleet {
 		f.start(n)
 	}
 	f.journal = newJournal(f.t, f.nodes)
+	if f.providers != nil {
+		f.stripe, f.inbox = f.providers.stripe, f.providers.latestText
+		f.openWarehouse()
+		// No hold of the default length may end in a long run.
+		f.expect(f.roundRobin(0), shoptest.Call{Method: "PATCH", Path: "/settings", Body: api.SettingsEdit{HoldSeconds: new(int64(24 * 60 * 60))}})
+	}
 	return f
 }
 
 func (f *fleet) start(n *node) {
 	f.t.Helper()
-	n.Process = shoptest.Serve(f.t, n.flags...)
+	flags := n.flags
+	if f.providers != nil {
+		flags = slices.Concat(flags, f.providers.flags())
+	}
+	n.Process = shoptest.Serve(f.t, flags...)
 	n.client.Store(n.Client)
 }
 

@@ -8,17 +8,23 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/shop/shop/internal/api"
+	"github.com/shop/shop/internal/test/fakestripe"
 	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/wait"
 )
 
-// The products. Only scarce ever runs out, and only limited has a limit.
+// The products. Only scarce and awaited ever run out, and only limited has a limit.
 const (
 	hot     = "hot"
 	scarce  = "scarce"
+	awaited = "awaited" // sold before it arrives
 	limited = "limited"
 	limit   = 2
 	plenty  = 10_000_000
+	price   = 100 // of each of shoptest's products
 )
 
 var (
@@ -36,19 +42,61 @@ type journal struct {
 	retried  atomic.Int64 // requests whose outcome was unknown at first
 	landed   atomic.Int64 // those of them that turned out to have been committed
 
+	stripe *fakestripe.Server               // where buyers pay; nil in a shop that only takes orders
+	inbox  func(phone string) (text string) // the latest that a phone got
+	feed   feedReader
+
 	mu       sync.Mutex
 	supply   map[string]int64 // units ever put on sale
+	shelves  map[shelf]int64  // units on hand
 	orders   []*entry
-	findings findings // those that need no database
+	signIns  []signIn
+	done     map[string]int // what clients got done besides placing orders, by kind
+	findings findings       // those that need no database
 }
 
 // An entry is one order, under one key, which is also the order's reference.
 type entry struct {
-	order    api.NewOrder
-	strategy string
-	answers  []answer
-	status   api.Status // the last that the shop confirmed
+	order     api.NewOrder
+	strategy  string
+	answers   []answer
+	status    api.Status  // the last that the shop confirmed
+	confirmed []api.Order // as each reply showed it
+
+	// The rest is the client's own arithmetic.
+	lines     map[string]*line
+	shipments int
+	refunded  int64     // of its own payment
+	pages     []string  // at Stripe, that the buyer was sent to
+	payments  []payment // at Stripe
 }
+
+// A line counts an order's units of one product.
+type line struct{ ordered, shipped, cancelled, returned, restocked int64 }
+
+func (l *line) waiting() int64 { return l.ordered - l.shipped - l.cancelled }
+
+func (e *entry) id() string { return e.answers[0].Order().ID }
+
+func (e *entry) setLines(lines []api.NewLine) {
+	e.lines = map[string]*line{}
+	for _, asked := range lines {
+		if e.lines[asked.SKU] == nil {
+			e.lines[asked.SKU] = &line{}
+		}
+		e.lines[asked.SKU].ordered += asked.Quantity
+	}
+}
+
+func (e *entry) total() (sum int64) {
+	for _, l := range e.lines {
+		sum += l.ordered * price
+	}
+	return sum
+}
+
+// confirm notes an order as the shop has just shown it.
+func (e *entry) confirm(o api.Order) { e.status, e.confirmed = o.Status, append(e.confirmed, o) }
 
 // An answer is the reply that ended a request's retries.
 type answer struct {
@@ -63,10 +111,10 @@ func unknown(r shoptest.Reply) bool { return r.Status == 0 || r.Status >= 500 }
 
 func newJournal(t *testing.T, nodes []*node) *journal {
 	t.Helper()
-	j := &journal{t: t, nodes: nodes, retryFor: 2 * time.Minute, supply: map[string]int64{}, findings: findings{}}
+	j := &journal{t: t, nodes: nodes, retryFor: 2 * time.Minute, supply: map[string]int64{}, shelves: map[shelf]int64{}, done: map[string]int{}, findings: findings{}}
 	add := func(sku string, stock int64, options ...func(*api.NewProduct)) {
 		nodes[0].AddProduct(sku, stock, options...)
-		j.supply[sku] = stock
+		j.supply[sku], j.shelves[shelf{sku, front}] = stock, stock
 	}
 	for _, sku := range append([]string{hot}, otherSKUs...) {
 		add(sku, plenty)
@@ -81,6 +129,14 @@ func (j *journal) note(k kind, format string, args ...any) {
 	defer j.mu.Unlock()
 	j.findings.add(k, format, args...)
 }
+
+func (j *journal) count(what string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.done[what]++
+}
+
+func (j *journal) newKey() string { return fmt.Sprint("key-", j.keys.Add(1)) }
 
 // A route gives the reply to a call's nth attempt.
 type route func(attempt int, call shoptest.Call) shoptest.Reply
@@ -118,50 +174,56 @@ func (j *journal) retryUntilKnown(r route, call shoptest.Call) (a answer) {
 	}
 }
 
+// expect is retryUntilKnown for a call that the shop has no cause to refuse.
+func (j *journal) expect(r route, call shoptest.Call) (a answer, granted bool) {
+	a = j.retryUntilKnown(r, call)
+	return a, j.granted(call, a)
+}
+
+// granted notes any refusal as a wrong answer.
+func (j *journal) granted(call shoptest.Call, a answer) bool {
+	if a.Status/100 != 2 && !unknown(a.Reply) {
+		j.note(wrongAnswer, "%s %s (retried: %v): %v", call.Method, call.Path, a.retried, a.Reply)
+	}
+	return a.Status/100 == 2
+}
+
+// ask is expect for a call whose reply matters.
+func ask[T any](j *journal, r route, call shoptest.Call) (value T, granted bool) {
+	a, granted := j.expect(r, call)
+	if !granted {
+		return value, false
+	}
+	if err := json.Unmarshal(a.Body, &value); err != nil {
+		j.note(wrongAnswer, "%s: %v", call.Path, err)
+		return value, false
+	}
+	return value, true
+}
+
+// await asks again and again, as a person who waits would, and reports whether done came true in time.
+func (j *journal) await(patience time.Duration, done func() bool) bool {
+	for deadline, pause := time.Now().Add(patience), 50*time.Millisecond; !done(); pause = min(2*pause, 500*time.Millisecond) {
+		if time.Now().After(deadline) || !wait.Sleep(j.t.Context(), pause) {
+			return false
+		}
+	}
+	return true
+}
+
 // place sends an order by each route at once, under one key.
 func (j *journal) place(strategy string, order api.NewOrder, routes ...route) *entry {
-	order.Reference = fmt.Sprint("key-", j.keys.Add(1))
+	order.Reference = j.newKey()
 	call := shoptest.Call{Method: "POST", Path: "/orders?strategy=" + strategy, Key: order.Reference, Body: order}
 	e := &entry{order: order, strategy: strategy}
 	e.answers = shoptest.AtOnce(len(routes), func(i int) answer { return j.retryUntilKnown(routes[i], call) })
-	e.status = e.answers[0].Order().Status
+	if e.setLines(order.Lines); e.answers[0].accepted() {
+		e.confirm(e.answers[0].Order())
+	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.orders = append(j.orders, e)
 	return e
-}
-
-// step takes an accepted order a step further, and reports whether the shop did.
-func (j *journal) step(r route, strategy string, e *entry, step string) bool {
-	call := shoptest.Call{Method: "POST", Path: "/orders/" + e.answers[0].Order().ID + "/" + step + "?strategy=" + strategy}
-	if step == "pay" {
-		call.Body = api.Payment{Reference: "for " + e.order.Reference}
-	}
-	a := j.retryUntilKnown(r, call)
-	paidTooLate := e.order.HoldSeconds != nil && a.Problem().NeedsRefund
-	switch {
-	case a.Status == http.StatusOK:
-		e.status = a.Order().Status
-	case paidTooLate:
-		e.status = "expired"
-	case !unknown(a.Reply):
-		j.note(wrongAnswer, "%s: %v", call.Path, a.Reply)
-	}
-	return a.Status == http.StatusOK
-}
-
-func (j *journal) restock(r route, sku string, units int64) {
-	a := j.retryUntilKnown(r, shoptest.Call{
-		Method: "POST", Path: "/products/" + sku + "/adjustments", Key: fmt.Sprint("key-", j.keys.Add(1)),
-		Body: api.NewAdjustment{Delta: units, Reason: "delivery"},
-	})
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if a.accepted() {
-		j.supply[sku] += units
-	} else if !unknown(a.Reply) {
-		j.findings.add(wrongAnswer, "restock %s: %v", sku, a.Reply)
-	}
 }
 
 // sell returns when each node has sold sku under each strategy.

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/Shopify/toxiproxy/v2"
@@ -25,17 +27,20 @@ type watcher func(s *session, statement string) string
 
 // A session is what a tap remembers of one connection.
 type session struct {
-	placing, stepping bool // the open transaction has written orders in this way
+	placing, stepping bool     // the open transaction has written orders in this way
+	transaction       []string // the names of the open transaction's earlier statements, from BEGIN on
+	cut               *cut     // a watcher sets it to end the connection at this statement
 }
 
-func newLink(t *testing.T, socket string, watch watcher) *link {
+// newLink leads to a server's socket, or to its host and port.
+func newLink(t *testing.T, server string, watch watcher) *link {
 	t.Helper()
 	tap, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	var relays sync.WaitGroup
 	relays.Go(func() {
 		for client, err := tap.Accept(); err == nil; client, err = tap.Accept() {
-			relays.Go(func() { relay(client, socket, watch) })
+			relays.Go(func() { relay(client, server, watch) })
 		}
 	})
 	api := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop())
@@ -48,15 +53,22 @@ func newLink(t *testing.T, socket string, watch watcher) *link {
 	return &link{proxy}
 }
 
-func relay(client net.Conn, socket string, watch watcher) {
+func relay(client net.Conn, address string, watch watcher) {
 	defer client.Close()
-	server, err := net.Dial("unix", socket)
+	network := "tcp"
+	if filepath.IsAbs(address) {
+		network = "unix"
+	}
+	server, err := net.Dial(network, address)
 	if err != nil {
 		return
 	}
 	defer server.Close()
+	replies := &replyWriter{client: client}
+	ended := make(chan struct{})
 	go func() {
-		_, _ = io.Copy(client, server)
+		defer close(ended)
+		_, _ = io.Copy(replies, server)
 		_ = client.Close()
 	}()
 	for s := new(session); ; {
@@ -74,20 +86,61 @@ func relay(client net.Conn, socket string, watch watcher) {
 			payload = append(payload[:1], s.see(string(payload[1:]), watch)...)
 			header = [4]byte{byte(len(payload)), byte(len(payload) >> 8), byte(len(payload) >> 16)}
 		}
-		if _, err := server.Write(slices.Concat(header[:], payload)); err != nil {
+		packet := slices.Concat(header[:], payload)
+		if s.cut != nil {
+			replies.muted.Store(true)
+			s.cut.carryOut(func() { _ = client.Close() }, func() bool {
+				_, _ = server.Write(slices.Concat(packet, quit))
+				<-ended
+				return replies.dropped.Load()
+			})
+			return
+		}
+		if _, err := server.Write(packet); err != nil {
 			return
 		}
 	}
 }
 
+// quit has the server hang up once it has run and answered all that came before.
+var quit = []byte{1, 0, 0, 0, 1}
+
+// A replyWriter passes on the server's replies until it is muted.
+type replyWriter struct {
+	client         net.Conn
+	muted, dropped atomic.Bool
+}
+
+func (w *replyWriter) Write(p []byte) (int, error) {
+	if w.muted.Load() {
+		w.dropped.Store(true)
+		return len(p), nil
+	}
+	return w.client.Write(p)
+}
+
 func (s *session) see(statement string, watch watcher) string {
 	s.placing = s.placing || strings.Contains(statement, "INSERT INTO orders")
 	s.stepping = s.stepping || strings.Contains(statement, "UPDATE orders")
+	if strings.HasPrefix(statement, "BEGIN") || strings.HasPrefix(statement, "START TRANSACTION") {
+		s.transaction = []string{"BEGIN"}
+	}
 	sent := watch(s, statement)
 	if isCommit(statement) || statement == "ROLLBACK" {
-		*s = session{}
+		*s = session{cut: s.cut}
+	} else if s.transaction != nil {
+		s.transaction = append(s.transaction, queryNames(statement)...)
 	}
 	return sent
+}
+
+// queryNames lists sqlc's names for the statements of a packet.
+func queryNames(statement string) (names []string) {
+	for _, rest := range strings.Split(statement, "-- name: ")[1:] {
+		name, _, _ := strings.Cut(rest, " ")
+		names = append(names, name)
+	}
+	return slices.Compact(names)
 }
 
 func isCommit(statement string) bool { return strings.HasSuffix(statement, "COMMIT") }

@@ -21,7 +21,7 @@ import (
 )
 
 var (
-	long = flag.Bool("long", false, "inject hundreds of faults, and check time and memory bounds")
+	long = flag.Bool("long", false, "run at full length, and check time and memory bounds")
 	seed = flag.Uint64("seed", 1, "seed of the traffic and of the order of faults")
 )
 

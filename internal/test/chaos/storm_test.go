@@ -1,6 +1,8 @@
 package chaos
 
 import (
+	"cmp"
+	"flag"
 	"math/rand/v2"
 	"slices"
 	"syscall"
@@ -10,12 +12,23 @@ import (
 	"github.com/shop/shop/internal/test/testdb"
 )
 
+var (
+	faults       = flag.Int("faults", 0, "how many faults the storm injects, in place of 200, or 10,000 with -long")
+	sharedServer = flag.Bool("shared-server", false, "run the storm on the server of SHOP_TEST_DSN, and so without killing it")
+)
+
+const (
+	shortStorm      = 200
+	fullStorm       = 10_000
+	faultsPerHazard = 100
+)
+
 // A faultKind is a fault to inject. inject leaves the fleet whole again, and says how long it was out of service.
 type faultKind struct {
 	name        string
 	at          faultPoint
 	inject      func(*storm, faultPoint) time.Duration
-	short, long int // how often, in each run
+	short, long int // how often, in the short storm and in the full one
 	bound       time.Duration
 }
 
@@ -24,46 +37,64 @@ const (
 	othersBound = 5 * time.Second
 	// restartBound includes the database server's own crash recovery.
 	restartBound = 15 * time.Second
+	// pastTakeover is long enough for another node to have done a frozen one's jobs.
+	pastTakeover = 6 * time.Second
+)
+
+const databaseCrash = "kill -9 of the database before a commit"
+
+var (
+	beforeRefund = atStatement("name: PaymentRefundInsert")
+	afterRefund  = atStatement("name: PaymentRefundUpdate")
+	afterSending = atStatement("name: OutboxRecord")
+	movingCursor = atStatement("name: EventReaderAdvance", "name: OutboxInsert")
 )
 
 var hazards = []faultKind{
-	{"kill -9 of a node mid-batch", midBatch, (*storm).kill, 1, 8, othersBound},
-	{"kill -9 of a node as it commits", atCommit, (*storm).kill, 1, 8, othersBound},
+	{"kill -9 of a node mid-batch", midBatch, (*storm).kill, 0, 4, othersBound},
+	{"kill -9 of a node as it commits", atCommit, (*storm).kill, 1, 6, othersBound},
 	{"kill -9 of a node as it commits a step", atStepCommit, (*storm).kill, 0, 4, othersBound},
 	{"kill -9 of a node with a guard's lease", takingLease, (*storm).kill, 1, 2, othersBound},
 	{"kill -9 of a node with a job's lease", inJob, (*storm).killJob, 0, 2, othersBound},
-	{"SIGSTOP of a node mid-batch", midBatch, (*storm).freeze, 1, 4, othersBound},
-	{"SIGSTOP of a node mid-step", midStep, (*storm).freeze, 0, 2, othersBound},
-	{"SIGSTOP of a node as it commits", atCommit, (*storm).freeze, 0, 3, othersBound},
-	{"SIGSTOP of a node with a guard's lease", takingLease, (*storm).freeze, 0, 2, othersBound},
+	{"kill -9 of a node that has asked Stripe to refund", afterRefund, (*storm).kill, 0, 3, othersBound},
+	{"kill -9 of a node that has sent messages", afterSending, (*storm).kill, 1, 3, othersBound},
+	{"kill -9 of a node as it moves on in the feed", movingCursor, (*storm).kill, 0, 3, othersBound},
+	{"SIGSTOP of a node mid-batch", midBatch, freezeFor(0), 1, 3, othersBound},
+	{"SIGSTOP of a node mid-step", midStep, freezeFor(0), 0, 2, othersBound},
+	{"SIGSTOP of a node as it commits", atCommit, freezeFor(0), 0, 2, othersBound},
+	{"SIGSTOP of a node with a guard's lease", takingLease, freezeFor(0), 0, 2, othersBound},
 	{"SIGSTOP of a node with a job's lease", inJob, (*storm).freezeJob, 1, 2, othersBound},
-	{"kill -9 of the database before a commit", atCommit, (*storm).crash, 1, 5, restartBound},
-	{"connections cut mid-batch", midBatch, breakLink(cutReplies, 0), 1, 35, othersBound},
-	{"connections cut after COMMIT", atCommit, breakLink(cutReplies, 0), 2, 70, othersBound},
-	{"connections cut after a step's COMMIT", atStepCommit, breakLink(cutReplies, 0), 1, 40, othersBound},
-	{"replies delayed for a second from COMMIT on", atCommit, (*storm).delay, 1, 10, othersBound},
-	{"replies black-holed from COMMIT on", atCommit, breakLink(loseReplies, 0), 1, 6, othersBound},
+	{"SIGSTOP of a node about to ask Stripe to refund", beforeRefund, freezeFor(pastTakeover), 0, 2, othersBound},
+	{"SIGSTOP of a node that has sent messages", afterSending, freezeFor(pastTakeover), 0, 1, othersBound},
+	{"SIGSTOP of a node as it moves on in the feed", movingCursor, freezeFor(pastTakeover), 0, 2, othersBound},
+	{databaseCrash, atCommit, (*storm).crash, 1, 5, restartBound},
+	{"all connections cut mid-batch", midBatch, breakLink(cutReplies, 0), 0, 10, othersBound},
+	{"all connections cut after COMMIT", atCommit, breakLink(cutReplies, 0), 1, 15, othersBound},
+	{"all connections cut after a step's COMMIT", atStepCommit, breakLink(cutReplies, 0), 0, 10, othersBound},
+	{"replies delayed for a second from COMMIT on", atCommit, (*storm).delay, 1, 8, othersBound},
+	{"replies black-holed from COMMIT on", atCommit, breakLink(loseReplies, 0), 1, 5, othersBound},
 	{"replies black-holed past every timeout", atCommit, breakLink(loseReplies, 6*time.Second), 0, 1, othersBound},
 	{"statements black-holed mid-batch", midBatch, breakLink(loseRequests, 0), 1, 3, othersBound},
 }
 
-// TestStorm injects one fault after another into three nodes under mixed traffic.
+// TestStorm injects faults into three nodes under the whole workload. Cuts take turns with
+// the hazards, so that the time to recover from each hazard is its own.
 func TestStorm(t *testing.T) {
 	overlap(t)
-	database := startServer(t)
-	s := &storm{startFleet(t, database, 3), database}
-	var plan []*faultKind
-	for i, h := range hazards {
-		plan = append(plan, slices.Repeat([]*faultKind{&hazards[i]}, scale(h.short, h.long))...)
-	}
-	rand.New(rand.NewPCG(*seed, 0)).Shuffle(len(plan), func(i, j int) { plan[i], plan[j] = plan[j], plan[i] })
+	total := cmp.Or(*faults, scale(shortStorm, fullStorm))
+	s := startStorm(t)
+	plan, cutter, start := s.plan(total), s.providers.cutter, time.Now()
 
 	stop := s.startTraffic(s.roundRobin)
 	outages := map[string][]time.Duration{}
-	for _, h := range plan {
+	for i, h := range plan {
+		s.cutUntil(func() bool { return cutter.total() >= (total-len(plan))*(i+1)/len(plan) })
+		t.Logf("%4.0f s: %d cuts; now %s", time.Since(start).Seconds(), cutter.total(), h.name)
+		s.sell(hot, s.nodes...) // the leases that the cuts left behind have run out
 		outages[h.name] = append(outages[h.name], h.inject(s, h.at))
 		s.sell(hot, s.nodes...) // the victim, too, is back
 	}
+	s.cutUntil(func() bool { return len(cutter.spared()) == 0 })
 	stop()
 
 	for _, h := range hazards {
@@ -71,16 +102,59 @@ func TestStorm(t *testing.T) {
 			within(t, h.bound, h.name, times...)
 		}
 	}
-	t.Logf("%d faults injected, on %s", len(plan), database.Flavor())
+	t.Log(cutter)
+	t.Logf("%d faults in %v, with seed %d: %d cuts, and %d with a time to recover",
+		cutter.total()+len(plan), time.Since(start).Round(time.Second), *seed, cutter.total(), len(plan))
 	if s.landed.Load() == 0 {
 		t.Error("no fault fell between a commit and its reply")
 	}
 	s.verify()
 }
 
+func startStorm(t *testing.T) *storm {
+	t.Helper()
+	if *sharedServer {
+		return &storm{fleet: linkedFleet(t, testdb.Blank(t), 3).withProviders().open()}
+	}
+	database := startServer(t)
+	t.Log("on", database.Flavor())
+	return &storm{linkedFleet(t, database.blank(t).DSN, 3).withProviders().open(), database}
+}
+
+// plan lists the hazards of a storm of that many faults, in the seed's order.
+func (s *storm) plan(total int) (plan []*faultKind) {
+	short := total == shortStorm
+	for i, h := range hazards {
+		times := h.long * (1 + (total-1)/fullStorm)
+		if short {
+			times = h.short
+		}
+		if h.name != databaseCrash || !*sharedServer {
+			plan = append(plan, slices.Repeat([]*faultKind{&hazards[i]}, times)...)
+		}
+	}
+	rand.New(rand.NewPCG(*seed, 0)).Shuffle(len(plan), func(i, j int) { plan[i], plan[j] = plan[j], plan[i] })
+	if short {
+		return plan
+	}
+	return plan[:max(1, min(len(plan), total/faultsPerHazard))]
+}
+
 type storm struct {
 	*fleet
-	database server
+	database server // unset on a shared one
+}
+
+// cutUntil cuts statements and calls until done.
+func (s *storm) cutUntil(done func() bool) {
+	s.t.Helper()
+	cutter := s.providers.cutter
+	s.watcher.Store(new(cutter.watch))
+	cutter.armed.Store(true)
+	defer cutter.armed.Store(false)
+	if !s.await(s.retryFor, done) {
+		s.t.Fatalf("the work has stopped; never cut: %q\n%v", cutter.spared(), cutter)
+	}
 }
 
 func killNode(n *node) error   { n.Kill(); return nil }
@@ -113,11 +187,15 @@ func (s *storm) killJob(at faultPoint) time.Duration {
 	return s.untilJobMoves(victim, when)
 }
 
-// freeze thaws its victim only after the others have moved on, so that it wakes with stale reads and dead leases.
-func (s *storm) freeze(at faultPoint) time.Duration {
-	victim, when := s.injectAt(at, freezeNode)
-	defer victim.Signal(syscall.SIGCONT)
-	return s.untilOthersSell(victim, when)
+// freezeFor thaws its victim only after the others have moved on, so that it wakes with stale reads and dead leases.
+func freezeFor(atLeast time.Duration) func(*storm, faultPoint) time.Duration {
+	return func(s *storm, at faultPoint) time.Duration {
+		victim, when := s.injectAt(at, freezeNode)
+		defer victim.Signal(syscall.SIGCONT)
+		outage := s.untilOthersSell(victim, when)
+		time.Sleep(atLeast - outage)
+		return outage
+	}
 }
 
 func (s *storm) freezeJob(at faultPoint) time.Duration {

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/shop/shop/internal/api"
 	"github.com/shop/shop/internal/test/shoptest"
 	"github.com/shop/shop/internal/test/testdb"
 )
@@ -18,16 +19,41 @@ func (j *journal) roundRobin(i int) route {
 	return via(slices.Concat(j.nodes[i:], j.nodes[:i])...)
 }
 
+// A role is what one client does again and again, with a pause of that length on average.
+type role struct {
+	act   func(shopper)
+	pause time.Duration
+}
+
+// roles has one for each client. A shop without providers gets whole orders alone, which the released version takes too.
+func (j *journal) roles() []role {
+	several := func(n int, act func(shopper), pause time.Duration) []role {
+		return slices.Repeat([]role{{act, pause}}, n)
+	}
+	if j.stripe == nil {
+		return several(scale(9, 24), shopper.act, 30*time.Millisecond)
+	}
+	const pause = 200 * time.Millisecond
+	return slices.Concat(
+		several(scale(3, 8), shopper.act, pause),
+		several(scale(2, 6), shopper.buyInParts, pause),
+		several(scale(5, 16), shopper.buyAtStripe, pause),
+		several(scale(1, 2), shopper.preorder, pause),
+		several(scale(1, 3), shopper.signIn, pause),
+		[]role{{stockKeeper(hot), pause}, {stockKeeper(otherSKUs[0]), pause}, {shopper.readFeed, pause / 2}},
+	)
+}
+
 // startTraffic keeps clients shopping until stop is called, which waits until each knows how its last request ended.
 func (j *journal) startTraffic(routes func(client int) route) (stop func()) {
 	ctx, cancel := context.WithCancel(j.t.Context())
 	var clients sync.WaitGroup
-	for i := range scale(9, 24) {
+	for i, role := range j.roles() {
 		s := shopper{j, rand.New(rand.NewPCG(*seed, uint64(i))), routes(i), routes(i + 1)}
 		clients.Go(func() {
 			for ctx.Err() == nil {
-				s.act()
-				time.Sleep(time.Duration(s.random.IntN(60)) * time.Millisecond)
+				role.act(s)
+				time.Sleep(time.Duration(s.random.Int64N(int64(2 * role.pause))))
 			}
 		})
 	}
@@ -54,10 +80,31 @@ type shopper struct {
 
 func pick[T any](random *rand.Rand, choices []T) T { return choices[random.IntN(len(choices))] }
 
+// cart is an order of a customer's. In a shop that sends messages it has a phone and a mailbox of its own.
+func (s shopper) cart(customer string, skus ...string) api.NewOrder {
+	order := shoptest.Cart(customer, skus...)
+	if s.stripe != nil {
+		order.Phone = s.newPhone()
+		order.Email = order.Phone[1:] + "@example.com"
+	}
+	return order
+}
+
+// buy places an order under any strategy, and reports whether the shop took it.
+func (s shopper) buy(order api.NewOrder) (*entry, bool) {
+	e := s.place(pick(s.random, placeStrategies), order, s.usual)
+	return e, e.answers[0].accepted()
+}
+
+// take is step under any strategy.
+func (s shopper) take(e *entry, step string) bool {
+	return s.step(s.usual, pick(s.random, stepStrategies), e, step)
+}
+
 // act places one order and sees it through, or else delivers goods.
 func (s shopper) act() {
 	// Few enough customers are about at a time that they meet the limit, on several nodes at once.
-	order := shoptest.Cart(fmt.Sprint("customer-", s.keys.Load()/100, "-", s.random.IntN(3)))
+	order := s.cart(fmt.Sprint("customer-", s.keys.Load()/100, "-", s.random.IntN(3)))
 	routes := []route{s.usual}
 	var skus []string
 	switch roll := s.random.IntN(100); {
@@ -89,7 +136,6 @@ func (s shopper) act() {
 	time.Sleep(dawdle)
 	ok := e.answers[0].accepted()
 	for _, step := range steps {
-		strategy := pick(s.random, stepStrategies)
-		ok = ok && s.step(s.usual, strategy, e, step)
+		ok = ok && s.take(e, step)
 	}
 }

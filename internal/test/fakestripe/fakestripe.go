@@ -59,8 +59,9 @@ const Always = -1
 
 // A Server is one Stripe account.
 type Server struct {
-	URL string
-	t   testing.TB
+	URL      string
+	t        testing.TB
+	validate func(r *http.Request, body []byte) error
 
 	mu       sync.Mutex
 	faults   []injected
@@ -101,7 +102,16 @@ func Start(t testing.TB) *Server {
 	if _, err := mock(); err != nil {
 		t.Fatal(err)
 	}
-	s := &Server{t: t, healed: make(chan struct{}), calls: map[Endpoint][]time.Time{}, answers: map[string]remembered{}, refundStatus: "succeeded"}
+	return start(t, validate)
+}
+
+// StartUnvalidated is Start without stripe-mock, which prints every request, for tests that make thousands.
+func StartUnvalidated(t testing.TB) *Server {
+	return start(t, func(*http.Request, []byte) error { return nil })
+}
+
+func start(t testing.TB, validate func(*http.Request, []byte) error) *Server {
+	s := &Server{t: t, validate: validate, healed: make(chan struct{}), calls: map[Endpoint][]time.Time{}, answers: map[string]remembered{}, refundStatus: "succeeded"}
 	mux := http.NewServeMux()
 	for endpoint, act := range map[Endpoint]func(*http.Request) answer{
 		CreateSession: s.createSession, ListSessions: s.listSessions, GetSession: s.getSession, ExpireSession: s.expireSession,
@@ -172,7 +182,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, endpoint Endpoint
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	result := problem(http.StatusUnauthorized, "Invalid API Key provided: "+r.Header.Get("Authorization"))
 	if r.Header.Get("Authorization") == "Bearer "+Key {
-		if err := cmp.Or(validate(r, body), r.ParseForm()); err != nil {
+		if err := cmp.Or(s.validate(r, body), r.ParseForm()); err != nil {
 			s.t.Errorf("%s: %v", endpoint, err)
 		}
 		var hangUntil chan struct{}

@@ -98,14 +98,19 @@ func (s *Server) URL() string { return "smtp://" + User + ":" + Password + "@" +
 
 // At has the server call act at one stage of each email, and answer with its error. It replaces any earlier act.
 func (s *Server) At(stage Stage, act func() error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.behave = func(reached Stage) error {
+	s.AtEach(func(reached Stage) error {
 		if reached != stage {
 			return nil
 		}
 		return act()
-	}
+	})
+}
+
+// AtEach is At for every stage.
+func (s *Server) AtEach(act func(Stage) error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.behave = act
 }
 
 // Mend undoes At.
