@@ -34,7 +34,4 @@ SELECT id FROM orders WHERE request_key = ? ORDER BY id;
 SELECT sku, group_name, revision FROM product WHERE sku > sqlc.arg(after) AND limit_per_customer > 0 ORDER BY sku LIMIT ?;
 
 -- name: AuditTallies :many
-SELECT name, tallies FROM buyer WHERE name > sqlc.arg(after) AND tallies <> '' ORDER BY name LIMIT ?;
-
--- name: AuditTalliesOf :many
-SELECT name, tallies FROM buyer WHERE name IN (sqlc.slice(names)) AND tallies <> '';
+SELECT * FROM tally WHERE name > sqlc.arg(after) ORDER BY name LIMIT ?;

@@ -1,5 +1,5 @@
 -- name: BuyerGetMany :many
-SELECT name, version, hold_ids, tallies FROM buyer WHERE name IN (sqlc.slice(names));
+SELECT name, version, hold_ids FROM buyer WHERE name IN (sqlc.slice(names));
 
 -- name: BuyerLockNoWait :exec
 SELECT COUNT(*) FROM buyer FORCE INDEX (PRIMARY) WHERE name IN (sqlc.slice(names)) FOR UPDATE NOWAIT;
@@ -7,19 +7,15 @@ SELECT COUNT(*) FROM buyer FORCE INDEX (PRIMARY) WHERE name IN (sqlc.slice(names
 -- name: BuyerLock :exec
 SELECT version FROM buyer WHERE name = ? FOR UPDATE;
 
--- name: GroupRevisions :many
-SELECT sku, group_name, revision FROM product FORCE INDEX (product_by_group) WHERE group_name IN (sqlc.slice(group_names));
-
 -- name: BuyerCompareAndSet :exec
-INSERT INTO buyer (name, version, hold_ids, tallies, updated_at) VALUES /*repeat*/ (?, sqlc.arg(next_version), sqlc.arg(holds), ?, NOW(6)) /*end*/
+INSERT INTO buyer (name, version, hold_ids, updated_at) VALUES /*repeat*/ (?, sqlc.arg(next_version), sqlc.arg(holds), NOW(6)) /*end*/
 ON DUPLICATE KEY UPDATE
     hold_ids   = IF(version + 1 = VALUES(version), VALUES(hold_ids), hold_ids),
-    tallies    = IF(version + 1 = VALUES(version), VALUES(tallies), tallies),
     updated_at = IF(version + 1 = VALUES(version), VALUES(updated_at), updated_at),
     version    = IF(version + 1 = VALUES(version), VALUES(version), version);
 
 -- name: BuyerListIdle :many
-SELECT name FROM buyer WHERE name > sqlc.arg(after) AND name LIKE 'hold:%' AND updated_at < NOW(6) - INTERVAL 8 DAY ORDER BY name LIMIT ?;
+SELECT name FROM buyer WHERE name > sqlc.arg(after) AND updated_at < NOW(6) - INTERVAL 8 DAY ORDER BY name LIMIT ?;
 
 -- name: BuyerDeleteIdle :exec
 DELETE FROM buyer WHERE name IN (sqlc.slice(names)) AND updated_at < NOW(6) - INTERVAL 8 DAY;

@@ -9,98 +9,78 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/phone"
 )
 
-const customerPrefix = "customer:"
-
-// limits names what each limit covers, its scope: a group, or else a SKU.
-type limits struct {
-	scopeOf map[string]string // by SKU
-	stamps  map[string]uint64 // by scope: a tally is in force only if it bears this
+// A limit covers a group, or else a SKU.
+type limit struct {
+	covers string // in words
+	stamp  int64  // a tally is in force only if it bears this
 }
 
-func scopeName(group, sku string) string {
-	if group != "" {
-		return fmt.Sprintf("the group %q", group)
-	}
-	return fmt.Sprintf("%q", sku)
+// limits are known by the digest that ends the names of their tallies.
+type limits struct {
+	digestOf map[string]string // by SKU
+	byDigest map[string]limit
 }
 
 func (a *auditor) readLimits(ctx context.Context) error {
-	a.limits = limits{map[string]string{}, map[string]uint64{}}
+	a.limits = limits{map[string]string{}, map[string]limit{}}
 	return scan(func(after dbgen.AuditLimitedProductsRow) ([]dbgen.AuditLimitedProductsRow, error) {
 		return a.AuditLimitedProducts(ctx, dbgen.AuditLimitedProductsParams{After: after.SKU, Limit: pageRows})
 	}, eachRow(func(p dbgen.AuditLimitedProductsRow) {
-		scope, sum := scopeName(p.GroupName, p.SKU), sha256.Sum256(fmt.Appendf(nil, "%d %s", p.Revision, p.SKU))
-		a.limits.stamps[scope] ^= binary.BigEndian.Uint64(sum[:])
-		a.limits.scopeOf[p.SKU] = scope
+		scope, covers := "\n"+p.SKU, fmt.Sprintf("%q", p.SKU)
+		if p.GroupName != "" {
+			scope, covers = p.GroupName+"\n", fmt.Sprintf("the group %q", p.GroupName)
+		}
+		digest, share := fmt.Sprintf("%.8x", sha256.Sum256([]byte(scope))), sha256.Sum256(fmt.Appendf(nil, "%d %s", p.Revision, p.SKU))
+		a.limits.digestOf[p.SKU] = digest
+		a.limits.byDigest[digest] = limit{covers, a.limits.byDigest[digest].stamp ^ int64(binary.BigEndian.Uint64(share[:]))}
 	}))
 }
 
-// inForce gives the units of a buyer's tallies that are in force, by scope.
-func (l limits) inForce(tallies string) (map[string]int64, error) {
-	var stored []struct {
-		Group string `json:"group"`
-		SKU   string `json:"sku"`
-		Stamp uint64 `json:"stamp"`
-		Units int64  `json:"units"`
-	}
-	err := json.Unmarshal([]byte(tallies), &stored)
-	units := map[string]int64{}
-	for _, t := range stored {
-		if scope := scopeName(t.Group, t.SKU); l.stamps[scope] == t.Stamp {
-			units[scope] = t.Units
-		}
-	}
-	return units, err
+// inForce gives a tally's customer and what its limit covers, unless the tally is void.
+func (ls limits) inForce(t dbgen.Tally) (customer, covers string, ok bool) {
+	space := strings.LastIndexByte(t.Name, ' ')
+	l, known := ls.byDigest[t.Name[space+1:]]
+	return t.Name[:max(space, 0)], l.covers, known && l.stamp == t.Stamp
 }
 
 func (a *auditor) countTowardsLimits(ctx context.Context, orders []*order) error {
-	counted := map[string]map[string]int64{} // by buyer row, then by scope
+	counted := map[string]int64{} // by the name of a tally
 	for _, o := range orders {
 		for sku, l := range o.lines {
-			if scope, limited := a.limits.scopeOf[sku]; limited && o.Status != "cancelled" && o.Status != "expired" {
-				name := customerPrefix + phone.Spellings(o.Customer)[0]
-				if counted[name] == nil {
-					counted[name] = map[string]int64{}
-				}
-				counted[name][scope] += l.quantity - l.cancelled - l.returned
+			if digest, limited := a.limits.digestOf[sku]; limited && o.Status != "cancelled" && o.Status != "expired" {
+				counted[phone.Spellings(o.Customer)[0]+" "+digest] += l.quantity - l.cancelled - l.returned
 			}
 		}
 	}
-	if len(counted) == 0 {
-		return nil
-	}
-	rows, err := a.AuditTalliesOf(ctx, slices.Collect(maps.Keys(counted)))
-	for _, row := range rows {
-		tallies, _ := a.limits.inForce(row.Tallies) // checkTallies reports what cannot be read
-		for scope := range tallies {
-			a.tallied.add(row.Name, scope, pair{due: counted[row.Name][scope]})
+	for names := range slices.Chunk(slices.Collect(maps.Keys(counted)), pageRows) {
+		tallies, err := a.TallyGetMany(ctx, names)
+		if err != nil {
+			return err
+		}
+		for _, t := range tallies {
+			if _, _, ok := a.limits.inForce(t); ok {
+				a.tallied.add(t.Name, "", pair{due: counted[t.Name]})
+			}
 		}
 	}
-	return err
+	return nil
 }
 
 func (a *auditor) checkTallies(ctx context.Context) error {
-	return scan(func(after dbgen.AuditTalliesRow) ([]dbgen.AuditTalliesRow, error) {
+	return scan(func(after dbgen.Tally) ([]dbgen.Tally, error) {
 		return a.AuditTallies(ctx, dbgen.AuditTalliesParams{After: after.Name, Limit: pageRows})
-	}, eachRow(func(row dbgen.AuditTalliesRow) {
-		customer := strings.TrimPrefix(row.Name, customerPrefix)
-		tallies, err := a.limits.inForce(row.Tallies)
-		if err != nil {
-			a.find("customer %q: the tallies cannot be read", customer)
+	}, eachRow(func(t dbgen.Tally) {
+		customer, covers, ok := a.limits.inForce(t)
+		if !ok {
+			return
 		}
-		for scope, units := range tallies {
-			a.tallied.add(row.Name, scope, pair{found: units})
-		}
-		for scope, units := range a.tallied.takeOwner(row.Name) {
-			if units.due != units.found {
-				a.find("customer %q has %d units towards the limit of %s, but their orders have %d", customer, units.found, scope, units.due)
-			}
+		a.tallied.add(t.Name, "", pair{found: t.Units})
+		if units := a.tallied.takeOwner(t.Name)[""]; units.due != units.found {
+			a.find("customer %q has %d units towards the limit of %s, but their orders have %d", customer, units.found, covers, units.due)
 		}
 	}))
 }

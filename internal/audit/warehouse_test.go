@@ -32,7 +32,7 @@ func TestFaultsInLocationsPartsAndTalliesAreFound(t *testing.T) {
 	shoptest.Audit(t, node.DB)
 
 	testdb.Exec(t, node.DB, "ALTER TABLE location_stock DROP CONSTRAINT location_not_negative")
-	tables := []string{"product", "orders", "order_event", "movement", "location_stock", "shortage", "buyer"}
+	tables := []string{"product", "orders", "order_event", "movement", "location_stock", "shortage", "tally"}
 	for _, table := range tables {
 		testdb.Exec(t, node.DB, "CREATE TABLE sound_"+table+" LIKE "+table)
 		testdb.Exec(t, node.DB, "INSERT INTO sound_"+table+" SELECT * FROM "+table)
@@ -57,8 +57,7 @@ func TestFaultsInLocationsPartsAndTalliesAreFound(t *testing.T) {
 		{"UPDATE orders SET status = 'shipped' WHERE customer = 'parts'", `is shipped, but 1 of "a" wait`},
 		{"UPDATE orders SET status = 'paid'", "is paid, but its history leaves it pending"},
 		{"UPDATE orders SET status = 'pending'", "is pending, but its history leaves it paid"},
-		{`UPDATE buyer SET tallies = REPLACE(tallies, '"units":2', '"units":1')`, "has 1 units towards the limit"},
-		{"UPDATE buyer SET tallies = '['", "the tallies cannot be read"},
+		{"UPDATE tally SET units = 1 WHERE units = 2", "has 1 units towards the limit"},
 	} {
 		testdb.Exec(t, node.DB, c.plant)
 		expectFinding(t, node.DB, c.plant, c.want)

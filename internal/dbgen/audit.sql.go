@@ -384,7 +384,7 @@ func (q *Queries) AuditRepeatedKeys(ctx context.Context) ([]AuditRepeatedKeysRow
 }
 
 const auditTallies = `-- name: AuditTallies :many
-SELECT name, tallies FROM buyer WHERE name > ? AND tallies <> '' ORDER BY name LIMIT ?
+SELECT name, version, stamp, units FROM tally WHERE name > ? ORDER BY name LIMIT ?
 `
 
 type AuditTalliesParams struct {
@@ -392,63 +392,21 @@ type AuditTalliesParams struct {
 	Limit int32
 }
 
-type AuditTalliesRow struct {
-	Name    string
-	Tallies string
-}
-
-func (q *Queries) AuditTallies(ctx context.Context, arg AuditTalliesParams) ([]AuditTalliesRow, error) {
+func (q *Queries) AuditTallies(ctx context.Context, arg AuditTalliesParams) ([]Tally, error) {
 	rows, err := q.db.QueryContext(ctx, auditTallies, arg.After, arg.Limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []AuditTalliesRow
+	var items []Tally
 	for rows.Next() {
-		var i AuditTalliesRow
-		if err := rows.Scan(&i.Name, &i.Tallies); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const auditTalliesOf = `-- name: AuditTalliesOf :many
-SELECT name, tallies FROM buyer WHERE name IN (/*SLICE:names*/?) AND tallies <> ''
-`
-
-type AuditTalliesOfRow struct {
-	Name    string
-	Tallies string
-}
-
-func (q *Queries) AuditTalliesOf(ctx context.Context, names []string) ([]AuditTalliesOfRow, error) {
-	query := auditTalliesOf
-	var queryParams []interface{}
-	if len(names) > 0 {
-		for _, v := range names {
-			queryParams = append(queryParams, v)
-		}
-		query = strings.Replace(query, "/*SLICE:names*/?", strings.Repeat(",?", len(names))[1:], 1)
-	} else {
-		query = strings.Replace(query, "/*SLICE:names*/?", "NULL", 1)
-	}
-	rows, err := q.db.QueryContext(ctx, query, queryParams...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []AuditTalliesOfRow
-	for rows.Next() {
-		var i AuditTalliesOfRow
-		if err := rows.Scan(&i.Name, &i.Tallies); err != nil {
+		var i Tally
+		if err := rows.Scan(
+			&i.Name,
+			&i.Version,
+			&i.Stamp,
+			&i.Units,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

@@ -11,10 +11,9 @@ import (
 )
 
 const buyerCompareAndSet = `-- name: BuyerCompareAndSet :exec
-INSERT INTO buyer (name, version, hold_ids, tallies, updated_at) VALUES /*repeat*/ (?, ?, ?, ?, NOW(6)) /*end*/
+INSERT INTO buyer (name, version, hold_ids, updated_at) VALUES /*repeat*/ (?, ?, ?, NOW(6)) /*end*/
 ON DUPLICATE KEY UPDATE
     hold_ids   = IF(version + 1 = VALUES(version), VALUES(hold_ids), hold_ids),
-    tallies    = IF(version + 1 = VALUES(version), VALUES(tallies), tallies),
     updated_at = IF(version + 1 = VALUES(version), VALUES(updated_at), updated_at),
     version    = IF(version + 1 = VALUES(version), VALUES(version), version)
 `
@@ -23,16 +22,10 @@ type BuyerCompareAndSetParams struct {
 	Name        string
 	NextVersion int64
 	Holds       string
-	Tallies     string
 }
 
 func (q *Queries) BuyerCompareAndSet(ctx context.Context, arg BuyerCompareAndSetParams) error {
-	_, err := q.db.ExecContext(ctx, buyerCompareAndSet,
-		arg.Name,
-		arg.NextVersion,
-		arg.Holds,
-		arg.Tallies,
-	)
+	_, err := q.db.ExecContext(ctx, buyerCompareAndSet, arg.Name, arg.NextVersion, arg.Holds)
 	return err
 }
 
@@ -56,14 +49,13 @@ func (q *Queries) BuyerDeleteIdle(ctx context.Context, names []string) error {
 }
 
 const buyerGetMany = `-- name: BuyerGetMany :many
-SELECT name, version, hold_ids, tallies FROM buyer WHERE name IN (/*SLICE:names*/?)
+SELECT name, version, hold_ids FROM buyer WHERE name IN (/*SLICE:names*/?)
 `
 
 type BuyerGetManyRow struct {
 	Name    string
 	Version int64
 	HoldIds string
-	Tallies string
 }
 
 func (q *Queries) BuyerGetMany(ctx context.Context, names []string) ([]BuyerGetManyRow, error) {
@@ -85,12 +77,7 @@ func (q *Queries) BuyerGetMany(ctx context.Context, names []string) ([]BuyerGetM
 	var items []BuyerGetManyRow
 	for rows.Next() {
 		var i BuyerGetManyRow
-		if err := rows.Scan(
-			&i.Name,
-			&i.Version,
-			&i.HoldIds,
-			&i.Tallies,
-		); err != nil {
+		if err := rows.Scan(&i.Name, &i.Version, &i.HoldIds); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -105,7 +92,7 @@ func (q *Queries) BuyerGetMany(ctx context.Context, names []string) ([]BuyerGetM
 }
 
 const buyerListIdle = `-- name: BuyerListIdle :many
-SELECT name FROM buyer WHERE name > ? AND name LIKE 'hold:%' AND updated_at < NOW(6) - INTERVAL 8 DAY ORDER BY name LIMIT ?
+SELECT name FROM buyer WHERE name > ? AND updated_at < NOW(6) - INTERVAL 8 DAY ORDER BY name LIMIT ?
 `
 
 type BuyerListIdleParams struct {
@@ -162,47 +149,4 @@ func (q *Queries) BuyerLockNoWait(ctx context.Context, names []string) error {
 	}
 	_, err := q.db.ExecContext(ctx, query, queryParams...)
 	return err
-}
-
-const groupRevisions = `-- name: GroupRevisions :many
-SELECT sku, group_name, revision FROM product FORCE INDEX (product_by_group) WHERE group_name IN (/*SLICE:group_names*/?)
-`
-
-type GroupRevisionsRow struct {
-	SKU       string
-	GroupName string
-	Revision  int64
-}
-
-func (q *Queries) GroupRevisions(ctx context.Context, groupNames []string) ([]GroupRevisionsRow, error) {
-	query := groupRevisions
-	var queryParams []interface{}
-	if len(groupNames) > 0 {
-		for _, v := range groupNames {
-			queryParams = append(queryParams, v)
-		}
-		query = strings.Replace(query, "/*SLICE:group_names*/?", strings.Repeat(",?", len(groupNames))[1:], 1)
-	} else {
-		query = strings.Replace(query, "/*SLICE:group_names*/?", "NULL", 1)
-	}
-	rows, err := q.db.QueryContext(ctx, query, queryParams...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []GroupRevisionsRow
-	for rows.Next() {
-		var i GroupRevisionsRow
-		if err := rows.Scan(&i.SKU, &i.GroupName, &i.Revision); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }

@@ -353,6 +353,13 @@ type ShopMigration struct {
 	LastKey      []byte
 }
 
+type Tally struct {
+	Name    string
+	Version int64
+	Stamp   int64
+	Units   int64
+}
+
 type Token struct {
 	Digest    []byte
 	Scope     string

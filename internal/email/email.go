@@ -135,7 +135,7 @@ func (s *Service) prepare(ctx context.Context, m outbox.Message) (*Email, error)
 	if e.Link.URL, err = s.link(ctx, &now); err != nil {
 		return nil, err
 	}
-	writer{Email: e, order: &then[0].Order, event: then[0].Event, now: &now, labels: labels}.write(m.Kind)
+	writer{Email: e, order: then[0].Order, event: then[0].Event, now: &now, labels: labels}.write(m.Kind)
 	return e, nil
 }
 

@@ -167,14 +167,13 @@ func lineDifference(from, to []Line) (more []Line) {
 
 // checkMore applies the rules of a sale to the added units. Those that go make room under a limit.
 func (b *statusBatch) checkMore(o *Order, more, fewer []Line, byHand bool) error {
-	tallies := maps.Clone(b.buyers.talliesOf(o.Customer))
+	had, going := b.tallies.unitsOf(o.Customer), map[scope]int64{}
 	for _, line := range fewer {
 		terms, _ := b.ledger.Terms(line.SKU)
-		if s := scopeOf(terms.Group, line.SKU); terms.Limit > 0 {
-			tallies[s] = tally{units: tallies[s].units - line.Quantity}
-		}
+		going[scopeOf(terms.Group, line.SKU)] += line.Quantity
 	}
-	if refusal := checkSale(b.ledger, more, Buyer{tallies: tallies}, obstaclesFor(byHand)&^TotalTooLarge); refusal != nil {
+	buyer := Buyer{has: func(s scope) int64 { return had(s) - going[s] }}
+	if refusal := checkSale(b.ledger, more, buyer, obstaclesFor(byHand)&^TotalTooLarge); refusal != nil {
 		return refusal
 	}
 	return nil

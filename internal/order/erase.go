@@ -205,13 +205,20 @@ func (s *Service) visitWithPhones(ctx context.Context, customer string, ids []st
 const FreeHolderPrefix = "free "
 
 // ForgetCustomers deletes what is kept of customers beside their orders: their tallies and their holds.
-// Give each spelling of a phone, since old data has a row for each.
+// Give each spelling of a phone, since old data has a holder for each.
 func (s *Service) ForgetCustomers(ctx context.Context, customers []string) error {
 	var names []string
 	for _, c := range customers {
-		names = append(names, customerPrefix+c, holderPrefix+c, holderPrefix+FreeHolderPrefix+c)
+		names = append(names, holderPrefix+c, holderPrefix+FreeHolderPrefix+c)
 	}
-	return s.db.Transact(ctx, func(tx *store.Tx) error { return tx.BuyerDelete(ctx, names) })
+	return s.db.Transact(ctx, func(tx *store.Tx) error {
+		for _, c := range customers {
+			if err := tx.TallyDeleteLike(ctx, tallyPattern(c)); err != nil {
+				return err
+			}
+		}
+		return tx.BuyerDelete(ctx, names)
+	})
 }
 
 // IsPhone reports whether a customer is named by their phone, as those who sign in are.

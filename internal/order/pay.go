@@ -40,7 +40,7 @@ func (b *statusBatch) pay(o *Order, c *Change) error {
 
 // revive takes an expired order's units again. It has its prices, and was on sale when it was placed.
 func (b *statusBatch) revive(o *Order, c *Change) error {
-	refusal := checkSale(b.ledger, o.Lines, Buyer{tallies: b.buyers.talliesOf(o.Customer)}, obstaclesFor(o.PlacedBy != "")&(OverLimit|NotEnoughStock))
+	refusal := checkSale(b.ledger, o.Lines, Buyer{has: b.tallies.unitsOf(o.Customer)}, obstaclesFor(o.PlacedBy != "")&(OverLimit|NotEnoughStock))
 	if refusal != nil {
 		refusal.NeedsRefund, refusal.Detail = true, "the hold has ended and the order can no longer be filled"+needsRefundAdvice
 		return cmp.Or[error](b.record(o, c.event(EventNeedsRefund)), refusal)

@@ -93,7 +93,7 @@ func (p *Placer) commit(ctx context.Context, tasks []*placeTask) error {
 	guard, names := p.strategy.Guard, prefixed("product:", skus)
 	var again bool
 	err := guard.DB.Retry(func() error {
-		b := &placeBatch{attempt: p.policy.next(isLarge(tasks[0])), tasks: tasks, skus: skus, hold: p.service.config.Hold()}
+		b := &placeBatch{attempt: p.policy.next(isLarge(tasks[0])), tasks: tasks, skus: skus, holders: holders{}, hold: p.service.config.Hold()}
 		err := guard.Try(ctx, names, func(tx *store.Tx) error { return p.try(ctx, tx, b) })
 		again = p.policy.record(b.found, err)
 		return err
@@ -144,56 +144,52 @@ func (p *Placer) readProducts(ctx context.Context, tx *store.Tx, b *placeBatch) 
 	return cached, err
 }
 
-// write saves products, then buyers, then orders. Every writer locks in that order.
+// write saves products, then tallies and holders, then orders. Every writer locks in that order.
 func (p *Placer) write(ctx context.Context, tx *store.Tx, b *placeBatch, byKey []*placeTask) error {
-	var rows []dbgen.OrderInsertParams
+	granted := slices.DeleteFunc(byKey, func(one *placeTask) bool { return !one.granted() })
 	var references []dbgen.OrderReferenceInsertParams
 	var payments []Update
-	var announcements []Announcement
-	for i, one := range byKey {
-		if !one.granted() {
-			continue
+	announcements := make([]Announcement, 0, len(granted))
+	for _, one := range granted {
+		if one.Reference != "" {
+			references = append(references, dbgen.OrderReferenceInsertParams{Reference: one.Reference, OrderID: one.id})
 		}
-		row, err := one.row()
-		if err != nil {
-			return err
-		}
-		rows = append(slices.Grow(rows, len(byKey)-i), row)
-		if row.Reference != "" {
-			references = append(references, dbgen.OrderReferenceInsertParams{Reference: row.Reference, OrderID: row.ID})
-		}
-		if p.service.config.Announce != nil {
-			announcements = append(announcements, Announcement{*one.asPlaced(), one.result.placedEvent()})
-		}
+		announcements = append(announcements, Announcement{one.asPlaced(), one.result.placedEvent()})
 		if one.payment != nil {
 			payments = append(payments, *one.payment)
-			announcements = append(announcements, Announcement{one.result.Order, one.payment.Events[0]})
+			announcements = append(announcements, Announcement{&one.result.Order, one.payment.Events[0]})
 		}
 	}
 	if err := b.ledger.Save(ctx, p.strategy.Write); err != nil {
 		return err
 	}
-	if err := b.buyers.save(ctx, tx); err != nil {
+	if err := b.tallies.save(ctx, tx); err != nil {
 		return err
 	}
-	if err := store.BufferRows(ctx, tx, (*dbgen.Queries).OrderInsert, rows); err != nil {
+	if err := b.holders.save(ctx, tx); err != nil {
+		return err
+	}
+	if err := store.BufferRows(ctx, tx, insertOrder, granted); err != nil {
 		return err
 	}
 	if err := store.BufferRows(ctx, tx, (*dbgen.Queries).OrderReferenceInsert, references); err != nil {
 		return err
 	}
-	if err := CompareAndSet(ctx, tx, payments); err != nil || len(announcements) == 0 || p.service.config.Announce == nil {
+	if err := CompareAndSet(ctx, tx, payments); err != nil || len(announcements) == 0 {
 		return err
 	}
 	return p.service.config.Announce(ctx, tx, announcements)
 }
 
-func (p *placeTask) row() (dbgen.OrderInsertParams, error) {
-	o := p.asPlaced()
+func insertOrder(q *dbgen.Queries, ctx context.Context, one *placeTask) error { //nolint:revive // the shape of a store.Insert
+	o := one.asPlaced()
 	c, err := o.content()
-	return dbgen.OrderInsertParams{
-		ID: o.ID, RequestKey: p.key[:], RequestDigest: p.fingerprint, Customer: o.Customer, Currency: string(o.Currency), Total: c.Total,
+	if err != nil {
+		return err
+	}
+	return q.OrderInsert(ctx, dbgen.OrderInsertParams{
+		ID: o.ID, RequestKey: one.key[:], RequestDigest: one.fingerprint, Customer: o.Customer, Currency: string(o.Currency), Total: c.Total,
 		CreatedAt: o.CreatedAt, ExpiresAt: store.NullTime(c.ExpiresAt), Phone: c.Phone, Email: c.Email,
 		ShipName: c.ShipName, ShipAddress: c.ShipAddress, Reference: c.Reference, LineItems: c.LineItems, Details: nullIfEmpty(c.Details),
-	}, err
+	})
 }

@@ -20,9 +20,10 @@ type placeBatch struct {
 	skus  []string // distinct and sorted
 	hold  time.Duration
 
-	ledger *stock.Ledger
-	buyers buyers
-	found  findings
+	ledger  *stock.Ledger
+	tallies tallies
+	holders holders
+	found   findings
 }
 
 // decide grants or refuses each placement in order of arrival, in memory.
@@ -31,9 +32,12 @@ type placeBatch struct {
 // retry could miss its own order, and then be refused for the stock that it took.
 func (b *placeBatch) decide(ctx context.Context, tx *store.Tx, s *Service, cachedProducts bool) error {
 	for _, one := range b.tasks {
-		one.buyerRows = b.buyers.want(b.ledger, one.Customer, one.Lines, one.HoldCaps, true)
+		one.buyerRows = b.holders.want(b.tallies.want(b.ledger, one.Customer, one.Lines, true), one.HoldCaps)
 	}
-	if err := b.buyers.load(ctx, tx, s); err != nil {
+	if err := b.tallies.load(ctx, tx, s); err != nil {
+		return err
+	}
+	if err := b.holders.load(ctx, tx, s.lockedBuyers); err != nil {
 		return err
 	}
 	keys := make(usedKeys, len(b.tasks))
@@ -65,7 +69,7 @@ func (b *placeBatch) decide(ctx context.Context, tx *store.Tx, s *Service, cache
 }
 
 func (b *placeBatch) grant(one *placeTask, config *Config) error {
-	buyer := Buyer{Storefront: one.Storefront, Guest: one.Guest, tallies: b.buyers.talliesOf(one.Customer)}
+	buyer := Buyer{Storefront: one.Storefront, Guest: one.Guest, has: b.tallies.unitsOf(one.Customer)}
 	if refusal := checkSale(b.ledger, one.Lines, buyer, obstaclesFor(one.PlacedBy != "")); refusal != nil {
 		return refusal
 	}
@@ -73,7 +77,7 @@ func (b *placeBatch) grant(one *placeTask, config *Config) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(one.checkPreorders(o.Lines), b.buyers.checkHolds(one.HoldCaps)); err != nil {
+	if err := cmp.Or(one.checkPreorders(o.Lines), b.holders.check(one.HoldCaps)); err != nil {
 		return err
 	}
 	o.ID, o.Status, o.Version, o.Customer, o.Currency, o.PlacedBy = one.id, Pending, 1, one.Customer, config.Currency(), one.PlacedBy
@@ -87,8 +91,8 @@ func (b *placeBatch) grant(one *placeTask, config *Config) error {
 	for _, line := range o.Lines { // here the units leave the stock
 		b.ledger.Account(line.SKU).MoveForOrder(stock.Movement{Kind: stock.Sale, Ref: o.ID, Actor: o.PlacedBy}, line.Quantity)
 	}
-	b.buyers.move(b.ledger, nil, &one.result.Order)
-	b.buyers.addHold(one.id, one.HoldCaps)
+	b.tallies.move(b.ledger, nil, &one.result.Order)
+	b.holders.add(one.id, one.HoldCaps)
 	return nil
 }
 

@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"context"
 	"log/slog"
-	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -27,42 +25,42 @@ const (
 
 type keyRange = dbgen.OrdersInKeyRangesParams
 
-// keyRanges gives the keys of a customer's orders, under each spelling.
-func (r *buyer) keyRanges() (ranges []keyRange) {
-	for _, customer := range phone.Spellings(strings.TrimPrefix(r.name, customerPrefix)) {
+// A count makes some of one customer's tallies from their orders.
+type count struct {
+	customer string
+	from     *tallies // for its scopes, which no longer change
+	tallies  map[*limit]*tally
+	orders   int
+}
+
+// keyRanges gives the keys of the customer's orders, under each spelling.
+func (c *count) keyRanges() (ranges []keyRange) {
+	for _, customer := range phone.Spellings(c.customer) {
 		first, last := keysOf(customer)
 		ranges = append(ranges, keyRange{FirstKey: first, LastKey: last})
 	}
 	return ranges
 }
 
-// A count makes one customer's missing tallies from their orders.
-type count struct {
-	row     *buyer
-	scopeOf map[string]scope
-	tallies map[scope]tally
-	orders  int
-}
-
-func (b *buyers) newCount(row *buyer) *count {
-	c := &count{row: row, scopeOf: b.scopeOf, tallies: map[scope]tally{}}
-	for _, s := range row.missing() {
-		c.tallies[s] = tally{stamp: b.stamps[s]}
-	}
-	return c
-}
-
 func (c *count) add(o *Order) {
-	if customerRow(o.Customer) != c.row.name { // two customers could share a digest
+	if oneSpelling(o.Customer) != c.customer { // two customers could share a digest
 		return
 	}
 	c.orders++
 	for _, line := range o.Lines {
-		s := c.scopeOf[line.SKU]
-		if t, ok := c.tallies[s]; ok {
-			c.tallies[s] = tally{t.stamp, t.units + countedUnits(o.Status, line)}
+		if t := c.tallies[c.from.limits[c.from.scopeOf[line.SKU]]]; t != nil {
+			t.units += countedUnits(o.Status, line)
 		}
 	}
+}
+
+// afresh gives the same count with no orders and with tallies of its own, for a recount that outlives the batch.
+func (c *count) afresh() *count {
+	own := &count{customer: c.customer, from: c.from, tallies: map[*limit]*tally{}}
+	for l, t := range c.tallies {
+		own.tallies[l] = &tally{buyerRow: buyerRow{name: t.name, version: t.version, changed: true}, limit: l, inForce: true}
+	}
+	return own
 }
 
 // ordersToCount gives orders with no more than their customer, status and lines.
@@ -75,12 +73,16 @@ func ordersToCount(ctx context.Context, q EventReader, found []dbgen.OrdersInKey
 	}))
 }
 
-// count makes the rows' missing tallies with one bounded read. Those whose orders it does not reach are left to a recount.
-func (b *buyers) count(ctx context.Context, tx *store.Tx, recounts *recounter, rows []*buyer) error {
-	var ranges []keyRange
-	counts := make(map[string]*count, len(rows))
-	for _, row := range rows {
-		ranges, counts[row.name] = append(ranges, row.keyRanges()...), b.newCount(row)
+// count makes tallies with one bounded read. Those whose orders it does not reach are left to a recount.
+func (ts *tallies) count(ctx context.Context, tx *store.Tx, recounts *recounter, uncounted []*tally) error {
+	ranges := make([]keyRange, 0, len(uncounted))
+	counts := make(map[string]*count, len(uncounted))
+	for _, t := range uncounted {
+		if counts[t.customer] == nil {
+			counts[t.customer] = &count{customer: t.customer, from: ts, tallies: map[*limit]*tally{}}
+			ranges = append(ranges, counts[t.customer].keyRanges()...)
+		}
+		counts[t.customer].tallies[t.limit] = t
 	}
 	orders, err := store.ReadAny(ctx, tx.Conn(), (*dbgen.Queries).OrdersInKeyRanges, ranges)
 	if err != nil {
@@ -91,20 +93,19 @@ func (b *buyers) count(ctx context.Context, tx *store.Tx, recounts *recounter, r
 		return err
 	}
 	for i := range whole {
-		if c := counts[customerRow(whole[i].Customer)]; c != nil {
+		if c := counts[oneSpelling(whole[i].Customer)]; c != nil {
 			c.add(&whole[i])
 		}
 	}
 	cutShort := func(r keyRange) bool { return bytes.Compare(r.LastKey, orders[countRows-1].RequestKey) >= 0 }
 	for _, c := range counts {
-		if len(orders) == countRows && slices.ContainsFunc(c.row.keyRanges(), cutShort) {
-			own := *c.row // the recount outlives the batch
-			own.tallies = maps.Clone(own.tallies)
-			c.row.wait = recounts.start(b.newCount(&own))
-			continue
+		var wait <-chan struct{}
+		if len(orders) == countRows && slices.ContainsFunc(c.keyRanges(), cutShort) {
+			wait = recounts.start(c.afresh())
 		}
-		maps.Copy(c.row.tallies, c.tallies)
-		c.row.changed = c.orders > fewOrders
+		for _, t := range c.tallies {
+			t.wait, t.inForce, t.changed = wait, wait == nil, wait == nil && c.orders > fewOrders
+		}
 	}
 	return nil
 }
@@ -115,26 +116,25 @@ type recounter struct {
 	db *store.DB
 
 	mu   sync.Mutex
-	done map[string]chan struct{} // by buyer row
+	done map[string]chan struct{} // by customer
 }
 
 func newRecounter(db *store.DB) *recounter {
 	return &recounter{db: db, done: map[string]chan struct{}{}}
 }
 
-// running gives a channel that closes when a row's recount ends, or nil if it has none.
-func (r *recounter) running(name string) <-chan struct{} {
+// running gives a channel that closes when a customer's recount ends, or nil if it has none.
+func (r *recounter) running(customer string) <-chan struct{} {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.done[name]
+	return r.done[customer]
 }
 
-// start gives a channel that closes when it is worth reading the customer's row again.
+// start gives a channel that closes when it is worth reading the customer's tallies again.
 func (r *recounter) start(c *count) <-chan struct{} {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	name := c.row.name
-	if done, ok := r.done[name]; ok {
+	if done, ok := r.done[c.customer]; ok {
 		return done
 	}
 	if len(r.done) >= maxRecounts {
@@ -143,7 +143,7 @@ func (r *recounter) start(c *count) <-chan struct{} {
 		}
 	}
 	done := make(chan struct{})
-	r.done[name] = done
+	r.done[c.customer] = done
 	go func() {
 		ctx, cancel := context.WithTimeout(context.Background(), recountTimeout)
 		defer cancel()
@@ -155,15 +155,15 @@ func (r *recounter) start(c *count) <-chan struct{} {
 		}
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		delete(r.done, name)
+		delete(r.done, c.customer)
 		close(done)
 	}()
 	return done
 }
 
-// run stores the tallies unless the row has changed since its batch read it.
+// run stores the tallies unless one has changed since its batch read it.
 func (r *recounter) run(ctx context.Context, c *count) error {
-	for _, keys := range c.row.keyRanges() {
+	for _, keys := range c.keyRanges() {
 		for more := true; more; {
 			orders, err := r.db.OrdersInKeyRanges(ctx, keys)
 			if err != nil {
@@ -181,8 +181,9 @@ func (r *recounter) run(ctx context.Context, c *count) error {
 			}
 		}
 	}
-	maps.Copy(c.row.tallies, c.tallies)
-	c.row.changed = true
-	only := buyers{rows: map[string]*buyer{c.row.name: c.row}}
+	only := tallies{rows: map[string]*tally{}}
+	for _, t := range c.tallies {
+		only.rows[t.name] = t
+	}
 	return r.db.Try(ctx, func(tx *store.Tx) error { return only.save(ctx, tx) })
 }

@@ -42,7 +42,7 @@ func (o Obstacles) Has(others Obstacles) bool { return o&others != 0 }
 type Buyer struct {
 	Storefront, Guest bool // as in Request
 
-	tallies map[scope]tally
+	has func(scope) int64 // the units of their earlier orders; it is asked only about a scope with a limit
 }
 
 // A LineCheck is how one line stands under the rules of a sale.
@@ -65,18 +65,21 @@ func (e *LimitError) Error() string { return fmt.Sprintf("at most %d more of %q"
 // and the cart page advises by it. terms reports whether a product exists.
 func CheckLines(lines []Line, terms func(sku string) (stock.Terms, bool), buyer Buyer) iter.Seq2[Line, LineCheck] {
 	return func(yield func(Line, LineCheck) bool) {
-		asked := map[scope]int64{}
+		towardsLimit := map[scope]int64{}
 		for _, line := range lines {
 			if t, _ := terms(line.SKU); t.Limit > 0 {
-				asked[scopeOf(t.Group, line.SKU)] += line.Quantity
+				s := scopeOf(t.Group, line.SKU)
+				if _, seen := towardsLimit[s]; !seen && buyer.has != nil {
+					towardsLimit[s] = buyer.has(s)
+				}
+				towardsLimit[s] += line.Quantity
 			}
 		}
 		var total int64
 		for _, line := range lines {
 			check := LineCheck{Obstacles: NotSold, Total: total}
 			if t, exists := terms(line.SKU); exists && (!t.Hidden || !buyer.Storefront) {
-				p := scopeOf(t.Group, line.SKU)
-				check = checkLine(line, t, buyer.Guest, buyer.tallies[p].units+asked[p], total)
+				check = checkLine(line, t, buyer.Guest, towardsLimit[scopeOf(t.Group, line.SKU)], total)
 			}
 			if total = check.Total; !yield(line, check) {
 				return
@@ -133,7 +136,7 @@ func checkSale(ledger *stock.Ledger, lines []Line, buyer Buyer, apply Obstacles)
 		case found.Has(OverLimit) && overLimit == nil:
 			overLimit = &fault.Error{Code: fault.LimitExceeded, Field: "lines", Cause: &LimitError{line.SKU, check.Most}, Detail: fmt.Sprintf(
 				"%q is limited to %d per customer, and this customer has %d already; order fewer",
-				line.SKU, check.Limit, buyer.tallies[scopeOf(check.Group, line.SKU)].units)}
+				line.SKU, check.Limit, buyer.has(scopeOf(check.Group, line.SKU)))}
 		case found.Has(NotEnoughStock):
 			short = append(short, fault.Shortage{SKU: line.SKU, Requested: line.Quantity, Available: check.Stock})
 		}

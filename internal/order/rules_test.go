@@ -96,7 +96,7 @@ func TestWhatIsNotForSale(t *testing.T) {
 	s.expectOutcome(fault.Unauthorized, shopper("limited"))
 	s.edit("drop", func(d *catalog.Details) { d.SaleStartsAt = time.Now().Add(-time.Hour) })
 	s.expectOutcome("", cart("c", "hidden", "drop"))
-	if rows := testdb.Value[int](t, s.db, "SELECT COUNT(*) FROM buyer"); rows != 0 {
+	if rows := testdb.Value[int](t, s.db, "SELECT (SELECT COUNT(*) FROM buyer) + COUNT(*) FROM tally"); rows != 0 {
 		t.Errorf("an order under no limit wrote %d buyer rows", rows)
 	}
 }
@@ -127,9 +127,8 @@ func TestHoldCapsCountPendingOrdersAcrossNodes(t *testing.T) {
 	rush(2)
 
 	testdb.Exec(t, s.db, "UPDATE buyer SET updated_at = '2001-01-01' WHERE name = 'hold:address'")
-	testdb.Exec(t, s.db, "INSERT INTO buyer VALUES ('customer:old', 1, '', '2001-01-01', '')")
 	s.check(s.Sweep(t.Context()))
-	if left := testdb.Value[string](t, s.db, "SELECT GROUP_CONCAT(name ORDER BY name) FROM buyer"); left != "customer:old,hold:session" {
+	if left := testdb.Value[string](t, s.db, "SELECT GROUP_CONCAT(name ORDER BY name) FROM buyer"); left != "hold:session" {
 		t.Errorf("the sweep left %s", left)
 	}
 }

@@ -42,7 +42,7 @@ type Config struct {
 
 // An Announcement is an event, with the order as the event left it.
 type Announcement struct {
-	Order Order
+	Order *Order
 	Event Event
 }
 

@@ -24,7 +24,7 @@ type statusBatch struct {
 	read, orders  []Order // sorted by id: as they were read, and as the batch has left them so far
 	byID          map[string]*Order
 	ledger        *stock.Ledger
-	buyers        buyers
+	tallies       tallies
 	rates         RatesFor
 	announcements []Announcement
 }
@@ -95,13 +95,13 @@ func (b *statusBatch) readStock(ctx context.Context, tx *store.Tx, s *Service, l
 			return fmt.Errorf("product %q was deleted from the database, but an order names it", o.Lines[i].SKU)
 		}
 		if one.Step != Ship && one.Step != AddShipment { // shipped units count as paid ones do
-			one.buyerRows = b.buyers.want(b.ledger, o.Customer, one.moves, nil, one.Step == Pay || one.Step == Edit)
+			one.buyerRows = b.tallies.want(b.ledger, o.Customer, one.moves, one.Step == Pay || one.Step == Edit)
 		}
 	}
 	if err := b.ledger.ReadLocations(ctx, shipped); err != nil {
 		return err
 	}
-	return b.buyers.load(ctx, tx, s)
+	return b.tallies.load(ctx, tx, s)
 }
 
 // decide takes one step in memory. A step that is refused changes nothing, except that a payment is still recorded.
@@ -116,9 +116,9 @@ func (b *statusBatch) decide(c *Change) (Applied, error) {
 		return Applied{Order: *o}, err
 	}
 	if o.Customer == before.Customer {
-		b.buyers.move(b.ledger, &before, o)
+		b.tallies.move(b.ledger, &before, o)
 	} else { // erased: its units leave the customer
-		b.buyers.move(b.ledger, &before, &Order{Customer: before.Customer})
+		b.tallies.move(b.ledger, &before, &Order{Customer: before.Customer})
 	}
 	return Applied{*o, o.Events[len(o.Events)-1].Kind}, err
 }
@@ -224,7 +224,7 @@ func (b *statusBatch) record(o *Order, e Event) error {
 	if err := o.record(e); err != nil {
 		return err
 	}
-	b.announcements = append(b.announcements, Announcement{*o, o.Events[len(o.Events)-1]})
+	b.announcements = append(b.announcements, Announcement{new(*o), o.Events[len(o.Events)-1]})
 	return nil
 }
 

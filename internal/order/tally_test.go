@@ -66,7 +66,7 @@ func TestOrdersMadeWhileALimitWasLiftedCount(t *testing.T) {
 	s.buy("ann", "hat")
 	shoptest.Audit(t, s.db)
 
-	testdb.Exec(t, s.db, `UPDATE buyer SET tallies = REPLACE(tallies, '"units":2', '"units":1')`)
+	testdb.Exec(t, s.db, "UPDATE tally SET units = 1")
 	if report, err := audit.Run(t.Context(), s.db); err != nil || report.Faults != 1 || !strings.Contains(report.Findings[0], "towards the limit") {
 		t.Errorf("the audit of a wrong tally gave %+v, %v", report, err)
 	}
@@ -74,8 +74,8 @@ func TestOrdersMadeWhileALimitWasLiftedCount(t *testing.T) {
 
 func TestALockedBuyerDelaysNobodyElse(t *testing.T) {
 	for name, lock := range map[string]string{
-		"stored":   "UPDATE buyer SET version = version + 1 WHERE name = 'customer:ann'",
-		"inserted": "INSERT INTO buyer VALUES ('customer:ann', 1, '', NOW(), '')",
+		"stored":   "UPDATE tally SET version = version + 1",
+		"inserted": "INSERT INTO tally VALUES (CONCAT('ann ', LEFT(SHA2('\nhat', 256), 16)), 1, 0, 0)",
 	} {
 		t.Run(name, func(t *testing.T) {
 			tried := make(chan struct{}, 100)

@@ -60,7 +60,7 @@ func (s *Service) AtVersions(ctx context.Context, refs []Ref) ([]Announcement, e
 		if len(o.Events) > 0 {
 			last = o.Events[len(o.Events)-1]
 		}
-		announcements = append(announcements, Announcement{o, last})
+		announcements = append(announcements, Announcement{&o, last})
 	}
 	return announcements, nil
 }

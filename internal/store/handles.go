@@ -25,14 +25,17 @@ type BufferedWrites interface {
 	RefundDueInsert(ctx context.Context, id string) error
 	WithdrawalOpenDelete(ctx context.Context, ids []string) error
 	ShortageDelete(ctx context.Context, skus []string) error
+	TallyLockNoWait(ctx context.Context, names []string) error
 	TransferInsert(context.Context, dbgen.TransferInsertParams) error
 }
 
 // PlainReads are the queries of Tx.NoTx. None may lock: outside a transaction, the lock would end with the statement.
 type PlainReads interface {
+	GroupRevisions(ctx context.Context, groups []string) ([]dbgen.GroupRevisionsRow, error)
 	OrderIDsByCustomer(context.Context, dbgen.OrderIDsByCustomerParams) ([]string, error)
 	OrderIDsByCustomerAndStatus(context.Context, dbgen.OrderIDsByCustomerAndStatusParams) ([]string, error)
 	OrderEventList(ctx context.Context, ids []string) ([]dbgen.OrderEventListRow, error)
 	OrdersByKey(ctx context.Context, keys [][]byte) ([]dbgen.Order, error)
 	ProductLevels(ctx context.Context, skus []string) ([]dbgen.ProductLevelsRow, error)
+	TallyGetMany(ctx context.Context, names []string) ([]dbgen.Tally, error)
 }

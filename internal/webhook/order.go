@@ -110,7 +110,7 @@ type refund struct {
 
 // OrderEvent gives the body for something that happened to an order.
 func OrderEvent(a order.Announcement) Event[Order] {
-	o, to := &a.Order, a.Order.Address
+	o, to := a.Order, a.Order.Address
 	data := Order{
 		ID: o.ID, Number: o.Number(), Version: o.Version, Status: string(o.Status), Customer: o.Customer, Currency: string(o.Currency),
 		Tax: o.Tax, Total: o.Total, Paid: o.Paid, Refunded: o.Refunded, Phone: o.Phone, Email: o.Email, Reference: o.Reference, Metadata: o.Metadata,

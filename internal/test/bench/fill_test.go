@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/shop/shop/internal/catalog"
+	"github.com/shop/shop/internal/event"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/store"
@@ -62,6 +63,7 @@ func fill(tb testing.TB, size size) string {
 		}
 		return err
 	})
+	r.check(event.New(r.DB).Publish(r.Context())) // as a running node would have; the first workload would pay for it
 	return dsn
 }
 
