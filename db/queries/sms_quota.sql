@@ -16,7 +16,7 @@ ON DUPLICATE KEY UPDATE used = IF(used < CAST(sqlc.arg(most) AS SIGNED), used + 
 UPDATE sms_quota SET used = used - 1 WHERE day = ? AND name = ?;
 
 -- name: SMSQuotaListToday :many
-SELECT day, name, used FROM sms_quota WHERE day = CURDATE() AND name IN (sqlc.slice(names));
+SELECT name, used FROM sms_quota WHERE day = CURDATE() AND name IN (sqlc.slice(names));
 
 -- name: SMSQuotaPrune :execrows
 DELETE FROM sms_quota WHERE day < CURDATE() - INTERVAL 1 DAY ORDER BY day, name LIMIT ?;

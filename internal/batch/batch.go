@@ -19,21 +19,24 @@ type Limits struct {
 	Items   int // in one batch
 	Weight  int // of one batch; a heavier item goes alone
 	Waiting int // items in the queue, past which Do refuses
+	// Unbatched is how many run at once if Items is 1, which turns batching off.
+	Unbatched int
 }
 
 // ErrFull is Do's quick refusal.
 var ErrFull = errors.New("too many requests are waiting")
 
-// A Queue runs one batch at a time, in order of arrival. Idle, it has no goroutine.
+// A Queue runs one batch at a time, or several lone items, in order of arrival. Idle, it has no goroutine.
 type Queue[T any] struct {
 	limits Limits
 	run    func([]T)
+	most   int // batches that run at once
 
-	mu             sync.Mutex
-	batches        []*batch[T]
-	waiting        int
-	running        bool
-	blocked, pause time.Duration
+	mu                   sync.Mutex
+	batches              []*batch[T]
+	waiting              int
+	running              int
+	blocked, pause, rest time.Duration
 }
 
 type batch[T any] struct {
@@ -49,7 +52,11 @@ func (b *batch[T]) wakeOne() { b.done <- struct{}{} }
 
 // New makes a queue. run leaves each item's result in the item, and must return in bounded time.
 func New[T any](limits Limits, run func([]T)) *Queue[T] {
-	return &Queue[T]{limits: limits, run: run}
+	q := &Queue[T]{limits: limits, run: run, most: 1}
+	if limits.Items == 1 {
+		q.most = max(limits.Unbatched, 1)
+	}
+	return q
 }
 
 // Do returns when a batch that holds item has run. That batch starts after Do was called.
@@ -91,8 +98,8 @@ func (q *Queue[T]) add(item T, weight int) (*batch[T], error) {
 	b.items = append(b.items, item)
 	b.weight += weight
 	q.waiting++
-	if !q.running {
-		q.running = true
+	if q.running < q.most {
+		q.running++
 		go q.drain()
 	}
 	return b, nil
@@ -110,7 +117,7 @@ func (q *Queue[T]) next() *batch[T] {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if len(q.batches) == 0 {
-		q.running = false
+		q.running--
 		return nil
 	}
 	b := q.batches[0]

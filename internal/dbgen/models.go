@@ -333,12 +333,6 @@ type SMSInbox struct {
 	CreatedAt time.Time
 }
 
-type SMSQuotum struct {
-	Day  time.Time
-	Name string
-	Used int64
-}
-
 type SchemaMigration struct {
 	Version int64
 	Dirty   bool

@@ -89,10 +89,15 @@ func (q *Queries) SMSQuotaList(ctx context.Context, arg SMSQuotaListParams) ([]S
 }
 
 const sMSQuotaListToday = `-- name: SMSQuotaListToday :many
-SELECT day, name, used FROM sms_quota WHERE day = CURDATE() AND name IN (/*SLICE:names*/?)
+SELECT name, used FROM sms_quota WHERE day = CURDATE() AND name IN (/*SLICE:names*/?)
 `
 
-func (q *Queries) SMSQuotaListToday(ctx context.Context, names []string) ([]SMSQuotum, error) {
+type SMSQuotaListTodayRow struct {
+	Name string
+	Used int64
+}
+
+func (q *Queries) SMSQuotaListToday(ctx context.Context, names []string) ([]SMSQuotaListTodayRow, error) {
 	query := sMSQuotaListToday
 	var queryParams []interface{}
 	if len(names) > 0 {
@@ -108,10 +113,10 @@ func (q *Queries) SMSQuotaListToday(ctx context.Context, names []string) ([]SMSQ
 		return nil, err
 	}
 	defer rows.Close()
-	var items []SMSQuotum
+	var items []SMSQuotaListTodayRow
 	for rows.Next() {
-		var i SMSQuotum
-		if err := rows.Scan(&i.Day, &i.Name, &i.Used); err != nil {
+		var i SMSQuotaListTodayRow
+		if err := rows.Scan(&i.Name, &i.Used); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

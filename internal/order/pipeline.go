@@ -18,6 +18,7 @@ const (
 	maxBatchLines  = 4096
 	maxSmallLines  = 128 // a request with more goes to the queue of large ones
 	maxWaiting     = 4096
+	maxRest        = 50 * time.Millisecond
 	unbatchedSlots = 16
 )
 
@@ -59,9 +60,9 @@ type pipeline[T task] struct {
 
 	// Large requests run beside the others, which so wait for them only where they share a row.
 	queue, largeQueue *batch.Queue[T]
-	slots             chan struct{} // in place of the queues, when batching is off
 
-	slotWaiters, setAside atomic.Int64 // each at most maxWaiting
+	smallBatches atomic.Int64 // counts their starts and ends
+	setAside     atomic.Int64 // at most maxWaiting
 }
 
 func newPipeline[T task](config Config, endpoint, strategy string, commit func(context.Context, []T) error, tables ...table[T]) *pipeline[T] {
@@ -70,12 +71,10 @@ func newPipeline[T task](config Config, endpoint, strategy string, commit func(c
 			config.Observe(BatchReport{endpoint, strategy, size, took})
 		}
 	}}
-	if config.MaxBatch == 1 {
-		p.slots = make(chan struct{}, unbatchedSlots)
-	} else {
-		limits := batch.Limits{Items: config.MaxBatch, Weight: maxBatchLines, Waiting: maxWaiting}
-		p.queue, p.largeQueue = batch.New(limits, p.run), batch.New(limits, p.run)
-	}
+	limits := batch.Limits{Items: config.MaxBatch, Weight: maxBatchLines, Waiting: maxWaiting}
+	p.largeQueue = batch.New(limits, p.runLarge)
+	limits.Unbatched = unbatchedSlots
+	p.queue = batch.New(limits, p.runSmall)
 	return p
 }
 
@@ -114,37 +113,33 @@ func (p *pipeline[T]) awaitRow(ctx context.Context, state *taskState) error {
 }
 
 func (p *pipeline[T]) enter(t T) error {
-	if queue := p.queue; queue != nil {
-		if isLarge(t) {
-			queue = p.largeQueue
-		}
-		return queue.Do(context.Background(), t, t.weight())
+	queue := p.queue
+	if isLarge(t) {
+		queue = p.largeQueue
 	}
-	defer p.slotWaiters.Add(-1)
-	if p.slotWaiters.Add(1) > maxWaiting {
-		return batch.ErrFull
-	}
-	select {
-	case p.slots <- struct{}{}:
-	case <-time.After(time.Until(t.state().deadline)):
-		return errBusy
-	}
-	defer func() { <-p.slots }()
-	p.run([]T{t})
-	return nil
+	return queue.Do(context.Background(), t, t.weight())
 }
 
-func (p *pipeline[T]) waiting() int {
-	if p.queue == nil {
-		return 0
-	}
-	return p.queue.Waiting() + p.largeQueue.Waiting()
-}
+func (p *pipeline[T]) waiting() int { return p.queue.Waiting() + p.largeQueue.Waiting() }
 
 // recordLockWait takes the time of a locking read, less what reading so many rows costs, as time spent waiting for another node.
 func (p *pipeline[T]) recordLockWait(took time.Duration, rows int) {
-	if p.queue != nil {
-		p.queue.Blocked(took - time.Millisecond - time.Duration(rows)*10*time.Microsecond)
+	p.queue.Blocked(took - time.Millisecond - time.Duration(rows)*10*time.Microsecond)
+}
+
+func (p *pipeline[T]) runSmall(tasks []T) {
+	p.smallBatches.Add(1)
+	defer p.smallBatches.Add(1)
+	p.run(tasks)
+}
+
+// runLarge leaves a fifth of the time to small requests, if there are any. Otherwise
+// those that share a product with large ones would get one turn for each large batch.
+func (p *pipeline[T]) runLarge(tasks []T) {
+	start, before := time.Now(), p.smallBatches.Load()
+	p.run(tasks)
+	if p.smallBatches.Load() != before {
+		p.largeQueue.Rest(min(time.Since(start)/4, maxRest))
 	}
 }
 

@@ -56,7 +56,7 @@ func (p *placeTask) payAtOnce() error {
 
 func newPlacer(s *Service, strategy stock.Strategy, lockedProducts *lockedRows) *Placer {
 	p := &Placer{service: s, strategy: strategy, locked: lockedProducts}
-	// Without the queue, transactions run side by side, and could not share the cache.
+	// Without batching, transactions run side by side, and could not share the cache.
 	p.policy = retryPolicy{guard: strategy.Guard, hasCache: strategy.CacheReads && s.config.MaxBatch > 1}
 	p.pipeline = newPipeline(s.config, PlaceEndpoint, strategy.Name, p.commit,
 		table[*placeTask]{lockedProducts, func(p *placeTask, skus []string) []string { return appendSKUs(skus, p.Lines) }},

@@ -19,7 +19,7 @@ const DefaultMaxBatch = 512
 
 // Config sets up a Service. Every field may be left out.
 type Config struct {
-	MaxBatch int                  // 1 bypasses the queue: concurrent transactions, one per order
+	MaxBatch int                  // 1 turns batching off: concurrent transactions, one per order
 	Hold     func() time.Duration // for requests that name none
 	Currency func() money.Currency
 	Rates    RatesFor

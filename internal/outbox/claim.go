@@ -20,12 +20,10 @@ type claim struct {
 func (d *dispatcher) recordAndClaim(ctx context.Context, free int) (claims []claim, progress bool, err error) {
 	var closed map[outcome][]string
 	err = d.db.Transact(ctx, func(tx *store.Tx) (err error) {
-		claims = nil
-		if err := d.recordEnded(ctx, tx); err != nil {
+		if claims, closed, err = d.claimDue(ctx, tx, free); err != nil {
 			return err
 		}
-		claims, closed, err = d.claimDue(ctx, tx, free)
-		return err
+		return d.recordEnded(ctx, tx)
 	})
 	if err != nil {
 		// The commit may have landed. Release the claims: once expired, they would count as messages that may have been sent.
@@ -68,7 +66,7 @@ func (d *dispatcher) claimDue(ctx context.Context, tx *store.Tx, free int) ([]cl
 			timeout = min(timeout, time.Duration(row.Life)*time.Second-time.Duration(row.AgeMicros)*time.Microsecond)
 		}
 		switch {
-		case d.claimed[row.ID]: // our own result is still to come, or was recorded a moment ago
+		case d.claimed[row.ID]: // our own result is still to be recorded
 		case row.ClaimedBy != 0 && !d.atLeastOnce:
 			closed[claimLost] = append(closed[claimLost], row.ID)
 		case timeout <= 0:
@@ -86,7 +84,7 @@ func (d *dispatcher) claimDue(ctx context.Context, tx *store.Tx, free int) ([]cl
 	if len(ids) == 0 {
 		return nil, closed, nil
 	}
-	return claims, closed, tx.OutboxClaim(ctx, dbgen.OutboxClaimParams{Dispatcher: d.id, LeaseMicros: lease.Microseconds(), IDs: ids})
+	return claims, closed, tx.Buffered.OutboxClaim(ctx, dbgen.OutboxClaimParams{Dispatcher: d.id, LeaseMicros: lease.Microseconds(), IDs: ids})
 }
 
 func (d *dispatcher) recordEnded(ctx context.Context, tx *store.Tx) error {
@@ -101,9 +99,9 @@ func (d *dispatcher) recordEnded(ctx context.Context, tx *store.Tx) error {
 
 func (d *dispatcher) record(ctx context.Context, tx *store.Tx, o outcome, ids []string, overrule bool) error {
 	if o == delivered && d.atLeastOnce {
-		return tx.OutboxDelete(ctx, ids)
+		return tx.Buffered.OutboxDelete(ctx, ids)
 	}
-	return tx.OutboxRecord(ctx, dbgen.OutboxRecordParams{
+	return tx.Buffered.OutboxRecord(ctx, dbgen.OutboxRecordParams{
 		IDs: ids, State: o.state, Problem: o.problem, DelayMicros: o.jitteredDelay().Microseconds(),
 		Claimant: sql.NullInt64{Int64: d.id, Valid: !overrule},
 		Body:     sql.NullString{Valid: d.secret && o.state != Queued}, // wiped

@@ -14,19 +14,31 @@ import (
 
 const maxPhoneBytes = 64
 
+// A Number is a phone that has been parsed, which is too slow to do twice.
+type Number struct {
+	E164   string
+	parsed *phonenumbers.PhoneNumber
+}
+
 // Normalize gives a number in E.164, so that two spellings are one phone.
 func Normalize(phone string) (string, error) {
+	number, err := Parse(phone)
+	return number.E164, err
+}
+
+// Parse reads a number as people type it.
+func Parse(phone string) (Number, error) {
 	phone = Plain(phone)
 	if err := fault.CheckName("phone", phone, maxPhoneBytes); err != nil {
-		return "", err
+		return Number{}, err
 	}
 	if rest, ok := strings.CutPrefix(strings.TrimLeft(phone, " ("), "00"); ok {
 		phone = "+" + rest
 	}
-	normal := e164(phone)
+	normal := parse(phone)
 	// Parsing drops one trunk prefix. A number that has another would change each time it came by.
-	if normal == "" || normal != phone && e164(normal) != normal {
-		return "", fault.Invalid("phone", "must be a full number with its country code, such as +44 7700 900123").Worded("sign_in.bad_phone")
+	if normal.E164 == "" || normal.E164 != phone && parse(normal.E164).E164 != normal.E164 {
+		return Number{}, fault.Invalid("phone", "must be a full number with its country code, such as +44 7700 900123").Worded("sign_in.bad_phone")
 	}
 	return normal, nil
 }
@@ -64,27 +76,23 @@ func Plain(text string) string {
 // oldMexican is a Mexican number with a prefix that mobiles had until 2019.
 var oldMexican = regexp.MustCompile(`^\+52(?:1|044|045|01)(\d{10})$`)
 
-// e164 gives the empty string for what cannot be a phone.
-func e164(phone string) string {
+// parse gives the zero Number for what cannot be a phone.
+func parse(phone string) Number {
 	number, err := phonenumbers.Parse(phone, "")
 	if err == nil && number.GetCountryCode() == 52 {
 		if old := oldMexican.FindStringSubmatch(phonenumbers.Format(number, phonenumbers.E164)); old != nil {
-			return e164("+52" + old[1])
+			return parse("+52" + old[1])
 		}
 	}
 	if err != nil || phonenumbers.IsPossibleNumberWithReason(number) != phonenumbers.IS_POSSIBLE {
-		return ""
+		return Number{}
 	}
-	return phonenumbers.Format(number, phonenumbers.E164)
+	return Number{phonenumbers.Format(number, phonenumbers.E164), number}
 }
 
 // Premium reports whether a number's owner earns from what is sent to it.
-func Premium(phone string) bool {
-	number, err := phonenumbers.Parse(phone, "")
-	if err != nil {
-		return false
-	}
-	kind := phonenumbers.GetNumberType(number)
+func (n Number) Premium() bool {
+	kind := phonenumbers.GetNumberType(n.parsed)
 	return kind == phonenumbers.PREMIUM_RATE || kind == phonenumbers.SHARED_COST
 }
 
@@ -109,20 +117,16 @@ func ParseCountries(list []string) (Countries, error) {
 
 // Allow goes by the country, not the calling code: +1 also reaches islands where a text costs many times more.
 // No country allows a premium-rate number.
-func (c Countries) Allow(phone string) bool {
-	if Premium(phone) {
+func (c Countries) Allow(n Number) bool {
+	if n.Premium() {
 		return false
 	}
 	if c[AnyCountry] {
 		return true
 	}
-	number, err := phonenumbers.Parse(phone, "")
-	if err != nil {
-		return false
-	}
-	country := phonenumbers.GetRegionCodeForNumber(number)
+	country := phonenumbers.GetRegionCodeForNumber(n.parsed)
 	if country == "" { // a range newer than the library, under a shared calling code
-		country = phonenumbers.GetRegionCodeForCountryCode(int(number.GetCountryCode()))
+		country = phonenumbers.GetRegionCodeForCountryCode(int(n.parsed.GetCountryCode()))
 	}
 	return c[country]
 }

@@ -50,7 +50,7 @@ func TestCountriesThatShareACallingCodeAreToldApart(t *testing.T) {
 		"+14155550100": true, "+447700900123": true,
 		"+18765550100": false, "+14165550100": false, "+4915112345678": false, "+881612345678": false, // Jamaica, Canada, Germany, satellite
 	} {
-		if allowed.Allow(number) != want {
+		if parsed, err := Parse(number); err != nil || allowed.Allow(parsed) != want {
 			t.Errorf("%s: allowed is not %v", number, want)
 		}
 	}
@@ -81,7 +81,7 @@ func TestPastedAndOldSpellings(t *testing.T) {
 
 func TestNoCountryAllowsAPremiumRateNumber(t *testing.T) {
 	for _, number := range []string{"+19005550100", "+449098790123", "+499001234567"} {
-		if (Countries{AnyCountry: true}).Allow(number) {
+		if parsed, err := Parse(number); err != nil || (Countries{AnyCountry: true}).Allow(parsed) {
 			t.Errorf("%s is allowed", number)
 		}
 	}

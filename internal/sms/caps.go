@@ -25,23 +25,24 @@ type quota struct {
 	name    string
 	most    int64
 	refusal string // a message, if a shopper may be refused
+	shared  bool   // by many phones
 }
 
 func (c Caps) phone(phone string) quota {
-	return quota{"phone:" + phone, c.CodesPerPhone, "code.cap_phone"}
+	return quota{"phone:" + phone, c.CodesPerPhone, "code.cap_phone", false}
 }
 
 func (c Caps) network(n visitor.Network) quota {
-	return quota{n.Name, c.CodesPerAddress * int64(n.Visitors), "code.cap_network"}
+	return quota{n.Name, c.CodesPerAddress * int64(n.Visitors), "code.cap_network", true}
 }
 
 // share is the third of a phone's codes that one network may ask for, so that a stranger leaves its owner some.
 func (c Caps) share(phone string, n visitor.Network) quota {
-	return quota{n.Name + " " + phone, (c.CodesPerPhone + 2) / 3, "code.cap_share"}
+	return quota{n.Name + " " + phone, (c.CodesPerPhone + 2) / 3, "code.cap_share", false}
 }
 
 func (c Caps) shop() quota {
-	return quota{"codes", c.CodesPerShop, "code.cap_shop"}
+	return quota{"codes", c.CodesPerShop, "code.cap_shop", true}
 }
 
 func (c Caps) notices() quota {
@@ -96,10 +97,7 @@ type Budget struct{ Used, Cap int64 }
 func (b Budget) Reached() bool { return b.Cap > 0 && b.Used >= b.Cap }
 
 // Usage is today's spending, on all nodes together.
-type Usage struct {
-	Codes, Notices Budget
-	day            time.Time
-}
+type Usage struct{ Codes, Notices Budget }
 
 // Usage tells the merchant whether shoppers can still be texted today.
 func (s *Service) Usage(ctx context.Context) (Usage, error) {
@@ -107,7 +105,6 @@ func (s *Service) Usage(ctx context.Context) (Usage, error) {
 	usage := Usage{Codes: Budget{Cap: caps.CodesPerShop}, Notices: Budget{Cap: caps.Notices}}
 	rows, err := s.db.SMSQuotaListToday(ctx, []string{caps.shop().name, caps.notices().name})
 	for _, row := range rows {
-		usage.day = row.Day
 		if row.Name == caps.shop().name {
 			usage.Codes.Used = row.Used
 		} else {
@@ -118,12 +115,9 @@ func (s *Service) Usage(ctx context.Context) (Usage, error) {
 }
 
 // logShopCap logs once a day that the cap on codes is reached.
-func (s *Service) logShopCap(ctx context.Context) {
-	if s.config.Caps.CodesPerShop == 0 {
-		return
-	}
-	usage, err := s.Usage(ctx)
-	if today := usage.day.Unix(); err == nil && usage.Codes.Reached() && s.capLogged.Swap(today) != today {
-		slog.Warn("the shop's daily cap on SMS codes is reached: nobody can sign in until midnight UTC, unless --sms-codes-per-day is raised", "cap", usage.Codes.Cap)
+func (s *Service) logShopCap(b *codeBatch) {
+	shop := s.config.Caps.shop()
+	if today := b.now.Truncate(day).Unix(); (Budget{b.used[shop.name], shop.most}).Reached() && s.capLogged.Swap(today) != today {
+		slog.Warn("the shop's daily cap on SMS codes is reached: nobody can sign in until midnight UTC, unless --sms-codes-per-day is raised", "cap", shop.most)
 	}
 }

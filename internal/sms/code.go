@@ -67,15 +67,15 @@ func (s *Service) queueOf(strategy Strategy) *queue[*codeRequest] {
 	return s.sends[strategy.Guard]
 }
 
-func (s *Service) allowedPhone(number string) (string, error) {
+func (s *Service) allowedPhone(typed string) (string, error) {
 	if !s.Enabled() {
 		return "", errNoProvider()
 	}
-	number, err := phone.Normalize(number)
+	number, err := phone.Parse(typed)
 	switch {
 	case err != nil || s.countries.Allow(number):
-		return number, err
-	case phone.Premium(number):
+		return number.E164, err
+	case number.Premium():
 		return "", fault.Invalid("phone", "is a premium-rate number, which this shop does not send texts to").Worded("sign_in.premium")
 	default:
 		return "", fault.Invalid("phone", "is in a country that this shop does not send texts to").Worded("sign_in.country")

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/shop/shop/internal/dbgen"
+	"github.com/shop/shop/internal/list"
 	"github.com/shop/shop/internal/outbox"
 	"github.com/shop/shop/internal/store"
 )
@@ -21,6 +22,12 @@ type codeRequest struct {
 	quotas  []quota
 }
 
+// lockName has a digest in place of the phone, since names are listed and logged.
+func (r *codeRequest) lockName() string {
+	digest := sha256.Sum256([]byte(r.receipt.Phone))
+	return "sms:" + hex.EncodeToString(digest[:12])
+}
+
 // sendCodes answers a batch of requests for codes.
 func (s *Service) sendCodes(ctx context.Context, strategy Strategy, requests []*codeRequest) error {
 	now, err := s.db.ServerNow(ctx)
@@ -30,24 +37,21 @@ func (s *Service) sendCodes(ctx context.Context, strategy Strategy, requests []*
 	for _, r := range requests {
 		r.quotas = s.config.Caps.ofCode(r.receipt.Phone, r.asker.Address)
 	}
-	// What is stored already refuses most of a burst or a flood, which so takes no lock and writes no row.
-	stored, err := readCodeBatch(ctx, s.db.Queries, now, requests)
-	if err != nil {
-		return err
-	}
-	var names []string
-	for _, r := range requests {
-		if r.err = stored.check(r); r.err == nil {
-			// Lock names are listed and logged, so they have a digest in place of the phone.
-			digest := sha256.Sum256([]byte(r.receipt.Phone))
-			names = append(names, "sms:"+hex.EncodeToString(digest[:12]))
+	if s.afterRefusal.Active() || strategy.Guard.ForUpdate() {
+		// What is stored already refuses most of a burst or a flood, which so takes no lock and writes no row.
+		stored, err := readCodeBatch(ctx, s.db.Queries, now, requests)
+		if err != nil {
+			return err
+		}
+		for _, r := range requests {
+			r.err = s.check(stored, r)
+		}
+		s.logShopCap(stored)
+		if requests = unanswered(requests); len(requests) == 0 {
+			return nil
 		}
 	}
-	defer s.logShopCap(ctx)
-	if requests = unanswered(requests); len(requests) == 0 {
-		return nil
-	}
-	return strategy.Guard.Do(ctx, names, func(tx *store.Tx, forUpdate bool) error {
+	return strategy.Guard.Do(ctx, list.Map(requests, (*codeRequest).lockName), func(tx *store.Tx, forUpdate bool) error {
 		if forUpdate {
 			// Lock the quota rows, not the latest codes: a phone may have no code, and a waiter would miss one inserted meanwhile.
 			if err := s.config.Caps.lockPhones(ctx, tx, now, phonesOf(requests)); err != nil {
@@ -59,12 +63,21 @@ func (s *Service) sendCodes(ctx context.Context, strategy Strategy, requests []*
 			return err
 		}
 		for _, r := range requests {
-			if r.err = b.check(r); r.err == nil {
+			if r.err = s.check(b, r); r.err == nil {
 				b.grant(r, s.body("sms.code", "code", r.receipt.Code, "time", s.language().Duration(CodeLife)))
 			}
 		}
+		tx.OnCommit(func() { s.logShopCap(b) })
 		return b.write(ctx, tx, strategy, s.outbox)
 	})
+}
+
+func (s *Service) check(b *codeBatch, r *codeRequest) error {
+	err := b.check(r)
+	if err != nil {
+		s.afterRefusal.Start(time.Second)
+	}
+	return err
 }
 
 func phonesOf(requests []*codeRequest) []string {
@@ -153,8 +166,9 @@ func (b *codeBatch) write(ctx context.Context, tx *store.Tx, strategy Strategy, 
 	return b.count(ctx, tx)
 }
 
-// count adds to the quotas, and reads them back under its own locks. If another
+// count adds to the quotas, and reads the shared ones back under its own locks. If another
 // node has meanwhile used up what this batch counted on, the batch is decided again.
+// A phone's own were read after its latest code, so any change to them makes the new code's insert fail.
 func (b *codeBatch) count(ctx context.Context, tx *store.Tx) error {
 	// In reverse order of name the phones come first, where a locking attempt has them already.
 	quotas := slices.SortedFunc(maps.Keys(b.taken), func(x, y quota) int { return strings.Compare(y.name, x.name) })
@@ -165,7 +179,9 @@ func (b *codeBatch) count(ctx context.Context, tx *store.Tx) error {
 	if err := store.BufferRows(ctx, tx, (*dbgen.Queries).SMSQuotaAdd, rows); err != nil {
 		return err
 	}
+	quotas = slices.DeleteFunc(quotas, func(q quota) bool { return !q.shared })
 	used, err := readUsed(ctx, tx.Queries, b.now, quotas)
+	maps.Copy(b.used, used)
 	if err == nil && slices.ContainsFunc(quotas, func(q quota) bool { return used[q.name] > q.most }) {
 		return store.ErrConflict
 	}

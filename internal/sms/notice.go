@@ -40,7 +40,7 @@ func (s *Service) Notify(ctx context.Context, tx *store.Tx, notices []Notice) er
 	var refunded []string
 	for _, n := range notices {
 		text, wanted := noticeTexts[n.Event]
-		if !wanted || n.Phone == "" || !s.countries.Allow(n.Phone) {
+		if !wanted || !s.mayText(n.Phone) {
 			continue
 		}
 		if n.Event == "refunded" {
@@ -91,4 +91,9 @@ func (s *Service) sendNotice(ctx context.Context, m outbox.Message) error {
 	quota := s.config.Caps.notices()
 	daily := outbox.DailyCap{Name: quota.name, Most: quota.most, Why: "the shop had sent all its notices for the day"}
 	return daily.Send(ctx, s.db, func() error { return s.config.Provider(ctx, m) })
+}
+
+func (s *Service) mayText(number string) bool {
+	_, err := s.allowedPhone(number)
+	return err == nil
 }

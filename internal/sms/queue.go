@@ -32,34 +32,19 @@ type queue[R request] struct {
 	// commit leaves each refusal in its request. Its own error answers them all.
 	commit  func(context.Context, []R) error
 	batches *batch.Queue[R]
-	slots   chan struct{} // in place of batches, when batching is off
 }
 
 func newQueue[R request](maxBatch int, commit func(context.Context, []R) error) *queue[R] {
 	q := &queue[R]{commit: commit}
-	if maxBatch == 1 {
-		q.slots = make(chan struct{}, poolSize)
-	} else {
-		q.batches = batch.New(batch.Limits{Items: maxBatch, Weight: maxBatch, Waiting: maxWaiting}, q.run)
-	}
+	q.batches = batch.New(batch.Limits{Items: maxBatch, Weight: maxBatch, Waiting: maxWaiting, Unbatched: poolSize}, q.run)
 	return q
 }
 
 func (q *queue[R]) do(ctx context.Context, r R) error {
 	*r.state() = call{caller: ctx, arrived: time.Now()}
-	if q.batches != nil {
-		if err := q.batches.Do(ctx, r, 1); err != nil {
-			return err
-		}
-		return r.state().err
+	if err := q.batches.Do(ctx, r, 1); err != nil {
+		return err
 	}
-	select {
-	case q.slots <- struct{}{}:
-	case <-time.After(maxWait):
-		return errBusy
-	}
-	defer func() { <-q.slots }()
-	q.run([]R{r})
 	return r.state().err
 }
 

@@ -20,7 +20,7 @@ type Config struct {
 	Provider  Provider // nil turns SMS off
 	Countries []string // two-letter codes, or phone.AnyCountry
 	Caps      Caps
-	MaxBatch  int // requests in one transaction. 1 bypasses the queue.
+	MaxBatch  int // requests in one transaction. 1 turns batching off.
 	// ShowCodes lets receipts, Messages and Inbox give the text of codes. It is for a demo alone.
 	ShowCodes bool
 	// ShopName says who is writing. It is optional.
@@ -31,12 +31,13 @@ type Config struct {
 
 // A Service sends texts and checks sign-in codes.
 type Service struct {
-	config    Config
-	countries phone.Countries
-	db        *store.DB
-	outbox    *outbox.Outbox
-	tries     *queue[*codeTry]
-	capLogged atomic.Int64 // the last day on which the shop's cap was logged
+	config       Config
+	countries    phone.Countries
+	db           *store.DB
+	outbox       *outbox.Outbox
+	tries        *queue[*codeTry]
+	capLogged    atomic.Int64  // the last day on which the shop's cap was logged
+	afterRefusal lock.Cooldown // more are likely, so batches look before they lock
 
 	mu    sync.Mutex
 	sends map[*lock.Guard]*queue[*codeRequest] // one for each strategy

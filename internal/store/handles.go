@@ -21,6 +21,9 @@ type BufferedWrites interface {
 	OrderEventRewrite(context.Context, dbgen.OrderEventRewriteParams) error
 	ProductLock(ctx context.Context, skus []string) error
 	ProductLockUnchanged(context.Context, dbgen.ProductLockUnchangedParams) error
+	OutboxClaim(context.Context, dbgen.OutboxClaimParams) error
+	OutboxDelete(ctx context.Context, ids []string) error
+	OutboxRecord(context.Context, dbgen.OutboxRecordParams) error
 	RefundDueDelete(ctx context.Context, ids []string) error
 	RefundDueInsert(ctx context.Context, id string) error
 	WithdrawalOpenDelete(ctx context.Context, ids []string) error
