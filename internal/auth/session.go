@@ -18,8 +18,9 @@ const SessionLife = 30 * 24 * time.Hour
 // Sessions are the shoppers who have signed in, on any node. The database has
 // only a digest of each session's token, so a copy of it signs nobody in.
 type Sessions struct {
-	db     *store.DB
-	phones *batch.Loader[sessionDigest, string]
+	db      *store.DB
+	phones  *batch.Loader[sessionDigest, string]
+	signIns *batch.Queue[*signIn]
 }
 
 type sessionDigest = [sha256.Size]byte
@@ -28,6 +29,7 @@ type sessionDigest = [sha256.Size]byte
 func NewSessions(db *store.DB) *Sessions {
 	s := &Sessions{db: db}
 	s.phones = batch.NewLoader(s.readPhones)
+	s.signIns = batch.New(batch.Limits{Items: 512, Weight: 512, Waiting: 4096}, s.store)
 	return s
 }
 
@@ -42,14 +44,39 @@ func GuestCustomer(token string) string {
 // which is always new. The orders of formerGuest, if it names a customer, become the phone's.
 func (s *Sessions) Start(ctx context.Context, phone, formerGuest string) (string, error) {
 	token := rand.Text()
-	digest := sha256.Sum256([]byte(token))
-	return token, s.db.Transact(ctx, func(tx *store.Tx) error {
-		err := tx.SessionInsert(ctx, dbgen.SessionInsertParams{Digest: digest[:], Phone: phone, LifeSeconds: int64(SessionLife / time.Second)})
-		if err != nil || formerGuest == "" {
+	one := &signIn{digest: sha256.Sum256([]byte(token)), phone: phone, formerGuest: formerGuest}
+	if err := s.signIns.Do(ctx, one, 1); err != nil {
+		return "", err
+	}
+	return token, one.err
+}
+
+type signIn struct {
+	digest             sessionDigest
+	phone, formerGuest string
+	err                error
+}
+
+// store commits a batch of sign-ins together, since a drop begins with everyone signing in.
+func (s *Sessions) store(signIns []*signIn) {
+	var sessions []dbgen.SessionInsertParams
+	var guests []dbgen.FormerGuestInsertParams
+	for _, one := range signIns {
+		sessions = append(sessions, dbgen.SessionInsertParams{Digest: one.digest[:], Phone: one.phone, LifeSeconds: int64(SessionLife / time.Second)})
+		if one.formerGuest != "" {
+			guests = append(guests, dbgen.FormerGuestInsertParams{Customer: one.formerGuest, Phone: one.phone})
+		}
+	}
+	ctx := context.Background() // no one caller may cancel it; the store's timeouts bound it
+	err := s.db.Transact(ctx, func(tx *store.Tx) error {
+		if err := store.BufferRows(ctx, tx, (*dbgen.Queries).SessionInsert, sessions); err != nil {
 			return err
 		}
-		return tx.FormerGuestInsert(ctx, dbgen.FormerGuestInsertParams{Customer: formerGuest, Phone: phone})
+		return store.BufferRows(ctx, tx, (*dbgen.Queries).FormerGuestInsert, guests)
 	})
+	for _, one := range signIns {
+		one.err = err
+	}
 }
 
 // Phone gives who is signed in with a token, or "". Concurrent calls share a query.

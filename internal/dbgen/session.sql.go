@@ -11,7 +11,7 @@ import (
 )
 
 const formerGuestInsert = `-- name: FormerGuestInsert :exec
-INSERT INTO former_guest (customer, phone) VALUES (?, ?) ON DUPLICATE KEY UPDATE phone = phone
+INSERT INTO former_guest (customer, phone) VALUES /*repeat*/ (?, ?) /*end*/ ON DUPLICATE KEY UPDATE phone = phone
 `
 
 type FormerGuestInsertParams struct {
@@ -104,7 +104,7 @@ func (q *Queries) SessionGetMany(ctx context.Context, digests [][]byte) ([]Sessi
 
 const sessionInsert = `-- name: SessionInsert :exec
 INSERT INTO session (digest, phone, expires_at)
-VALUES (?, ?, NOW(6) + INTERVAL CAST(? AS SIGNED) SECOND)
+VALUES /*repeat*/ (?, ?, NOW(6) + INTERVAL CAST(? AS SIGNED) SECOND) /*end*/
 `
 
 type SessionInsertParams struct {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -94,8 +95,14 @@ func (r *fixture) emails() figures {
 // delivered drives traffic in which each request causes one message, and times until a local receiver has them all.
 func (r *fixture) delivered(t traffic, flags func(url string) []string) figures {
 	var received, sent atomic.Int64
+	var mu sync.Mutex
+	var longest time.Duration
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
 		_, _ = io.Copy(io.Discard, request.Body)
+		made, _ := strconv.ParseInt(request.Header.Get("Webhook-Id")[len("msg_"):][:12], 16, 64) // an id begins with its time
+		mu.Lock()
+		defer mu.Unlock()
+		longest = max(longest, time.Since(time.UnixMilli(made)))
 		received.Add(1)
 	}))
 	r.Cleanup(receiver.Close)
@@ -104,5 +111,7 @@ func (r *fixture) delivered(t traffic, flags func(url string) []string) figures 
 	start := time.Now()
 	f := r.runPlan(plan)
 	testdb.Eventually(r, "every message has arrived", func() bool { return received.Load() >= sent.Load()-int64(f.errors) })
-	return f.with("delivered/s", float64(received.Load())/time.Since(start).Seconds())
+	mu.Lock()
+	defer mu.Unlock()
+	return f.with("delivered/s", float64(received.Load())/time.Since(start).Seconds()).with("longest-wait-ms", longest.Seconds()*1000)
 }
