@@ -149,3 +149,40 @@ func TestLoaderReadsNothingForACallerWhoLeft(t *testing.T) {
 		}
 	})
 }
+
+func TestWithBatchingOffSoManyRunAtOnceAndTheRestWait(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var running atomic.Int64
+		proceed := make(chan struct{})
+		q := New(Limits{Items: 1, Weight: 1, Waiting: 10, Unbatched: 3}, func(items []int) {
+			running.Add(int64(len(items)))
+			<-proceed
+		})
+		for i := range 5 {
+			go func() { _ = q.Do(t.Context(), i, 1) }()
+		}
+		if synctest.Wait(); running.Load() != 3 || q.Waiting() != 2 {
+			t.Errorf("%d run and %d wait", running.Load(), q.Waiting())
+		}
+		close(proceed)
+		if synctest.Wait(); running.Load() != 5 {
+			t.Errorf("%d have run", running.Load())
+		}
+	})
+}
+
+func TestARestDelaysTheNextBatchAndNotTheCallersOfThisOne(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var q *Queue[time.Duration]
+		q = New(Limits{Items: 2, Weight: 2, Waiting: 2}, func(rests []time.Duration) { q.Rest(rests[0]) })
+		var answered []time.Duration
+		start := time.Now()
+		for _, rest := range []time.Duration{time.Second, 0, 0} {
+			_ = q.Do(t.Context(), rest, 1)
+			answered = append(answered, time.Since(start))
+		}
+		if want := []time.Duration{0, time.Second, time.Second}; !slices.Equal(answered, want) {
+			t.Errorf("answered after %v, want %v", answered, want)
+		}
+	})
+}

@@ -54,7 +54,7 @@ func TestEveryVersionCanBeRebuilt(t *testing.T) {
 	for i, want := range []int64{105, 105, 205, 209, 209, 209, 209, 209} {
 		rebuilt, err := s.AtVersions(t.Context(), []order.Ref{{ID: placed.ID, Version: int64(i + 1)}})
 		s.check(err)
-		got, then := rebuilt[0].Order, versions[i]
+		got, then := *rebuilt[0].Order, versions[i]
 		if got.Events, then.Events = nil, nil; !reflect.DeepEqual(got, then) || got.Total != want {
 			t.Errorf("version %d is\n%+v\nand was\n%+v\nwith a total of %d", i+1, got, then, want)
 		}
