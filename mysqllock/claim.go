@@ -28,6 +28,10 @@ type claim struct {
 
 // take claims a name whose row was seen free, or is missing or unread if seen is zero.
 func (r request) take(ctx context.Context, seen leaseRow) (*lease, error) {
+	if r.Kind == ForUpdate && r.takers.vitess.Load() {
+		// Vitess kills a long transaction, and keeps that of a frozen holder. This lease has the same life and notice.
+		r.Kind, r.TTL = CAS, idleTimeout
+	}
 	held := &lease{request: r, owner: 1 + rand.Int64N(math.MaxInt64)}
 	c := &claim{LeaseClaimParams: lockdb.LeaseClaimParams{
 		Name: r.key, Kind: string(r.Kind), Owner: held.owner, Token: r.lastToken.Load() + 1, Holder: r.holder, LifeMicros: r.TTL.Microseconds(),

@@ -19,6 +19,7 @@ const (
 	// CAS is a lease that is taken by reading the name's row, and updating it if its version is the same.
 	CAS Kind = "cas"
 	// ForUpdate is a row lock in a transaction that stays open. It occupies a connection and ends with it.
+	// On Vitess, which kills long transactions, it is a [CAS] lease of three seconds.
 	ForUpdate Kind = "for-update"
 )
 

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -38,6 +39,7 @@ type pool struct {
 	db         *sql.DB
 	borrowed   chan struct{}
 	autocommit atomic.Bool // db's sessions have been seen to have it on
+	vitess     atomic.Bool // db is vtgate; known after the first statement
 }
 
 func newPool(db *sql.DB) *pool { return &pool{db: db, borrowed: make(chan struct{}, maxBorrowed)} }
@@ -68,9 +70,11 @@ func (p *pool) run(ctx context.Context, fn func(context.Context, *sql.Conn) erro
 	defer conn.Close()
 	if !p.autocommit.Load() {
 		var on bool
-		if err := conn.QueryRowContext(setup, "SELECT @@autocommit + 0 LIMIT 1").Scan(&on); err != nil {
+		var server string
+		if err := conn.QueryRowContext(setup, "SELECT @@autocommit + 0, CONCAT(@@version, @@version_comment) LIMIT 1").Scan(&on, &server); err != nil {
 			return err
 		}
+		p.vitess.Store(strings.Contains(server, "Vitess") || strings.Contains(server, "Git revision")) // a flag can change the first
 		if p.autocommit.Store(on); !on {
 			defer restore(conn, "SET autocommit = 0")
 			if _, err := conn.ExecContext(setup, "SET autocommit = 1"); err != nil {

@@ -27,7 +27,8 @@ WHERE name = sqlc.arg(name) AND owner = sqlc.arg(seen_owner) AND token = sqlc.ar
 
 -- name: LeaseGet :many
 -- Times are read as numbers, which no setting of the driver or the session changes.
-SELECT name, kind, owner, token, released,
+-- The comment keeps Vitess from answering with the result of an equal read that began before the caller's claim.
+SELECT /*vt+ CONSOLIDATOR=disabled */ name, kind, owner, token, released,
        CAST(TIMESTAMPDIFF(MICROSECOND, UTC_TIMESTAMP(6), expires_at) AS SIGNED) AS micros_left,
        CAST(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', written_at) AS SIGNED) AS written_micros,
        CAST(written_at > UTC_TIMESTAMP(6) AS SIGNED) AS from_future,
@@ -78,7 +79,7 @@ WHERE name > sqlc.arg(after) AND (expires_at < UTC_TIMESTAMP(6) - INTERVAL 1 MIN
 ORDER BY name LIMIT ?;
 
 -- name: LeaseDelete :exec
-DELETE mysqllock_lease FROM mysqllock_lease FORCE INDEX (PRIMARY)
+DELETE mysqllock_lease FROM (mysqllock_lease FORCE INDEX (PRIMARY))
 WHERE name IN (sqlc.slice(names)) AND owner IN (sqlc.slice(owners)) AND expires_at <= UTC_TIMESTAMP(6);
 
 -- name: FloorRaise :exec

@@ -9,11 +9,11 @@ SET expires_at = NOW(6) + INTERVAL CAST(sqlc.arg(life_micros) AS SIGNED) MICROSE
 WHERE place = 0 AND owner = sqlc.arg(owner) AND name IN (sqlc.slice(names));
 
 -- name: GuardDelete :exec
-DELETE lock_guard FROM lock_guard FORCE INDEX (PRIMARY)
+DELETE lock_guard FROM (lock_guard FORCE INDEX (PRIMARY))
 WHERE owner = sqlc.arg(owner) AND place IN (0, sqlc.arg(place)) AND name IN (sqlc.slice(names));
 
 -- name: GuardDeleteEnded :exec
-DELETE lock_guard FROM lock_guard FORCE INDEX (PRIMARY)
+DELETE lock_guard FROM (lock_guard FORCE INDEX (PRIMARY))
 WHERE place = 0 AND (expires_at <= NOW(6) OR expires_at > NOW(6) + INTERVAL 10 SECOND) AND name IN (sqlc.slice(names));
 
 -- name: GuardSurvey :one

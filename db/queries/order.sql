@@ -6,11 +6,11 @@ VALUES /*repeat*/ (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) /*end*/;
 SELECT * FROM orders FORCE INDEX (orders_once) WHERE request_key IN (sqlc.slice(request_keys));
 
 -- name: OrderGetMany :many
-SELECT sqlc.embed(orders), CAST(NOW(6) AS DATETIME(6)) AS now
+SELECT sqlc.embed(orders), CAST(NOW(6) AS DATETIME(6)) AS `now`
 FROM orders FORCE INDEX (PRIMARY) WHERE id IN (sqlc.slice(ids)) ORDER BY id;
 
 -- name: OrderGetManyForUpdate :many
-/*M! SET STATEMENT max_statement_time = 0.5 FOR */ SELECT /*+ MAX_EXECUTION_TIME(500) */ sqlc.embed(orders), CAST(NOW(6) AS DATETIME(6)) AS now
+/*M! SET STATEMENT max_statement_time = 0.5 FOR */ SELECT /*+ MAX_EXECUTION_TIME(500) */ sqlc.embed(orders), CAST(NOW(6) AS DATETIME(6)) AS `now`
 FROM orders FORCE INDEX (PRIMARY) WHERE id IN (sqlc.slice(ids)) ORDER BY id FOR UPDATE;
 
 -- name: OrdersSkipLocked :many

@@ -1,5 +1,5 @@
 -- name: ServerNow :one
-SELECT CAST(NOW(6) AS DATETIME(6)) AS now;
+SELECT CAST(NOW(6) AS DATETIME(6)) AS `now`;
 
 -- name: ServerDescribe :one
 SELECT VERSION() AS version,

@@ -147,7 +147,7 @@ func (q *Queries) BrowseNoteEdit(ctx context.Context, arg BrowseNoteEditParams) 
 
 const browseOffers = `-- name: BrowseOffers :many
 SELECT p.sku, p.name, p.variant, p.group_name, p.price, p.stock, p.incoming, p.expected_on, p.untracked, p.tax_class, p.hidden, p.limit_per_customer, p.sale_starts_at,
-       product_page.picture, CAST(NOW(6) AS DATETIME(6)) AS now
+       product_page.picture, CAST(NOW(6) AS DATETIME(6)) AS ` + "`" + `now` + "`" + `
 FROM product p FORCE INDEX (PRIMARY) LEFT JOIN product_page ON product_page.sku = p.sku
 WHERE p.sku IN (/*SLICE:skus*/?)
 `
@@ -221,7 +221,7 @@ func (q *Queries) BrowseOffers(ctx context.Context, skus []string) ([]BrowseOffe
 
 const browseOffersInGroups = `-- name: BrowseOffersInGroups :many
 SELECT p.sku, p.name, p.variant, p.group_name, p.price, p.stock, p.incoming, p.expected_on, p.untracked, p.tax_class, p.hidden, p.limit_per_customer, p.sale_starts_at,
-       product_page.picture, CAST(NOW(6) AS DATETIME(6)) AS now
+       product_page.picture, CAST(NOW(6) AS DATETIME(6)) AS ` + "`" + `now` + "`" + `
 FROM product p FORCE INDEX (product_by_group) LEFT JOIN product_page ON product_page.sku = p.sku
 WHERE p.group_name IN (/*SLICE:group_names*/?) AND p.hidden = FALSE
 ORDER BY p.position, p.sku

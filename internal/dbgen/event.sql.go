@@ -179,7 +179,7 @@ func (q *Queries) EventListOldest(ctx context.Context, limit int32) ([]EventList
 }
 
 const eventPendingDelete = `-- name: EventPendingDelete :exec
-DELETE event_pending FROM event_pending FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?)
+DELETE event_pending FROM (event_pending FORCE INDEX (PRIMARY)) WHERE id IN (/*SLICE:ids*/?)
 `
 
 // A plain DELETE of most of a small table scans it, and waits for the rows that sales have yet to commit.

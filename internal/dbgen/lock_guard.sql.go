@@ -11,7 +11,7 @@ import (
 )
 
 const guardDelete = `-- name: GuardDelete :exec
-DELETE lock_guard FROM lock_guard FORCE INDEX (PRIMARY)
+DELETE lock_guard FROM (lock_guard FORCE INDEX (PRIMARY))
 WHERE owner = ? AND place IN (0, ?) AND name IN (/*SLICE:names*/?)
 `
 
@@ -39,7 +39,7 @@ func (q *Queries) GuardDelete(ctx context.Context, arg GuardDeleteParams) error 
 }
 
 const guardDeleteEnded = `-- name: GuardDeleteEnded :exec
-DELETE lock_guard FROM lock_guard FORCE INDEX (PRIMARY)
+DELETE lock_guard FROM (lock_guard FORCE INDEX (PRIMARY))
 WHERE place = 0 AND (expires_at <= NOW(6) OR expires_at > NOW(6) + INTERVAL 10 SECOND) AND name IN (/*SLICE:names*/?)
 `
 

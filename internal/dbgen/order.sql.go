@@ -71,7 +71,7 @@ func (q *Queries) OrderCountInKeyRange(ctx context.Context, arg OrderCountInKeyR
 }
 
 const orderGetMany = `-- name: OrderGetMany :many
-SELECT orders.id, orders.request_key, orders.request_digest, orders.customer, orders.status, orders.version, orders.needs_refund, orders.double_payment, orders.total, orders.created_at, orders.expires_at, orders.phone, orders.email, orders.ship_name, orders.ship_address, orders.reference, orders.line_items, orders.wrong_payment, orders.currency, orders.details, CAST(NOW(6) AS DATETIME(6)) AS now
+SELECT orders.id, orders.request_key, orders.request_digest, orders.customer, orders.status, orders.version, orders.needs_refund, orders.double_payment, orders.total, orders.created_at, orders.expires_at, orders.phone, orders.email, orders.ship_name, orders.ship_address, orders.reference, orders.line_items, orders.wrong_payment, orders.currency, orders.details, CAST(NOW(6) AS DATETIME(6)) AS ` + "`" + `now` + "`" + `
 FROM orders FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) ORDER BY id
 `
 
@@ -136,7 +136,7 @@ func (q *Queries) OrderGetMany(ctx context.Context, ids []string) ([]OrderGetMan
 }
 
 const orderGetManyForUpdate = `-- name: OrderGetManyForUpdate :many
-/*M! SET STATEMENT max_statement_time = 0.5 FOR */ SELECT /*+ MAX_EXECUTION_TIME(500) */ orders.id, orders.request_key, orders.request_digest, orders.customer, orders.status, orders.version, orders.needs_refund, orders.double_payment, orders.total, orders.created_at, orders.expires_at, orders.phone, orders.email, orders.ship_name, orders.ship_address, orders.reference, orders.line_items, orders.wrong_payment, orders.currency, orders.details, CAST(NOW(6) AS DATETIME(6)) AS now
+/*M! SET STATEMENT max_statement_time = 0.5 FOR */ SELECT /*+ MAX_EXECUTION_TIME(500) */ orders.id, orders.request_key, orders.request_digest, orders.customer, orders.status, orders.version, orders.needs_refund, orders.double_payment, orders.total, orders.created_at, orders.expires_at, orders.phone, orders.email, orders.ship_name, orders.ship_address, orders.reference, orders.line_items, orders.wrong_payment, orders.currency, orders.details, CAST(NOW(6) AS DATETIME(6)) AS ` + "`" + `now` + "`" + `
 FROM orders FORCE INDEX (PRIMARY) WHERE id IN (/*SLICE:ids*/?) ORDER BY id FOR UPDATE
 `
 

@@ -167,7 +167,7 @@ func (q *Queries) ProductGroupsInAnyCase(ctx context.Context, groupName interfac
 const productLevels = `-- name: ProductLevels :many
 
 SELECT sku, stock, deficit, committed, incoming, untracked, expected_on, tax_class, version, revision, price, hidden, low_stock, group_name, limit_per_customer, sale_starts_at,
-       CAST(NOW(6) AS DATETIME(6)) AS now
+       CAST(NOW(6) AS DATETIME(6)) AS ` + "`" + `now` + "`" + `
 FROM product FORCE INDEX (PRIMARY) WHERE sku IN (/*SLICE:skus*/?) ORDER BY sku
 `
 
@@ -247,7 +247,7 @@ func (q *Queries) ProductLevels(ctx context.Context, skus []string) ([]ProductLe
 
 const productLevelsForUpdate = `-- name: ProductLevelsForUpdate :many
 /*M! SET STATEMENT max_statement_time = 0.5 FOR */ SELECT /*+ MAX_EXECUTION_TIME(500) */ sku, stock, deficit, committed, incoming, untracked, expected_on, tax_class, version, revision, price, hidden, low_stock, group_name, limit_per_customer, sale_starts_at,
-       CAST(NOW(6) AS DATETIME(6)) AS now
+       CAST(NOW(6) AS DATETIME(6)) AS ` + "`" + `now` + "`" + `
 FROM product FORCE INDEX (PRIMARY) WHERE sku IN (/*SLICE:skus*/?) ORDER BY sku FOR UPDATE
 `
 

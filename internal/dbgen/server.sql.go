@@ -65,7 +65,7 @@ func (q *Queries) ServerDescribe(ctx context.Context) (ServerDescribeRow, error)
 }
 
 const serverNow = `-- name: ServerNow :one
-SELECT CAST(NOW(6) AS DATETIME(6)) AS now
+SELECT CAST(NOW(6) AS DATETIME(6)) AS ` + "`" + `now` + "`" + `
 `
 
 func (q *Queries) ServerNow(ctx context.Context) (time.Time, error) {

@@ -24,10 +24,13 @@ type timeouts struct {
 	// read is when the server ends a read, and on MariaDB any statement. It is below io, so that the server
 	// stops before the connection is given up. With none, a read is interrupted when its context ends.
 	read time.Duration
+	// vitessTransaction stands in for idle, which Vitess lacks: it is the longest that a transaction may last.
+	// With none, the limit is vttablet's.
+	vitessTransaction time.Duration
 }
 
 var (
-	shortTimeouts = timeouts{lockWait: time.Second, idle: IdleTimeout, io: 5 * time.Second, read: 4 * time.Second}
+	shortTimeouts = timeouts{lockWait: time.Second, idle: IdleTimeout, io: 5 * time.Second, read: 4 * time.Second, vitessTransaction: 5 * time.Second}
 	longTimeouts  = timeouts{lockWait: time.Minute, idle: 10 * time.Minute, io: 10 * time.Minute, read: 9 * time.Minute}
 	// A migration may run long but is never idle, and a frozen node must give up the migration lock.
 	migrating = timeouts{lockWait: time.Minute, idle: 10 * time.Second, io: time.Hour}
@@ -36,15 +39,12 @@ var (
 // setup overrides whatever the server and the DSN say, since correctness rests on it.
 // Both servers would plan a long IN list by statistics that a sale outruns, and scan the table.
 // MariaDB would also turn a long IN list into a join, and so lock rows out of order.
-func (t timeouts) setup() []string {
-	return []string{
-		fmt.Sprintf("SET time_zone = '+00:00', autocommit = 1, completion_type = 'NO_CHAIN', eq_range_index_dive_limit = 0, "+
-			"sql_mode = 'STRICT_ALL_TABLES,ONLY_FULL_GROUP_BY,NO_ZERO_DATE,NO_ZERO_IN_DATE,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION', "+
-			"innodb_lock_wait_timeout = %[1]d, lock_wait_timeout = %[1]d, wait_timeout = %[2]d, net_write_timeout = %[2]d, net_read_timeout = %[2]d"+
-			" /*M! , in_predicate_conversion_threshold = 0, max_statement_time = %[3]d */ /*!80000 , max_execution_time = %[3]d000 */",
-			t.lockWait/time.Second, t.idle/time.Second, t.read/time.Second),
-		"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
-	}
+func (t timeouts) setup() string {
+	return fmt.Sprintf("SET time_zone = '+00:00', autocommit = 1, completion_type = 'NO_CHAIN', eq_range_index_dive_limit = 0, "+
+		"sql_mode = 'STRICT_ALL_TABLES,ONLY_FULL_GROUP_BY,NO_ZERO_DATE,NO_ZERO_IN_DATE,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION', "+
+		"innodb_lock_wait_timeout = %[1]d, lock_wait_timeout = %[1]d, wait_timeout = %[2]d, net_write_timeout = %[2]d, net_read_timeout = %[2]d"+
+		" /*M! , in_predicate_conversion_threshold = 0, max_statement_time = %[3]d */ /*!80000 , max_execution_time = %[3]d000 */",
+		t.lockWait/time.Second, t.idle/time.Second, t.read/time.Second) + Separator + "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED"
 }
 
 // A primaryConnector connects to whichever of a source's hosts takes writes.
@@ -91,12 +91,23 @@ func (c *primaryConnector) connectTo(ctx context.Context, host string) (Conn, er
 		return nil, err
 	}
 	conn := opened.(Conn)
-	for _, statement := range c.timeouts.setup() {
-		if _, err := conn.ExecContext(ctx, statement, nil); err != nil {
-			return nil, errors.Join(err, conn.Close())
-		}
+	ready, err := c.setUp(ctx, conn)
+	if err != nil {
+		return nil, errors.Join(err, conn.Close())
 	}
-	return conn, nil
+	return ready, nil
+}
+
+func (c *primaryConnector) setUp(ctx context.Context, conn Conn) (Conn, error) {
+	vitess, err := c.isVitess(ctx, conn)
+	if err != nil {
+		return nil, err
+	}
+	if vitess {
+		return openVitess(ctx, conn, c.config.DBName, c.timeouts)
+	}
+	_, err = conn.ExecContext(ctx, c.timeouts.setup(), nil)
+	return conn, err
 }
 
 func (c *primaryConnector) hostConnector(host string) (driver.Connector, error) {

@@ -22,6 +22,7 @@ type source struct {
 	cluster    *cluster
 	tls        tlsParams
 	diskFullAt *atomic.Pointer[time.Time]
+	vitess     *atomic.Pointer[bool] // nil until a connection has asked
 }
 
 // The driver takes one address, so a list is lifted out before it parses the rest.
@@ -75,7 +76,7 @@ func parseDSN(dsn string) (source, error) {
 	if hosts == nil {
 		hosts = []string{config.Addr}
 	}
-	return source{config, hosts, new(cluster), secure, new(atomic.Pointer[time.Time])}, nil
+	return source{config, hosts, new(cluster), secure, new(atomic.Pointer[time.Time]), new(atomic.Pointer[bool])}, nil
 }
 
 func parseShopDSN(dsn string) (source, error) {

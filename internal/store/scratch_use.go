@@ -19,7 +19,11 @@ func CheckScratch(ctx context.Context, dsn, prefix string) error {
 		return err
 	}
 	absent := Scratch{Name: prefix + strings.ToLower(rand.Text()[:12]), server: source.withDatabase("")}
-	if err := absent.exec(ctx, "DROP DATABASE IF EXISTS "); err != nil {
+	err = absent.exec(ctx, "DROP DATABASE IF EXISTS ")
+	if source.knownVitess() {
+		return errors.New("the lab does not run on Vitess, which hides MySQL's sessions and locks; run it without --dsn, or on MySQL itself")
+	}
+	if err != nil {
 		return source.explain(err)
 	}
 	return nil

@@ -19,6 +19,8 @@ const (
 	snapshotPool = 4
 	// An idle connection must go before the server's idle timeout closes it under us.
 	poolIdleTime = 900 * time.Millisecond
+	// vtgate has no such timeout, and takes many round trips to set a connection up.
+	vitessPoolIdleTime = time.Minute
 )
 
 // A DB is a pool of connections to the primary. Its queries commit one by one.
@@ -34,6 +36,7 @@ type poolSet struct {
 	connector  driver.Connector
 	snapshots  *sql.DB
 	diskFullAt *atomic.Pointer[time.Time]
+	idleTime   time.Duration
 
 	mu    sync.Mutex
 	pools map[string]*sql.DB
@@ -46,7 +49,7 @@ func Open(ctx context.Context, dsn string, wrap ...func(driver.Connector) driver
 	if err != nil {
 		return nil, err
 	}
-	p := &poolSet{connector: source.connector(shortTimeouts), diskFullAt: source.diskFullAt, pools: map[string]*sql.DB{}}
+	p := &poolSet{connector: source.connector(shortTimeouts), diskFullAt: source.diskFullAt, idleTime: poolIdleTime, pools: map[string]*sql.DB{}}
 	for _, around := range wrap {
 		p.connector = around(p.connector)
 	}
@@ -54,6 +57,10 @@ func Open(ctx context.Context, dsn string, wrap ...func(driver.Connector) driver
 	db := p.Fork("main", poolSize)
 	if err := db.pool.PingContext(ctx); err != nil {
 		return nil, errors.Join(source.explain(err), db.Close())
+	}
+	if source.knownVitess() {
+		p.idleTime = vitessPoolIdleTime
+		db.pool.SetConnMaxIdleTime(p.idleTime)
 	}
 	return db, nil
 }
@@ -74,7 +81,7 @@ func (p *poolSet) newPool(name string, connector driver.Connector, size int) *sq
 		pool = sql.OpenDB(connector)
 		pool.SetMaxOpenConns(size)
 		pool.SetMaxIdleConns(size)
-		pool.SetConnMaxIdleTime(poolIdleTime)
+		pool.SetConnMaxIdleTime(p.idleTime)
 		p.pools[name] = pool
 	}
 	return pool

@@ -62,7 +62,7 @@ func (q *Queries) LeaseClaim(ctx context.Context, arg LeaseClaimParams) error {
 }
 
 const leaseDelete = `-- name: LeaseDelete :exec
-DELETE mysqllock_lease FROM mysqllock_lease FORCE INDEX (PRIMARY)
+DELETE mysqllock_lease FROM (mysqllock_lease FORCE INDEX (PRIMARY))
 WHERE name IN (/*SLICE:names*/?) AND owner IN (/*SLICE:owners*/?) AND expires_at <= UTC_TIMESTAMP(6)
 `
 
@@ -95,7 +95,7 @@ func (q *Queries) LeaseDelete(ctx context.Context, arg LeaseDeleteParams) error 
 }
 
 const leaseGet = `-- name: LeaseGet :many
-SELECT name, kind, owner, token, released,
+SELECT /*vt+ CONSOLIDATOR=disabled */ name, kind, owner, token, released,
        CAST(TIMESTAMPDIFF(MICROSECOND, UTC_TIMESTAMP(6), expires_at) AS SIGNED) AS micros_left,
        CAST(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', written_at) AS SIGNED) AS written_micros,
        CAST(written_at > UTC_TIMESTAMP(6) AS SIGNED) AS from_future,
@@ -116,6 +116,7 @@ type LeaseGetRow struct {
 }
 
 // Times are read as numbers, which no setting of the driver or the session changes.
+// The comment keeps Vitess from answering with the result of an equal read that began before the caller's claim.
 func (q *Queries) LeaseGet(ctx context.Context, names []string) ([]LeaseGetRow, error) {
 	query := leaseGet
 	var queryParams []interface{}
