@@ -91,7 +91,7 @@ func TestCompareAndSetRowsChecksEachOfSeveralStatements(t *testing.T) {
 	}
 	count := func() int { return testdb.Value[int](t, db, "SELECT COUNT(*) FROM buyer") }
 	for _, taken := range []int{0, 100, 199} {
-		testdb.Exec(t, db, "INSERT INTO buyer VALUES (?, 1, '', NOW(), '')", rows[taken].Name)
+		testdb.Exec(t, db, "INSERT INTO buyer VALUES (?, 1, '', NOW())", rows[taken].Name)
 		if err := swap(); fmt.Sprint(err) != "version conflict" || count() != 1 {
 			t.Errorf("with row %d taken: %d rows, %v", taken, count(), err)
 		}
