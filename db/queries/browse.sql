@@ -14,6 +14,10 @@ SELECT p.sku, p.name, p.variant, p.group_name, p.price, p.position, p.hidden, CA
 FROM product_edit e FORCE INDEX (product_edit_by_edition) JOIN product p ON p.sku = e.sku LEFT JOIN product_page ON product_page.sku = p.sku
 WHERE e.edition > sqlc.arg(since) LIMIT ?;
 
+-- name: BrowseStock :many
+SELECT sku, stock, incoming, untracked FROM product FORCE INDEX (PRIMARY)
+WHERE sku IN (sqlc.slice(skus)) AND hidden = FALSE AND (stock > 0 OR untracked = TRUE);
+
 -- name: BrowseStockInGroups :many
 SELECT sku, stock, incoming, untracked FROM product FORCE INDEX (product_by_group)
 WHERE group_name IN (sqlc.slice(group_names)) AND hidden = FALSE AND (stock > 0 OR untracked = TRUE);

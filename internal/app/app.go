@@ -99,6 +99,7 @@ func (a *App) openSettings(ctx context.Context) (err error) {
 func (a *App) openOrders(context.Context) (err error) {
 	a.Inventory = stock.New(a.DB)
 	a.Catalog = catalog.New(a.DB, a.Inventory)
+	a.loops = append(a.loops, a.Catalog.Follow)
 	a.Orders, err = order.New(a.DB, a.Locker, a.Inventory, order.Config{
 		MaxBatch: a.Config.MaxBatch, Hold: a.Hold, Currency: func() money.Currency { return a.Settings.Get().Currency },
 		Rates:         func(country string) (*pricing.Rates, error) { return a.Settings.Get().Rates(country) },

@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/shop/shop/internal/catalog"
+	"github.com/shop/shop/internal/list"
 	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/store"
 	"github.com/shop/shop/internal/test/testdb"
@@ -51,6 +52,13 @@ type countingRows struct {
 func (c countingRows) Next(row []driver.Value) error {
 	c.rows.Add(1)
 	return c.Rows.Next(row)
+}
+
+func newCountingFixture(t *testing.T) (*fixture, *atomic.Int64) {
+	t.Helper()
+	rows := new(atomic.Int64)
+	db := testdb.Open(t, testdb.DSN(t), func(c driver.Connector) driver.Connector { return countingConnector{c, rows} })
+	return &fixture{t: t, Catalog: catalog.New(db, stock.New(db))}, rows
 }
 
 func (s *fixture) put(units int64, products map[string]catalog.Details) {
@@ -99,10 +107,7 @@ func TestSearchFindsTextAsPeopleTypeIt(t *testing.T) {
 }
 
 func TestPagesReadFewRowsHoweverLargeTheGroups(t *testing.T) {
-	s, dsn := &fixture{t: t}, testdb.DSN(t)
-	var rows atomic.Int64
-	db := testdb.Open(t, dsn, func(c driver.Connector) driver.Connector { return countingConnector{c, &rows} })
-	s.Catalog = catalog.New(db, stock.New(db))
+	s, rows := newCountingFixture(t)
 	products := map[string]catalog.Details{}
 	for i := range 24 * 200 {
 		products[fmt.Sprint(i)] = catalog.Details{Name: fmt.Sprint("Coat ", i/200), Group: fmt.Sprint(i / 200), Price: int64(i % 200)}
@@ -129,6 +134,47 @@ func TestASummaryLeadsWithWhatIsInStock(t *testing.T) {
 	s.put(2, map[string]catalog.Details{"c": {Name: "Hat", Group: "g"}, "d": {Name: "Hat", Group: "g"}, "e": {Name: "Hat", Group: "g", Hidden: true}})
 	if got := s.page(s.Catalog, "")[0]; got.SKU != "c" || got.Stock != 4 || got.Variants != 4 || !strings.HasSuffix(got.Picture, "b.jpg") {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestASummaryOfALargeGroupCountsUntilItsStockIsPlain(t *testing.T) {
+	s := newFixture(t)
+	const size = 40
+	for group, inStock := range []map[int]int64{{}, {0: 9, 39: 9}, {5: 9, 39: 9}, {0: 1, 5: 1, 39: 1}, {30: 2, 20: 2}, {39: 7}} {
+		products := map[int64]map[string]catalog.Details{}
+		for i := range size {
+			if products[inStock[i]] == nil {
+				products[inStock[i]] = map[string]catalog.Details{}
+			}
+			products[inStock[i]][fmt.Sprint(group, "-", i)] = catalog.Details{Name: fmt.Sprint("Coat ", group), Variant: fmt.Sprint("v", i), Group: fmt.Sprint(group), Position: int64(i)}
+		}
+		for units, details := range products {
+			s.put(units, details)
+		}
+	}
+	for search, want := range map[string]string{
+		"":    "0-0:0 1-0:9 2-5:9 3-0:3 4-20:4 5-39:7",
+		"v39": "0-39:0 1-39:9 2-39:9 3-39:3 4-20:4 5-39:7",
+	} {
+		got := list.Map(s.page(s.Catalog, search), func(s catalog.Summary) string { return fmt.Sprint(s.SKU, ":", s.Stock) })
+		if strings.Join(got, " ") != want {
+			t.Errorf("%q gives %v, want %s", search, got, want)
+		}
+	}
+}
+
+func TestAFollowedIndexIsReadyBeforeItsFirstPage(t *testing.T) {
+	s, rows := newCountingFixture(t)
+	products := map[string]catalog.Details{}
+	for i := range 500 {
+		products[fmt.Sprint(i)] = catalog.Details{Name: "Coat", Group: "coat"}
+	}
+	s.put(9, products)
+	rows.Store(0)
+	go s.Follow(t.Context())
+	testdb.Eventually(t, "the products are read", func() bool { return rows.Load() > 500 })
+	if page := s.page(s.Catalog, ""); len(page) != 1 || rows.Load() >= 1000 {
+		t.Errorf("%d rows were read for %+v", rows.Load(), page)
 	}
 }
 

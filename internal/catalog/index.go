@@ -1,18 +1,22 @@
 package catalog
 
 import (
-	"cmp"
 	"context"
-	"maps"
+	"log/slog"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/store"
+	"github.com/shop/shop/internal/wait"
 )
 
-// indexStep is the most products that one query reads for the index.
-const indexStep = 20_000
+const (
+	// indexStep is the most products that one query reads for the index.
+	indexStep = 20_000
+	// followEvery is short enough for an import to edit fewer products than one step reads.
+	followEvery = time.Second
+)
 
 // An index is a node's copy of what finds and orders the visible products. It has nothing that a sale
 // changes. It is in memory because a table that finds any part of a word needs a row for each
@@ -20,31 +24,15 @@ const indexStep = 20_000
 type index struct {
 	edition int64
 	byName  []signedEntry
-	groups  map[string][]*entry // each in the order of its page
 }
 
-// An entry is one product of an index.
-type entry struct {
-	place
-	variant, group  string // the variant is folded
-	price, position int64
-	hasPicture      bool
-}
-
-// A place is where a product stands in the catalogue.
-type place struct{ name, sku string } // the name is folded
-
-func (p place) compare(other place) int {
-	if order := strings.Compare(p.name, other.name); order != 0 {
-		return order
+// Follow builds the index and keeps it up with edits until ctx ends, so that pages seldom wait for either.
+func (c *Catalog) Follow(ctx context.Context) {
+	for more := true; more; more = wait.Sleep(ctx, followEvery) {
+		if _, _, err := c.indexes.Load(ctx, struct{}{}); err != nil {
+			slog.Debug("the catalogue's index was not refreshed", "error", err)
+		}
 	}
-	return strings.Compare(p.sku, other.sku)
-}
-
-// A signedEntry keeps the signature outside its entry, so that a search passes most products without a look at them.
-type signedEntry struct {
-	signature signature
-	*entry
 }
 
 // noteEdits tells every node's index which products to read again. The caller has locked the catalog.
@@ -82,122 +70,91 @@ func (c *Catalog) readIndex(ctx context.Context, _ []struct{}) (map[struct{}]*in
 
 // readEdits reads every product instead if many were edited, or if a restored backup has set the edition back.
 func (c *Catalog) readEdits(ctx context.Context, edition int64) (*index, error) {
-	var entries []signedEntry
 	if c.index != nil && edition > c.index.edition {
 		rows, err := c.browse.BrowseEntriesEdited(ctx, dbgen.BrowseEntriesEditedParams{Since: c.index.edition, Limit: indexStep})
 		if err != nil {
 			return nil, err
 		}
 		if len(rows) < indexStep {
-			edited := make(map[string]bool, len(rows))
-			for _, row := range rows {
-				edited[row.SKU], entries = true, appendEntry(entries, dbgen.BrowseEntriesRow(row))
+			edited, fresh := make(map[string]bool, len(rows)), make([]dbgen.BrowseEntriesRow, len(rows))
+			for i, row := range rows {
+				edited[row.SKU], fresh[i] = true, dbgen.BrowseEntriesRow(row)
 			}
-			return c.index.replace(edited, entries), nil
+			return c.index.replace(edited, fresh), nil
 		}
 	}
-	for after := ""; ; {
+	for x, after := new(index), ""; ; {
 		rows, err := c.browse.BrowseEntries(ctx, dbgen.BrowseEntriesParams{After: after, Limit: indexStep})
 		if err != nil {
 			return nil, err
 		}
-		for _, row := range rows {
-			after, entries = row.SKU, appendEntry(entries, row)
+		if x = x.replace(nil, rows); len(rows) < indexStep {
+			return x, nil
 		}
-		if len(rows) < indexStep {
-			return new(index).replace(nil, entries), nil
-		}
+		after = rows[len(rows)-1].SKU
 	}
 }
 
-func appendEntry(entries []signedEntry, row dbgen.BrowseEntriesRow) []signedEntry {
-	if row.Hidden {
-		return entries
-	}
-	e := &entry{
-		place: place{fold(row.Name), row.SKU}, variant: fold(row.Variant), group: row.GroupName,
-		price: row.Price, position: row.Position, hasPicture: row.PictureLength > 0,
-	}
-	return append(entries, signedEntry{signatureOf(e.name + " " + e.variant), e})
-}
-
-// replace gives an index without the products that were edited, and with the fresh entries.
-func (x *index) replace(edited map[string]bool, fresh []signedEntry) *index {
-	slices.SortFunc(fresh, func(a, b signedEntry) int { return a.compare(b.place) })
-	next := &index{byName: make([]signedEntry, 0, len(x.byName)+len(fresh)), groups: make(map[string][]*entry, len(x.groups))}
-	joined := map[string][]*entry{} // by each group that changes
-	for _, e := range fresh {
-		if e.group != "" {
-			joined[e.group] = append(joined[e.group], e.entry)
+// replace gives an index without the products that were edited, and with the visible ones among rows.
+// It shares the entries that neither touches.
+func (x *index) replace(edited map[string]bool, rows []dbgen.BrowseEntriesRow) *index {
+	var fresh []signedEntry
+	joining, texts := map[string][]looseMember{}, folder{}
+	for _, row := range rows {
+		if row.Hidden {
+			continue
+		}
+		p := looseMember{row.SKU, texts.fold(row.Name), texts.fold(row.Variant), traits{row.Price, row.Position, row.PictureLength > 0}}
+		if row.GroupName == "" {
+			fresh = append(fresh, newEntry("", []looseMember{p}))
+		} else {
+			joining[row.GroupName] = append(joining[row.GroupName], p)
 		}
 	}
+	kept := make([]signedEntry, 0, len(x.byName)+len(fresh)+len(joining))
+	var products []looseMember
 	for _, e := range x.byName {
-		if edited[e.sku] {
-			if e.group != "" && joined[e.group] == nil {
-				joined[e.group] = []*entry{}
-			}
-			continue
-		}
-		for len(fresh) > 0 && fresh[0].compare(e.place) < 0 {
-			next.byName, fresh = append(next.byName, fresh[0]), fresh[1:]
-		}
-		next.byName = append(next.byName, e)
-	}
-	next.byName = append(next.byName, fresh...)
-
-	maps.Copy(next.groups, x.groups)
-	for group, members := range joined {
-		members = append(members, slices.DeleteFunc(slices.Clone(x.groups[group]), func(e *entry) bool { return edited[e.sku] })...)
-		slices.SortFunc(members, func(a, b *entry) int { return cmp.Or(cmp.Compare(a.position, b.position), cmp.Compare(a.sku, b.sku)) })
-		if next.groups[group] = members; len(members) == 0 {
-			delete(next.groups, group)
+		group := e.at(e.group)
+		if joining[group] == nil && !e.hasAny(edited) {
+			kept = append(kept, e)
+		} else if products = e.appendUnedited(append(products[:0], joining[group]...), edited); len(products) > 0 {
+			fresh = append(fresh, newEntry(group, products))
+			delete(joining, group)
 		}
 	}
-	return next
+	for group, products := range joining {
+		fresh = append(fresh, newEntry(group, products))
+	}
+	return &index{byName: mergeEntries(kept, fresh)}
 }
 
-// find gives the first matches after a place. A group is found once, as its match with the lowest SKU.
-func (x *index) find(q query, after place, most int) (found []*entry) {
-	start, exact := slices.BinarySearchFunc(x.byName, after, func(e signedEntry, p place) int { return e.compare(p) })
-	if exact {
-		start++
+// mergeEntries adds fresh entries to sorted ones, from the back so that each moves once.
+func mergeEntries(sorted, fresh []signedEntry) []signedEntry {
+	slices.SortFunc(fresh, func(a, b signedEntry) int { return a.place().compare(b.place()) })
+	all := append(sorted, fresh...)
+	for i, e := range slices.Backward(fresh) {
+		at := countThrough(sorted, e.place())
+		copy(all[at+i+1:], sorted[at:])
+		all[at+i], sorted = e, sorted[:at]
 	}
-	firsts := map[string]*entry{}
-	for i := start; i < len(x.byName); i++ {
-		e := &x.byName[i]
-		if !e.signature.covers(&q.signature) || !q.matches(e.name, e.variant) {
-			continue
-		}
-		if e.group != "" && firsts[e.group] == nil {
-			first := e.entry
-			for _, member := range x.groups[e.group] {
-				if member.sku < first.sku && q.matches(member.name, member.variant) {
-					first = member
-				}
-			}
-			firsts[e.group] = first
-		}
-		if e.group == "" || firsts[e.group] == e.entry {
-			if found = append(found, e.entry); len(found) == most {
-				break
-			}
+	return all
+}
+
+// countThrough gives how many of the sorted entries stand at or before a place.
+func countThrough(sorted []signedEntry, p place) int {
+	before, exact := slices.BinarySearchFunc(sorted, p, func(e signedEntry, p place) int { return e.place().compare(p) })
+	if exact {
+		return before + 1
+	}
+	return before
+}
+
+// find gives the first matches after a place.
+func (x *index) find(q query, after place, most int) (found []*entry) {
+	for i := countThrough(x.byName, after); i < len(x.byName) && len(found) < most; i++ {
+		if e := &x.byName[i]; e.signature.covers(&q.signature) && e.matches(q) {
+			found = append(found, e.entry)
 		}
 	}
 	return found
-}
-
-// members gives the products that share e's page, with those that match first.
-func (x *index) members(e *entry, q query) []*entry {
-	if e.group == "" {
-		return []*entry{e}
-	}
-	var matching, others []*entry
-	for _, member := range x.groups[e.group] {
-		if q.matches(member.name, member.variant) {
-			matching = append(matching, member)
-		} else {
-			others = append(others, member)
-		}
-	}
-	return append(matching, others...)
 }

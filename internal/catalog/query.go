@@ -29,6 +29,18 @@ func fold(text string) string {
 	return norm.NFC.String(plainLetters.Replace(strings.Map(dropUntyped, cases.Fold().String(text))))
 }
 
+// A folder folds each text once. A group's products repeat their name and each other's variants.
+type folder map[string]string
+
+func (f folder) fold(text string) string {
+	folded, ok := f[text]
+	if !ok {
+		folded = fold(text)
+		f[text] = folded
+	}
+	return folded
+}
+
 func dropUntyped(r rune) rune {
 	switch {
 	case r == '\'' || r == '`' || r == '-':
@@ -115,17 +127,36 @@ func parseQuery(search string) (q query) {
 	return q
 }
 
-// matches reports whether each term is in a product's name or in its other text. Both are folded.
-func (q query) matches(name, other string) bool {
-	for _, t := range q.terms {
-		if !t.isIn(name) && !t.isIn(other) {
+// matches reports whether each term is in one of a product's texts, which are folded.
+func (q query) matches(texts ...string) bool {
+	for i := range q.terms {
+		if !slices.ContainsFunc(texts, q.terms[i].isIn) {
 			return false
 		}
 	}
 	return true
 }
 
-func (t term) isIn(text string) bool {
+// appendMissing appends the terms that are not in text.
+func (q query) appendMissing(missing []*term, text string) []*term {
+	for i := range q.terms {
+		if t := &q.terms[i]; !t.isIn(text) {
+			missing = append(missing, t)
+		}
+	}
+	return missing
+}
+
+func allIn(terms []*term, text string) bool {
+	for _, t := range terms {
+		if !t.isIn(text) {
+			return false
+		}
+	}
+	return true
+}
+
+func (t *term) isIn(text string) bool {
 	return strings.Contains(text, t.word) || slices.ContainsFunc(t.forms, func(form string) bool { return endsAWord(text, form) })
 }
 

@@ -70,8 +70,9 @@ func (c *Catalog) searchSKUs(ctx context.Context, s Search, after string, limit 
 	}
 	rows, err := c.db.ProductSearchWindow(ctx, dbgen.ProductSearchWindowParams{After: after, Last: cmp.Or(last, afterEverySKU), Filter: string(s.Filter), Limit: count})
 	var skus []string
+	texts := folder{}
 	for _, row := range rows {
-		if len(skus) <= limit && words.matches(fold(row.Name), fold(row.Variant+" "+row.SKU+" "+row.GroupName)) {
+		if len(skus) <= limit && words.matches(texts.fold(row.Name), texts.fold(row.Variant), texts.fold(row.GroupName), fold(row.SKU)) {
 			skus = append(skus, row.SKU)
 		}
 	}

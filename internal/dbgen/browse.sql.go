@@ -294,6 +294,56 @@ func (q *Queries) BrowseOffersInGroups(ctx context.Context, groupNames []string)
 	return items, nil
 }
 
+const browseStock = `-- name: BrowseStock :many
+SELECT sku, stock, incoming, untracked FROM product FORCE INDEX (PRIMARY)
+WHERE sku IN (/*SLICE:skus*/?) AND hidden = FALSE AND (stock > 0 OR untracked = TRUE)
+`
+
+type BrowseStockRow struct {
+	SKU       string
+	Stock     int64
+	Incoming  int64
+	Untracked bool
+}
+
+func (q *Queries) BrowseStock(ctx context.Context, skus []string) ([]BrowseStockRow, error) {
+	query := browseStock
+	var queryParams []interface{}
+	if len(skus) > 0 {
+		for _, v := range skus {
+			queryParams = append(queryParams, v)
+		}
+		query = strings.Replace(query, "/*SLICE:skus*/?", strings.Repeat(",?", len(skus))[1:], 1)
+	} else {
+		query = strings.Replace(query, "/*SLICE:skus*/?", "NULL", 1)
+	}
+	rows, err := q.db.QueryContext(ctx, query, queryParams...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []BrowseStockRow
+	for rows.Next() {
+		var i BrowseStockRow
+		if err := rows.Scan(
+			&i.SKU,
+			&i.Stock,
+			&i.Incoming,
+			&i.Untracked,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const browseStockInGroups = `-- name: BrowseStockInGroups :many
 SELECT sku, stock, incoming, untracked FROM product FORCE INDEX (product_by_group)
 WHERE group_name IN (/*SLICE:group_names*/?) AND hidden = FALSE AND (stock > 0 OR untracked = TRUE)
