@@ -5,20 +5,11 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
-	"os"
-	"runtime/debug"
 	"time"
 
 	"github.com/gin-gonic/gin"
 
 	"github.com/shop/shop/internal/metrics"
-)
-
-const (
-	// The live heap is a few MiB, so Go's default of 100 would collect many times a second.
-	gcPercent = 400
-	// With thousands of connections the live heap is large, and this bound takes over.
-	memoryLimit = 400 << 20
 )
 
 // OperationFlags are for whoever runs the shop.
@@ -34,12 +25,7 @@ type OperationFlags struct {
 // Apply sets up the process: its log, which goes to w, and its memory.
 func (f OperationFlags) Apply(w io.Writer) {
 	slog.SetDefault(slog.New(newLogHandler(w, f.LogFormat, f.LogLevel)))
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(memoryLimit)
-	}
+	limitMemory()
 }
 
 type operation struct {
