@@ -28,7 +28,12 @@ SELECT sku FROM product WHERE group_name = ? ORDER BY position, sku LIMIT ?;
 SELECT id FROM orders FORCE INDEX (PRIMARY) WHERE id < sqlc.arg(before_id) ORDER BY id DESC LIMIT 1 OFFSET ?;
 
 -- name: OrderSearchWindow :many
-SELECT * FROM orders FORCE INDEX (PRIMARY)
+-- The window's events are read as one range, which costs a fifth of a lookup for each order.
+SELECT orders.* FROM orders FORCE INDEX (PRIMARY) LEFT JOIN (
+    SELECT DISTINCT e.order_id FROM order_event e
+    WHERE e.order_id < sqlc.arg(before_id) AND e.order_id >= sqlc.arg(last_id)
+      AND CONCAT_WS('', REPLACE(CONVERT(e.reference USING utf8mb4) COLLATE utf8mb4_general_ci, ' ', '')) LIKE sqlc.arg(unspaced)
+) AS referenced ON referenced.order_id = orders.id
 WHERE id < sqlc.arg(before_id) AND id >= sqlc.arg(last_id) AND status LIKE sqlc.arg(status_pattern)
   AND (CONCAT_WS(' ', '', ship_name, email, orders.reference, CONVERT(CONCAT_WS(' ', customer, id) USING utf8mb4) COLLATE utf8mb4_general_ci) LIKE sqlc.arg(word1)
        AND CONCAT_WS(' ', '', ship_name, email, orders.reference, CONVERT(CONCAT_WS(' ', customer, id) USING utf8mb4) COLLATE utf8mb4_general_ci) LIKE sqlc.arg(word2)
@@ -36,9 +41,7 @@ WHERE id < sqlc.arg(before_id) AND id >= sqlc.arg(last_id) AND status LIKE sqlc.
        AND CONCAT_WS(' ', '', ship_name, email, orders.reference, CONVERT(CONCAT_WS(' ', customer, id) USING utf8mb4) COLLATE utf8mb4_general_ci) LIKE sqlc.arg(word4)
        OR CONCAT_WS(' ', REPLACE(orders.reference, ' ', ''), CONVERT(id USING utf8mb4) COLLATE utf8mb4_general_ci) LIKE sqlc.arg(unspaced)
        OR phone LIKE sqlc.arg(phone_pattern)
-       OR orders.version > 1 AND EXISTS (
-           SELECT 1 FROM order_event e
-           WHERE e.order_id = orders.id AND CONCAT_WS('', REPLACE(CONVERT(e.reference USING utf8mb4) COLLATE utf8mb4_general_ci, ' ', '')) LIKE sqlc.arg(unspaced)))
+       OR referenced.order_id IS NOT NULL)
 ORDER BY id DESC LIMIT ?;
 
 -- name: OrderCountBetween :one

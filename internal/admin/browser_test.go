@@ -2,6 +2,7 @@ package admin_test
 
 import (
 	"errors"
+	"fmt"
 	"image"
 	"image/jpeg"
 	"net/http"
@@ -148,7 +149,7 @@ func TestASearchGoesOnByItself(t *testing.T) {
 	t.Parallel()
 	node := start(t)
 	seedOrders(t, node, 3*order.SearchWindow)
-	testdb.Exec(t, node.DB, "UPDATE orders SET ship_name = 'Needle' WHERE customer IN ('c1', 'c7000')")
+	testdb.Exec(t, node.DB, "UPDATE orders SET ship_name = 'Needle' WHERE customer IN ('c1', ?)", fmt.Sprint("c", order.SearchWindow*7/5))
 	b := signedInBrowser(t, node, "Owner")
 	b.Open("/admin/orders?q=needle")
 	b.WaitFor(`document.querySelectorAll("#rows tr").length == 2 && !document.querySelector("#pager").children.length`)

@@ -58,7 +58,7 @@ func (a *Admin) lineRows(r *request, f form, near []order.Line) (lineRows, error
 		}
 		products = append(products, siblings...)
 	}
-	first, err := a.Catalog.Search(r.ctx(), catalog.Search{}, "", suggestedProducts)
+	first, err := a.Catalog.List(r.ctx(), "", suggestedProducts)
 	for _, p := range append(products, first.Items...) {
 		if suggestion := (choice{p.SKU, p.Label()}); !slices.Contains(rows.Suggestions, suggestion) {
 			rows.Suggestions = append(rows.Suggestions, suggestion)

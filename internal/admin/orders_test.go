@@ -100,7 +100,7 @@ func TestSearchingOrders(t *testing.T) {
 	if got, _ := c.list("/admin/orders?q=edge&status=pending"); len(got) > 0 {
 		t.Errorf("a search among pending orders finds %v", got)
 	}
-	if got, _ := c.list("/admin/orders?q=buyer+77"); len(got) != 111 {
+	if got, _ := c.list("/admin/orders?q=buyer+27"); len(got) != 111 {
 		t.Errorf("the pages of 111 matches hold %d", len(got))
 	}
 	for search, want := range map[string]string{strings.ToLower(id): "/admin/orders/" + id, "c2": "/admin/orders?customer=c2"} {

@@ -13,7 +13,7 @@ import (
 )
 
 // SearchWindow is the most orders that one step of a search reads.
-const SearchWindow = 5000
+const SearchWindow = 2000
 
 var (
 	phoneLike = regexp.MustCompile(`^\+?[0-9 ().-]{5,}$`)
