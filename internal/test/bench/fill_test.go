@@ -46,14 +46,19 @@ func fill(tb testing.TB, size size) string {
 		p.Variant, p.Position = []string{"S", "M", "L", "XL"}[i%4], int64(i%4)
 		p.Description = "Made to last, from materials that age well. Wash cold, dry flat, and mend it when it needs it."
 	})
-	// Of ten orders, seven are shipped, one is paid, one is cancelled and one is pending.
+	r.placePastOrders(func(i int) string { return sku(r.skewed(i, 0, size.products)) })
+	return dsn
+}
+
+// placePastOrders places the size's orders. Of ten, seven are shipped, one is paid, one is cancelled and one is pending.
+func (r *fixture) placePastOrders(product func(i int) string) {
 	lives := [10][]order.Step{1: {order.Cancel}, 2: {order.Pay}}
 	for i := 3; i < len(lives); i++ {
 		lives[i] = []order.Step{order.Pay, order.Ship}
 	}
-	r.each(size.orders, func(i int) error {
+	r.each(r.orders, func(i int) error {
 		id, err := r.place(order.Request{
-			Customer: fmt.Sprint("past-", i/3), Lines: []order.Line{{SKU: sku(r.skewed(i, 0, size.products)), Quantity: 1}},
+			Customer: fmt.Sprint("past-", i/3), Lines: []order.Line{{SKU: product(i), Quantity: 1}},
 			Contact: order.Contact{Email: fmt.Sprintf("buyer%d@example.com", i), ShipName: fmt.Sprint("Buyer ", i), ShipAddress: "1 Example Road\nExampleton"},
 		})
 		for _, step := range lives[i%10] {
@@ -64,7 +69,6 @@ func fill(tb testing.TB, size size) string {
 		return err
 	})
 	r.check(event.New(r.DB).Publish(r.Context())) // as a running node would have; the first workload would pay for it
-	return dsn
 }
 
 func (r *fixture) saveProducts(count int, name func(int) string, edit func(int, *catalog.Product)) {

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"crypto/rand"
+	"io"
 	"math"
 	mathrand "math/rand/v2"
 	"net/http"
@@ -15,6 +16,7 @@ import (
 	"github.com/shop/shop/internal/app"
 	"github.com/shop/shop/internal/lab/load"
 	"github.com/shop/shop/internal/test/shoptest"
+	"github.com/shop/shop/internal/test/testdb"
 )
 
 // A fixture is one workload's shop. Its App is never served: it prepares and inspects the data.
@@ -60,8 +62,25 @@ func (r *fixture) awaitQuiet() {
 	}
 }
 
+// serve starts a node, and waits until it has built its index of the catalogue, so that no workload pays for that.
 func (r *fixture) serve(flags ...string) *shoptest.Process {
-	return shoptest.Serve(r, append([]string{"--dsn", r.dsn}, flags...)...)
+	node := shoptest.Serve(r, append([]string{"--dsn", r.dsn}, flags...)...)
+	if !strings.Contains(strings.Join(flags, " "), "--public-url") { // with it, node.URL is not the node's address
+		r.awaitCatalogue(node)
+	}
+	return node
+}
+
+func (r *fixture) awaitCatalogue(node *shoptest.Process) {
+	testdb.Eventually(r, "the catalogue is served", func() bool {
+		request, err := http.NewRequestWithContext(r.Context(), http.MethodGet, node.URL, nil)
+		r.check(err)
+		reply, err := http.DefaultClient.Do(request)
+		r.check(err)
+		defer reply.Body.Close()
+		_, err = io.Copy(io.Discard, reply.Body)
+		return err == nil && reply.StatusCode == http.StatusOK
+	})
 }
 
 // draw is the n-th random number of request i.
