@@ -63,12 +63,13 @@ func newCountingFixture(t *testing.T) (*fixture, *atomic.Int64) {
 
 func (s *fixture) put(units int64, products map[string]catalog.Details) {
 	s.t.Helper()
-	skus := slices.Collect(maps.Keys(products))
-	if _, err := s.Save(s.t.Context(), skus, catalog.Cause{}, func(i int, p *catalog.Product, _ bool) error {
-		p.Details, p.Stock = products[skus[i]], units
-		return nil
-	}); err != nil {
-		s.t.Fatal(err)
+	for skus := range slices.Chunk(slices.Sorted(maps.Keys(products)), 250) { // as an import does: locking them has a time limit
+		if _, err := s.Save(s.t.Context(), skus, catalog.Cause{}, func(i int, p *catalog.Product, _ bool) error {
+			p.Details, p.Stock = products[skus[i]], units
+			return nil
+		}); err != nil {
+			s.t.Fatal(err)
+		}
 	}
 }
 
