@@ -9,7 +9,8 @@ SELECT EXISTS (SELECT 1 FROM event_pending);
 
 -- name: EventPendingDelete :exec
 -- A plain DELETE of most of a small table scans it, and waits for the rows that sales have yet to commit.
-DELETE event_pending FROM (event_pending FORCE INDEX (PRIMARY)) WHERE id IN (sqlc.slice(ids));
+-- So does one that forces the index and reads only its column, hence the test of size.
+DELETE event_pending FROM (event_pending FORCE INDEX (PRIMARY)) WHERE id IN (sqlc.slice(ids)) AND size >= 0;
 
 -- name: EventInsert :exec
 INSERT INTO event (first_position, stamp, size, created_at, items) VALUES /*repeat*/ (?, ?, ?, ?, ?) /*end*/;

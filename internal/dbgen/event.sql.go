@@ -179,10 +179,11 @@ func (q *Queries) EventListOldest(ctx context.Context, limit int32) ([]EventList
 }
 
 const eventPendingDelete = `-- name: EventPendingDelete :exec
-DELETE event_pending FROM (event_pending FORCE INDEX (PRIMARY)) WHERE id IN (/*SLICE:ids*/?)
+DELETE event_pending FROM (event_pending FORCE INDEX (PRIMARY)) WHERE id IN (/*SLICE:ids*/?) AND size >= 0
 `
 
 // A plain DELETE of most of a small table scans it, and waits for the rows that sales have yet to commit.
+// So does one that forces the index and reads only its column, hence the test of size.
 func (q *Queries) EventPendingDelete(ctx context.Context, ids []int64) error {
 	query := eventPendingDelete
 	var queryParams []interface{}

@@ -44,6 +44,19 @@ func (f fixture) record(events ...Event) {
 	}))
 }
 
+func (f fixture) recordUncommitted(id string) *store.Tx {
+	f.t.Helper()
+	tx, err := f.db.Begin(f.t.Context())
+	f.must(err)
+	f.t.Cleanup(tx.Rollback)
+	var events recording
+	events.add(placed(id)[0])
+	f.must(events.Finish(f.t.Context(), tx))
+	_, err = tx.EventPendingExists(f.t.Context()) // sends the insert
+	f.must(err)
+	return tx
+}
+
 func placed(ids ...string) (events []Event) {
 	for _, id := range ids {
 		events = append(events, Event{Type: "order.placed", Subject: id, Version: 1})
@@ -103,18 +116,20 @@ func TestATransactionsEventsShareARowAndComeBackWhole(t *testing.T) {
 func TestALateCommitIsNotSkipped(t *testing.T) {
 	f := newFixture(t)
 	start := f.want(Latest, 10, "")
-	slow, err := f.db.Begin(t.Context())
-	f.must(err)
-	defer slow.Rollback()
-	var early recording
-	early.add(placed("z")[0])
-	f.must(early.Finish(t.Context(), slow))
-	_, err = slow.EventPendingExists(t.Context()) // sends the insert, which takes the lowest id
-	f.must(err)
+	slow := f.recordUncommitted("z") // it takes the lowest id
 	f.record(placed("a", "b", "c")...)
 	next := f.want(f.want(start, 2, "ab"), 2, "c")
 	f.must(slow.Commit(t.Context()))
 	f.want(f.want(next, 2, "z"), 2, "")
+}
+
+func TestPublishingManyDoesNotWaitForAnOpenSale(t *testing.T) {
+	f := newFixture(t)
+	f.recordUncommitted("z")
+	for range 40 {
+		f.record(placed("a")...)
+	}
+	f.must(f.Publish(t.Context()))
 }
 
 func TestRacingPublishersLeaveNoGapAndNoRepeat(t *testing.T) {
