@@ -50,7 +50,7 @@ func (s *shop) everyEmail(l *lang.Language, address string) map[string]smtptest.
 	all["withdrawal"] = s.next(l.Text("email.withdrawal", "number", order.Number(id), "time", l.Time(withdrawn.WithdrawnAt)))
 	s.step(id, "refunds", `{"return": [{"sku": "A", "quantity": 1, "restock": true}], "amount": 0}`)
 	s.step(id, "refunds", `{"return": [{"sku": "A", "quantity": 1, "restock": true}], "amount": 100, "reason": "a pest"}`)
-	all["refunded"] = s.next(refund(100), "1 × Hat")
+	all["refunded"] = s.next(refund(100), l.Text("order.units_returned", "units", "1 × Hat"))
 
 	id = s.place(address, "")
 	s.next()

@@ -158,12 +158,11 @@ func (w writer) refund(r *order.RefundRecord) {
 	if cause := w.refundCause(r); cause != "" {
 		w.say("email.because." + string(cause))
 	}
-	units := slices.Clone(r.Cancelled)
-	for _, returned := range r.Returned {
-		units = append(units, returned.Units)
+	for _, u := range r.Cancelled {
+		w.Items = append(w.Items, Row{Label: w.Lang.Text("order.units_cancelled", "units", w.units(u.SKU, u.Quantity))})
 	}
-	for _, u := range units {
-		w.Items = append(w.Items, Row{Label: w.units(u.SKU, u.Quantity)})
+	for _, u := range r.Returned {
+		w.Items = append(w.Items, Row{Label: w.Lang.Text("order.units_returned", "units", w.units(u.SKU, u.Quantity))})
 	}
 }
 
