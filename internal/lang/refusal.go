@@ -25,10 +25,10 @@ func (l *Language) Explain(refusal *fault.Error) string {
 		return l.Text("problem.busy")
 	case refusal.Message != "" && (named || !strings.Contains(l.texts[refusal.Message], "{field}")):
 		return l.Text(refusal.Message, append([]any{"field", field}, refusal.Args...)...)
-	case l.Code == English:
-		return refusal.Sentence()
 	case status == http.StatusInternalServerError:
 		return l.Text("problem.internal")
+	case l.Code == English:
+		return refusal.Sentence()
 	default:
 		return l.Text("problem.other")
 	}

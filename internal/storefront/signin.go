@@ -29,7 +29,7 @@ func (s *Storefront) renderSignIn(r *request, name, number string, err error) er
 	if !s.SMS.Enabled() {
 		return lang.Refusal(fault.NotConfigured, "sign_in.off")
 	}
-	data := signInPage{frame: s.frame(r), Number: number, Next: r.next(), ForLimit: r.Query("limited") != "", CodeLife: sms.CodeLife}
+	data := signInPage{frame: s.frame(r), Number: number, Next: r.next(), ForLimit: r.Request.FormValue("limited") != "", CodeLife: sms.CodeLife}
 	if err != nil {
 		data.Problem = r.explain(err)
 	}

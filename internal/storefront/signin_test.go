@@ -107,6 +107,7 @@ func TestSignInRefusals(t *testing.T) {
 	t.Parallel()
 	s := newShopper(t, start(t, demo))
 	s.post("/sign-in", "phone", "12345").want(http.StatusBadRequest, "country code")
+	s.send(http.MethodPost, "/sign-in", s.get("/sign-in?limited=1").filled()).want(http.StatusBadRequest, "counted per customer")
 	s.post("/sign-in", "phone", "+44 7700 900123").want(http.StatusSeeOther)
 	s.get("/sign-in/code").want(http.StatusOK, phone)
 	s.post("/sign-in", "phone", phone).want(http.StatusTooManyRequests, "just been sent a code", "Six-digit code")

@@ -183,7 +183,7 @@ func TestAVisitorTakesNoMoreForFreeThanTheyCouldHold(t *testing.T) {
 	s := newShopper(t, node)
 	form := s.checkout("FREE")
 	path := s.submit(form).want(http.StatusSeeOther).location
-	s.get(path).want(http.StatusOK, "Thank you")
+	s.get(path).want(http.StatusOK, "Thank you", "There is nothing to pay")
 	s.submit(form).leadsTo(path)
 	newShopper(t, node).try("FREE").want(http.StatusTooManyRequests, "in the last hour")
 	newShopper(t, node).buy("A")
@@ -198,4 +198,21 @@ func TestACheckoutWithoutItsTotalIsShownAgain(t *testing.T) {
 	again := s.submit(old).want(http.StatusConflict, "Check the total", "1 High Street")
 	path := s.submit(again.filled()).want(http.StatusSeeOther).location
 	s.submit(old).leadsTo(path)
+}
+
+func TestAPageThatFailsOffersToTryAgain(t *testing.T) {
+	t.Parallel()
+	node := start(t)
+	node.AddProduct("A", 5)
+	s := newShopper(t, node)
+	s.buy("A")
+	testdb.Exec(t, node.DB, "RENAME TABLE orders TO gone")
+	failed := s.get("/orders?a=b")
+	testdb.Exec(t, node.DB, "RENAME TABLE gone TO orders")
+	if !strings.Contains(failed.want(http.StatusInternalServerError, "Please try again later").body, `href="?a=b">Try again`) {
+		t.Errorf("no link to the same page: %s", failed.body)
+	}
+	if strings.Contains(s.get("/no/page").want(http.StatusNotFound).body, "Try again") {
+		t.Error("a page that does not exist offers to try again")
+	}
 }

@@ -108,5 +108,9 @@ func (s *Storefront) handle(h handler) gin.HandlerFunc {
 
 func (s *Storefront) refuse(c *gin.Context, err error) {
 	r := s.newRequest(c)
-	r.render("problem", s.frame(r).with(r.explain(err), link{}))
+	problem, remedy := r.explain(err), link{}
+	if c.Request.Method == http.MethodGet && (problem.Status == http.StatusInternalServerError || problem.Status == http.StatusServiceUnavailable) {
+		remedy = link{"?" + c.Request.URL.RawQuery, "problem.again"} // relative, so no path can make it lead to another site
+	}
+	r.render("problem", s.frame(r).with(problem, remedy))
 }
