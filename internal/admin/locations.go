@@ -59,8 +59,11 @@ func (a *Admin) addLocation(r *request) error {
 	d := decoder{Values: r.posted()}
 	added := stock.Location{Name: d.line("name")}
 	added.Code = cmp.Or(d.line("code"), strings.Join(strings.Fields(strings.ToLower(added.Name)), "-"))
-	if err := a.Inventory.AddLocation(r.ctx(), added); err != nil {
-		return a.renderLocations(r, r.refused(err))
+	if refusal := a.Inventory.AddLocation(r.ctx(), added); refusal != nil {
+		all, err := a.Inventory.Locations(r.ctx())
+		if err != nil || !slices.Contains(all, added) { // otherwise the form was sent twice
+			return a.renderLocations(r, r.refused(refusal))
+		}
 	}
 	r.redirect("/admin/settings/locations", "The location is added. Receive, count or transfer stock there on each product's page.")
 	return nil

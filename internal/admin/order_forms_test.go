@@ -127,7 +127,7 @@ func TestAnOrderByHandHasTheShopsShippingAndTax(t *testing.T) {
 
 	abroad := slices.Concat(typed, []string{"ship_to.country", "ch"})
 	c.post(newOrder, c.get(newOrder).form(newOrder, abroad...)).want(fault.NotShippable.Status(), "zones")
-	c.post(newOrder, c.reviewed(newOrder, append(abroad, "with_rates", ""), "The total is $10.00")).want(http.StatusOK, "Dresden\nCH")
+	c.post(newOrder, c.reviewed(newOrder, append(abroad, "with_rates", ""), "The total is $10.00")).want(http.StatusOK, "Dresden\nSwitzerland")
 }
 
 func TestAnEditKeepsTheShopsPricesAndTaxesEachClass(t *testing.T) {
@@ -210,6 +210,22 @@ func TestARefundWarnsOfAStandingReplacement(t *testing.T) {
 	}
 }
 
+func TestARefundListsOnlyTheUnitsThatAreLeft(t *testing.T) {
+	t.Parallel()
+	node := start(t)
+	for _, sku := range []string{"old-size", "new-size", "socks"} {
+		node.AddProduct(sku, 5)
+	}
+	c := signedIn(t, node)
+	id := place(t, node, shoptest.Cart("ann", "old-size", "socks"))
+	node.Step("", id, "pay", nil)
+	exchange, refund := "/admin/orders/"+id+"/exchange", review+"?step=refund&id="+id
+	c.post(exchange, c.reviewed(exchange, []string{"line-0.cancel", "1", "item-0.sku", "new-size"})).want(http.StatusOK)
+	if c.get(refund).want(http.StatusOK, "socks").has("old-size") {
+		t.Error("the refund lists units that were given up")
+	}
+}
+
 func TestCorrectionsOfABuyersDetailsMerge(t *testing.T) {
 	t.Parallel()
 	node := start(t)
@@ -228,9 +244,9 @@ func TestCorrectionsOfABuyersDetailsMerge(t *testing.T) {
 	for range 2 {
 		c.post(path, opened.form(path, "ship_to.line1", "2 New Road", "ship_to.country", "at", "phone", "+49 151 12345678")).want(http.StatusOK, "are saved")
 	}
-	c.post(path, opened.form(path, "email", "buyer@example.com")).want(http.StatusOK, "2 New Road\nTown\nAT", "+4915112345678", "buyer@example.com")
+	c.post(path, opened.form(path, "email", "buyer@example.com")).want(http.StatusOK, "2 New Road\nTown\nAustria", "+4915112345678", "buyer@example.com")
 	asked := c.post(path, opened.form(path, "ship_to.city", "Village")).want(http.StatusConflict, "Someone edited this too", "2 New Road")
-	c.post(path, asked.form(path)).want(http.StatusOK, "1 Old Road\nVillage\nDE")
+	c.post(path, asked.form(path)).want(http.StatusOK, "1 Old Road\nVillage\nGermany")
 	c.post(path, c.get(path).form(path, "ship_to.country", "Austria")).want(http.StatusBadRequest, "the country must be")
 	opened = c.get(path)
 	node.Step("", placed.ID, "ship", nil)

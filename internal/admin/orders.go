@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/shop/shop/internal/lang"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/page"
 	"github.com/shop/shop/internal/store"
@@ -21,6 +22,9 @@ type orderRow struct {
 	Items []item
 	More  int // lines that are not among the items
 }
+
+// Destination is the address with its country's name, as a parcel needs it.
+func (o orderRow) Destination() string { return o.AddressText(lang.Get(lang.English).Country) }
 
 type item struct {
 	order.Line

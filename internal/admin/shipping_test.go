@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/shop/shop/internal/order"
+	"github.com/shop/shop/internal/test/browsertest"
 	"github.com/shop/shop/internal/test/shoptest"
 )
 
@@ -75,4 +76,17 @@ func TestBrowserSetsUpAZoneAndDealsWithAWithdrawal(t *testing.T) {
 	if b.Open("/admin"); b.Count("#withdrawals") != 0 {
 		t.Error("the dashboard still lists it")
 	}
+}
+
+func TestALinkInTheSettingsAsksBeforeItDropsWhatWasTyped(t *testing.T) {
+	t.Parallel()
+	b := signedInBrowser(t, start(t), "Owner")
+	b.Open("/admin/settings")
+	b.Fill("#name", "Typed")
+	browsertest.Eval[bool](b, "window.confirm = () => !(window.asked = true); true")
+	b.Click(`a[href="/admin/settings/shipping"]`)
+	b.WaitFor(`window.asked && document.querySelector("#name").value == "Typed"`)
+	b.Press("Save the settings")
+	b.Press("Add a zone")
+	b.See("New zone")
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/shop/shop/internal/english"
 	"github.com/shop/shop/internal/fault"
-	"github.com/shop/shop/internal/list"
 	"github.com/shop/shop/internal/order"
 	"github.com/shop/shop/internal/page"
 )
@@ -121,9 +120,12 @@ func (a *Admin) reviewSteps(r *request) error {
 		if p.Replacements, err = a.replacementWarnings(r, ready...); err != nil {
 			return err
 		}
+		for i := range ready {
+			keepUnits(&ready[i], func(l order.Line) int64 { return l.Quantity - l.Cancelled - l.Returned })
+		}
 	case order.Ship: // the page is a packing list, and a part may have left already
-		for i, o := range ready {
-			ready[i].Lines = list.Map(o.Waiting(), func(u order.Units) order.Line { return order.Line{SKU: u.SKU, Quantity: u.Quantity} })
+		for i := range ready {
+			keepUnits(&ready[i], order.Line.Unshipped)
 		}
 	}
 	if p.Rows, err = a.orderRows(r, ready, packingLines); err != nil {
@@ -134,6 +136,17 @@ func (a *Admin) reviewSteps(r *request) error {
 	}
 	r.render("review", p)
 	return nil
+}
+
+// keepUnits leaves an order only the units that a step concerns, for a page to list them.
+func keepUnits(o *order.Order, count func(order.Line) int64) {
+	var kept []order.Line
+	for _, line := range o.Lines {
+		if n := count(line); n > 0 {
+			kept = append(kept, order.Line{SKU: line.SKU, Quantity: n})
+		}
+	}
+	o.Lines = kept
 }
 
 type refusedOrder struct{ ID, Why string }

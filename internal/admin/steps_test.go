@@ -3,6 +3,7 @@ package admin_test
 import (
 	"net/http"
 	"net/url"
+	"strings"
 	"testing"
 
 	"github.com/shop/shop/internal/test/shoptest"
@@ -29,4 +30,12 @@ func TestAStepFromAnOldPageSaysWhatHappened(t *testing.T) {
 	node.Step("", id, "ship", nil)
 	c.post(review, refund).want(http.StatusConflict, "0 orders marked refunded", "is now shipped")
 	c.post(path, url.Values{"step": {"ship"}}).want(http.StatusOK, "Nothing changed")
+}
+
+func TestTheProblemPageSaysItsProblemOnce(t *testing.T) {
+	t.Parallel()
+	page := signedIn(t, start(t)).get("/admin/product?sku=none").want(http.StatusNotFound)
+	if n := strings.Count(page.body, `id="problem"`); n != 1 {
+		t.Errorf("%d times: %s", n, page.text())
+	}
 }

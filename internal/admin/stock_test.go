@@ -2,6 +2,7 @@ package admin_test
 
 import (
 	"net/http"
+	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
@@ -156,4 +157,14 @@ func TestAShortageNamesTheNewestOrdersThatWait(t *testing.T) {
 	c.post(hatReceive, c.get(hatPage).form(hatReceive, "units", "3")).want(http.StatusOK, "short -3")
 	c.get(hatShortage).want(http.StatusOK, "not short")
 	shoptest.Audit(t, node.DB)
+}
+
+func TestALocationThatIsSentTwiceIsAddedOnce(t *testing.T) {
+	t.Parallel()
+	const path = "/admin/settings/locations"
+	c := signedIn(t, start(t))
+	for range 2 {
+		c.post(path, url.Values{"name": {"Back room"}}).want(http.StatusOK, "The location is added")
+	}
+	c.post(path, url.Values{"name": {"Attic"}, "code": {"back-room"}}).want(http.StatusConflict, "has this code already")
 }

@@ -121,6 +121,10 @@ document.addEventListener("submit", (event) => {
 addEventListener("pageshow", () => all("form[aria-busy]").forEach((form) => (form.ariaBusy = null)));
 
 const on = (selector, type, act) => all(selector).forEach((element) => element.addEventListener(type, () => act(element)));
+// The links among a form's fields lead to other pages, which would drop what was typed.
+on("[data-confirm-leaving]", "input", (form) => {
+  for (const link of all("a", form)) link.onclick = () => confirm(form.dataset.confirmLeaving);
+});
 on("[data-print]", "click", () => print());
 on("[data-go-back]", "click", () => history.back());
 on(".secret", "focus", (input) => input.select());
