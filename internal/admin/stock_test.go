@@ -53,7 +53,8 @@ func TestStockAtASecondLocation(t *testing.T) {
 	c := signedIn(t, node)
 	added := c.get(locationsPage).form(locationsPage, "name", "Back Room")
 	c.post(locationsPage, added).want(http.StatusOK, "back-room")
-	c.post(locationsPage, added).want(http.StatusConflict, "this code already")
+	c.post(locationsPage, added).want(http.StatusOK, "The location is added")
+	c.post(locationsPage, url.Values{"name": {"Attic"}, "code": {"back-room"}}).want(http.StatusConflict, "this code already")
 
 	opened := c.get(hatPage)
 	c.post(hatReceive, opened.form(hatReceive, "units", "5", "location", "back-room")).want(http.StatusOK, "Received at Back Room by Owner")
@@ -157,14 +158,4 @@ func TestAShortageNamesTheNewestOrdersThatWait(t *testing.T) {
 	c.post(hatReceive, c.get(hatPage).form(hatReceive, "units", "3")).want(http.StatusOK, "short -3")
 	c.get(hatShortage).want(http.StatusOK, "not short")
 	shoptest.Audit(t, node.DB)
-}
-
-func TestALocationThatIsSentTwiceIsAddedOnce(t *testing.T) {
-	t.Parallel()
-	const path = "/admin/settings/locations"
-	c := signedIn(t, start(t))
-	for range 2 {
-		c.post(path, url.Values{"name": {"Back room"}}).want(http.StatusOK, "The location is added")
-	}
-	c.post(path, url.Values{"name": {"Attic"}, "code": {"back-room"}}).want(http.StatusConflict, "has this code already")
 }
