@@ -23,7 +23,7 @@ var oversell = Scenario{
 	},
 	Extra: []Column{{"refused in stock", func(r Result) string { return english.Number(r.RefusedInStock) }}},
 
-	endpoint: order.PlaceEndpoint, batches: true, pool: order.Pool, slots: 16,
+	endpoint: order.PlaceEndpoint, batches: true, pool: order.Pool, slots: order.UnbatchedSlots,
 	reads: []string{"ProductLevels", "ProductLevelsForUpdate"}, rateOf: accepted,
 	describe: func(settings Settings) string {
 		goods := english.Count(settings.Stock, "unit") + " of one product"

@@ -22,7 +22,7 @@ var sendSMS = Scenario{
 	Meanings: []Meaning{{"over-sent", "Codes within a minute of the one before."}, {"unsent", "Phones that got no code."}},
 	Ignores:  []string{"stock", "quantity"},
 
-	endpoint: sms.Endpoint, pool: sms.Pool, slots: 8,
+	endpoint: sms.Endpoint, pool: sms.Pool, slots: sms.PoolSize,
 	reads: []string{"SMSCodeGetLatest"},
 	describe: func(settings Settings) string {
 		return english.Count(settings.Buyers, "call") + " for a sign-in code to " + english.Count(settings.SKUs, "phone")

@@ -29,7 +29,7 @@ var orderStatus = Scenario{
 		{"paid and cancelled", func(r Result) string { return english.Number(r.PaidAndCancelled) }},
 	},
 
-	endpoint: order.StatusEndpoint, batches: true, pool: order.Pool, slots: 16,
+	endpoint: order.StatusEndpoint, batches: true, pool: order.Pool, slots: order.UnbatchedSlots,
 	reads: []string{"OrderGetMany", "OrderGetManyForUpdate"},
 	describe: func(settings Settings) string {
 		return english.Count(settings.Buyers, "call") + " to pay or cancel " + english.Count(pendingOrders(settings), "pending order")

@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/store"
 )
 
@@ -79,7 +78,7 @@ func (l *lockedRows) find(ctx context.Context, keys []string) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if len(l.rows) >= maxLockedRows && len(free) < len(existing) {
-		return fault.Retry(fault.Busy, "another transaction is in the way", nil)
+		return store.InTheWay(nil)
 	}
 	for _, key := range existing {
 		if _, isFree := slices.BinarySearch(free, key); !isFree && l.rows[key] == nil {

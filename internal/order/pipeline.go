@@ -14,12 +14,14 @@ import (
 )
 
 const (
-	maxWait        = 3 * time.Second // from a request's arrival to "busy", unless its batch has begun
-	maxBatchLines  = 4096
-	maxSmallLines  = 128 // a request with more goes to the queue of large ones
-	maxWaiting     = 4096
-	maxRest        = 50 * time.Millisecond
-	unbatchedSlots = 16
+	maxWait       = 3 * time.Second // from a request's arrival to "busy", unless its batch has begun
+	maxBatchLines = 4096
+	maxSmallLines = 128 // a request with more goes to the queue of large ones
+	maxWaiting    = 4096
+	maxRest       = 50 * time.Millisecond
+
+	// UnbatchedSlots is how many transactions a node runs at once when batching is off.
+	UnbatchedSlots = 16
 )
 
 var (
@@ -73,7 +75,7 @@ func newPipeline[T task](config Config, endpoint, strategy string, commit func(c
 	}}
 	limits := batch.Limits{Items: config.MaxBatch, Weight: maxBatchLines, Waiting: maxWaiting}
 	p.largeQueue = batch.New(limits, p.runLarge)
-	limits.Unbatched = unbatchedSlots
+	limits.Unbatched = UnbatchedSlots
 	p.queue = batch.New(limits, p.runSmall)
 	return p
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/shop/shop/internal/dbgen"
-	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/store"
 )
@@ -99,7 +98,7 @@ func (p *Placer) commit(ctx context.Context, tasks []*placeTask) error {
 		return err
 	}, func(error) bool { return again })
 	if again { // time ran out, and nothing is wrong with the requests
-		return fault.Retry(fault.Busy, "another transaction is in the way", err)
+		return store.InTheWay(err)
 	}
 	return err
 }

@@ -25,6 +25,20 @@ const (
 
 type keyRange = dbgen.OrdersInKeyRangesParams
 
+// eachPageOfKeys reads all the orders in a range, countRows at a time.
+func eachPageOfKeys(ctx context.Context, db *store.DB, keys keyRange, visit func([]dbgen.OrdersInKeyRangesRow) error) error {
+	for {
+		found, err := db.OrdersInKeyRanges(ctx, keys)
+		if err != nil {
+			return err
+		}
+		if err := visit(found); err != nil || len(found) < countRows {
+			return err
+		}
+		keys.FirstKey = slices.Concat(found[countRows-1].RequestKey, []byte{0}) // sorts just after it
+	}
+}
+
 // A count makes some of one customer's tallies from their orders.
 type count struct {
 	customer string
@@ -164,21 +178,15 @@ func (r *recounter) start(c *count) <-chan struct{} {
 // run stores the tallies unless one has changed since its batch read it.
 func (r *recounter) run(ctx context.Context, c *count) error {
 	for _, keys := range c.keyRanges() {
-		for more := true; more; {
-			orders, err := r.db.OrdersInKeyRanges(ctx, keys)
-			if err != nil {
-				return err
+		err := eachPageOfKeys(ctx, r.db, keys, func(found []dbgen.OrdersInKeyRangesRow) error {
+			orders, err := ordersToCount(ctx, r.db, found)
+			for i := range orders {
+				c.add(&orders[i])
 			}
-			whole, err := ordersToCount(ctx, r.db, orders)
-			if err != nil {
-				return err
-			}
-			for i := range whole {
-				c.add(&whole[i])
-			}
-			if more = len(orders) == countRows; more {
-				keys.FirstKey = slices.Concat(orders[countRows-1].RequestKey, []byte{0}) // sorts just after it
-			}
+			return err
+		})
+		if err != nil {
+			return err
 		}
 	}
 	only := tallies{rows: map[string]*tally{}}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/pricing"
 	"github.com/shop/shop/internal/stock"
 )
 
@@ -132,7 +133,7 @@ func checkSale(ledger *stock.Ledger, lines []Line, buyer Buyer, apply Obstacles)
 		case found.Has(NotYetOnSale):
 			refusal = fault.New(fault.NotOnSale, "%q goes on sale at %s; order it then", line.SKU, check.OpensAt.Format(time.RFC3339))
 		case found.Has(TotalTooLarge):
-			refusal = fault.Invalid("lines", "make a total past %d; order a smaller quantity", int64(stock.MaxMoney))
+			refusal = pricing.ErrTooLarge
 		case found.Has(OverLimit) && overLimit == nil:
 			overLimit = &fault.Error{Code: fault.LimitExceeded, Field: "lines", Cause: &LimitError{line.SKU, check.Most}, Detail: fmt.Sprintf(
 				"%q is limited to %d per customer, and this customer has %d already; order fewer",

@@ -74,7 +74,7 @@ type Service struct {
 }
 
 // Pool gives the pipelines connections that readers cannot use up.
-func Pool(db *store.DB) *store.DB { return db.Fork("orders", 2*unbatchedSlots) }
+func Pool(db *store.DB) *store.DB { return db.Fork("orders", 2*UnbatchedSlots) }
 
 // New makes a service. It fails if config names an unknown strategy.
 func New(db *store.DB, locker *lock.Locker, inventory *stock.Inventory, config Config) (*Service, error) {

@@ -74,7 +74,8 @@ type Quote struct {
 // A Part is one item's share of a quote.
 type Part struct{ Total, Tax int64 }
 
-var errTooLarge = fault.Invalid("lines", "make a total past %d; order a smaller quantity", int64(MaxTotal))
+// ErrTooLarge refuses lines whose total is past MaxTotal.
+var ErrTooLarge = fault.Invalid("lines", "make a total past %d; order a smaller quantity", int64(MaxTotal))
 
 // Price quotes items with charges that CheckCharges has passed. If rates is set,
 // it adds their tax, and their shipping unless a charge gives that.
@@ -85,7 +86,7 @@ func Price(items []Item, charges []Charge, rates *Rates) (Quote, error) {
 	var goods int64
 	for i, item := range items {
 		if item.Price > (MaxTotal-goods)/item.Quantity {
-			return Quote{}, errTooLarge
+			return Quote{}, ErrTooLarge
 		}
 		q.Parts[i].Total = item.Price * item.Quantity
 		goods += q.Parts[i].Total
@@ -112,7 +113,7 @@ func Price(items []Item, charges []Charge, rates *Rates) (Quote, error) {
 		q.Total += part.Total
 	}
 	if q.Total > MaxTotal {
-		return Quote{}, errTooLarge
+		return Quote{}, ErrTooLarge
 	}
 	return q, nil
 }

@@ -36,7 +36,7 @@ type queue[R request] struct {
 
 func newQueue[R request](maxBatch int, commit func(context.Context, []R) error) *queue[R] {
 	q := &queue[R]{commit: commit}
-	q.batches = batch.New(batch.Limits{Items: maxBatch, Weight: maxBatch, Waiting: maxWaiting, Unbatched: poolSize}, q.run)
+	q.batches = batch.New(batch.Limits{Items: maxBatch, Weight: maxBatch, Waiting: maxWaiting, Unbatched: PoolSize}, q.run)
 	return q
 }
 

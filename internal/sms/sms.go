@@ -43,12 +43,12 @@ type Service struct {
 	sends map[*lock.Guard]*queue[*codeRequest] // one for each strategy
 }
 
-// poolSize is also how many requests for a code one node works on at once, when batching is off.
-const poolSize = 8
+// PoolSize is also how many requests for a code one node works on at once, when batching is off.
+const PoolSize = 8
 
 // Pool gives the connections that codes use, so that a flood of requests takes none from orders.
 // The guards of strategies should use it too.
-func Pool(db *store.DB) *store.DB { return db.Fork("sms", poolSize) }
+func Pool(db *store.DB) *store.DB { return db.Fork("sms", PoolSize) }
 
 // New checks the configuration. Nothing is sent until Dispatch is called.
 func New(db *store.DB, box *outbox.Outbox, config Config) (*Service, error) {

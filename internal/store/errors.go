@@ -132,7 +132,7 @@ func Refusal(err error) *fault.Error {
 	case ranOutOfTime(err):
 		return fault.Retry(fault.Busy, "the database took too long", err)
 	case IsLockTimeout(err), IsLostRace(err):
-		return fault.Retry(fault.Busy, "another transaction is in the way", err)
+		return InTheWay(err)
 	default:
 		return &fault.Error{Code: fault.Internal, Detail: "the shop failed; its log has the cause", Cause: err}
 	}
@@ -157,3 +157,8 @@ var duplicateKey = regexp.MustCompile(` for key '[\w.]+'$`)
 
 // namingErrors are about access, missing tables and columns, full tables and constraints.
 var namingErrors = []string{"1044", "1045", "1049", "1054", "1114", "1142", "1146", "1406", "3819"}
+
+// InTheWay refuses a request that could not get past another transaction in time.
+func InTheWay(cause error) *fault.Error {
+	return fault.Retry(fault.Busy, "another transaction is in the way", cause)
+}
