@@ -13,6 +13,8 @@ import (
 
 // JPEG's markers, each of which follows a byte 0xFF.
 const (
+	jpegRestart = 0xD0
+	jpegEnd     = 0xD9
 	jpegScan    = 0xDA
 	jpegJFIF    = 0xE0 // the first of the sixteen that programs use as they like
 	jpegExif    = 0xE1 // XMP too
@@ -33,16 +35,24 @@ var (
 
 func cleanJPEG(photo []byte) (clean []byte, ok bool) {
 	clean, rest := bytes.Clone(photo[:2]), photo[2:]
-	for len(rest) >= 4 && rest[0] == 0xFF {
-		size := 2 + int(binary.BigEndian.Uint16(rest[2:]))
+	scanned := false
+	for len(rest) >= 2 && rest[0] == 0xFF {
+		size := 0
+		if len(rest) >= 4 {
+			size = 2 + int(binary.BigEndian.Uint16(rest[2:]))
+		}
 		switch marker := rest[1]; {
 		case marker == 0xFF: // padding
 			size = 1
-		case marker == jpegScan: // phones put more pictures, or a video, after the end
-			image, _, ended := bytes.Cut(rest, []byte{0xFF, 0xD9})
-			return append(append(clean, image...), 0xFF, 0xD9), ended
-		case size < 4 || size > len(rest):
+		case marker == jpegEnd: // phones put more pictures, or a video, after it
+			return append(clean, rest[:2]...), scanned
+		case isInScan(marker), size < 4, size > len(rest):
 			return nil, false
+		case marker == jpegScan: // its coded pixels follow it, and more notes and scans may follow those
+			for size+1 < len(rest) && (rest[size] != 0xFF || isInScan(rest[size+1])) {
+				size++
+			}
+			clean, scanned = append(clean, rest[:size]...), true
 		case marker == jpegExif:
 			if exif := orientationOnly(rest[4:size]); exif != nil {
 				clean = append(clean, 0xFF, jpegExif, 0, byte(2+len(exifHeader)+len(exif)))
@@ -55,6 +65,9 @@ func cleanJPEG(photo []byte) (clean []byte, ok bool) {
 	}
 	return nil, false
 }
+
+// isInScan reports whether a byte after 0xFF belongs to coded pixels: an escape, padding, or one of the eight restart markers.
+func isInScan(next byte) bool { return next == 0 || next == 0xFF || next&^7 == jpegRestart }
 
 // A PNG's chunk is its data's length, its name, its data, and a checksum of those two.
 func cleanPNG(photo []byte) (clean []byte, ok bool) {

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"image"
+	"image/jpeg"
 	"image/png"
 	"slices"
 	"strings"
@@ -68,6 +69,22 @@ func TestAPictureLosesItsNotesAndStaysUpright(t *testing.T) {
 				t.Fatalf("%s, broken off after %d bytes: %v", name, end, err)
 			}
 		}
+	}
+}
+
+func TestAJPEGLosesTheNotesThatFollowItsPixels(t *testing.T) {
+	var file bytes.Buffer
+	if err := jpeg.Encode(&file, image.NewGray(image.Rect(0, 0, 4, 2)), nil); err != nil {
+		t.Fatal(err)
+	}
+	const end, comment = "\xFF\xD9", "\xFF\xFE\x00\x08HOME\xFF\xD9" // it ends as a thumbnail does
+	pictures := catalog.NewPictures(testdb.New(t))
+	stored, err := pictures.Add(t.Context(), strings.NewReader(strings.TrimSuffix(file.String(), end)+comment+end))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := download(t, pictures, stored, ""); !bytes.Equal(got, file.Bytes()) {
+		t.Errorf("got %q, want %q", got, &file)
 	}
 }
 
