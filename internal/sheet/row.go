@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/xuri/excelize/v2"
 
@@ -141,11 +142,10 @@ func (r *row) whole(c column) (n int64, ok bool) {
 	if text == "" {
 		return 0, false
 	}
-	if digits := strings.TrimLeft(text, "-−+"); digits != "" && digits != text {
-		if text[0] != '+' {
+	if first, size := utf8.DecodeRuneInString(text); strings.ContainsRune("-−+", first) && size < len(text) {
+		if text = text[size:]; first != '+' {
 			sign = -1
 		}
-		text = digits
 	}
 	if r.commaGroups && commaGrouped.MatchString(text) {
 		text = strings.Replace(text, ",", "", 1)
@@ -188,7 +188,7 @@ func (r *row) day(c column) time.Time {
 	}
 	if days := r.value(c); r.displayedCells != nil && dayNumber.MatchString(days) {
 		n, _ := strconv.Atoi(days)
-		if t, err := excelize.ExcelDateToTime(float64(n), false); err == nil {
+		if t, err := excelize.ExcelDateToTime(float64(n), r.displayedCells.from1904); err == nil {
 			return t
 		}
 	}

@@ -153,6 +153,12 @@ func TestARowAddedToAnExportMayGiveOnlyStock(t *testing.T) {
 	s.wantStock("P0000", 5)
 }
 
+func TestAQuantityHasOneSignAndATimeARealYear(t *testing.T) {
+	t.Parallel()
+	wantNotes(t, problems(t, "sku,stock,sale_starts_at\nA,+-5,\nB,--5,\nC,1,0001-01-01 00:00 UTC\nD,1,9999-12-31 23:00 -02:00\n"),
+		"row 2: stock", "row 3: stock", `row 4: sale_starts_at: "0001-01-01 00:00 UTC" must be in the years`, "row 5: sale_starts_at")
+}
+
 func TestEveryUnreadableRowIsListed(t *testing.T) {
 	t.Parallel()
 	wantNotes(t, problems(t, "Spring list\nsku;name;price;stock;hidden;sale_starts_at;description\n"+

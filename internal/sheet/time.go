@@ -25,6 +25,9 @@ func (t *Time) UnmarshalText(written []byte) error {
 	text = timeSpellings.Replace(text)
 	for _, layout := range timeLayouts {
 		if parsed, err := time.Parse(layout, text); err == nil {
+			if year := parsed.UTC().Year(); year < 1970 || year > 9999 { // the year 1 would pass for no time at all
+				return fmt.Errorf("%.40q must be in the years 1970 to 9999", written)
+			}
 			*t = Time(parsed.UTC().Truncate(time.Microsecond))
 			return nil
 		}

@@ -77,9 +77,10 @@ func openWorksheet(book *excelize.File, name string, search *headerSearch) (*tab
 			continue
 		}
 		formatted, err := book.Rows(name)
-		t.displayedCells = &displayedCells{rows: formatted}
+		props, badProps := book.GetWorkbookProps()
+		t.displayedCells = &displayedCells{rows: formatted, from1904: props.Date1904 != nil && *props.Date1904}
 		t.scan = func(visit func(*row) error) error { return t.scanWorksheet(rows, visit) }
-		return t, err
+		return t, cmp.Or(err, badProps)
 	}
 	return nil, rows.Error()
 }
@@ -103,10 +104,11 @@ func (t *table) scanWorksheet(rows *excelize.Rows, visit func(*row) error) error
 // displayedCells reads a sheet as it is shown, where the number 7 may be the SKU 0007.
 // It is a second pass, which goes only as far as it is asked to.
 type displayedCells struct {
-	rows   *excelize.Rows
-	number int
-	cells  []string
-	err    error
+	from1904 bool // the workbook counts its days from then, and not from 1900
+	rows     *excelize.Rows
+	number   int
+	cells    []string
+	err      error
 }
 
 func (s *displayedCells) cell(number, column int) string {
