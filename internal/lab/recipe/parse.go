@@ -111,7 +111,7 @@ func (p *parser) comment(text string, offset, openStatement int) error {
 	case parts == nil && p.section == noSection:
 		p.Summary += " " + strings.TrimLeft(text, "- \t")
 		return nil
-	case parts == nil && nearDirective.MatchString(text):
+	case parts == nil && isNearDirective(text):
 		return mistake(p.lineAt(offset), "%.40q is nearly one of `-- session NAME x2`, `-- stop unless EXPRESSION`, `-- finally` and `-- check WHAT`"+orComment, text)
 	case parts == nil:
 		return nil
@@ -120,6 +120,17 @@ func (p *parser) comment(text string, offset, openStatement int) error {
 	default:
 		return p.directive(p.lineAt(offset), strings.ToLower(cmp.Or(parts[1], parts[2])), parts[3])
 	}
+}
+
+// isNearDirective sees through the no-break spaces and invisible marks of text that was copied from a page.
+func isNearDirective(comment string) bool {
+	plain := strings.TrimSpace(strings.Map(func(r rune) rune {
+		if unicode.In(r, unicode.Z, unicode.Cf) {
+			return ' '
+		}
+		return r
+	}, comment))
+	return directive.MatchString(plain) || nearDirective.MatchString(plain)
 }
 
 func (p *parser) directive(line int, word, rest string) error {

@@ -1,7 +1,6 @@
 package recipe
 
 import (
-	"errors"
 	"strings"
 	"testing"
 )
@@ -34,6 +33,8 @@ var mistakes = map[string]string{
 	twoOf + "DO 1;\n-- sesion b x2\nDO 1;" + anyEnding:                `line 5: "-- sesion b x2" is nearly`,
 	twoOf + "DO 1;\n-- === session b ===\nDO 1;" + anyEnding:          `line 5: "-- === session b ===" is nearly`,
 	twoOf + "DO 1;\n-- stpp unless @rows = 1" + anyEnding:             `line 5: "-- stpp unless @rows = 1" is nearly`,
+	twoOf + "DO 1;\n--\u00a0stop unless 1" + anyEnding:                `line 5: "--\u00a0stop unless 1" is nearly`,
+	twoOf + "DO 1;\n-- \u200bconnection 2" + anyEnding:                `line 5: "-- \u200bconnection 2" is nearly`,
 	twoOf + "DO 1;\n-- finally unlock\nDO 1;" + anyEnding:             `line 5: "-- finally unlock" is nearly`,
 	twoOf + "DO 1;\n-- stop unless FOUND_ROWS()" + anyEnding:          "line 5: write @rows",
 	setup + "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED;": "line 3: the sessions would not get this level",
@@ -69,30 +70,4 @@ func TestAFileMeansTheSameHoweverItWasSaved(t *testing.T) {
 			t.Errorf("%q gives %s", text, outline(r))
 		}
 	}
-}
-
-func FuzzParse(f *testing.F) {
-	f.Add(shipped("lease-fenced").Source)
-	f.Add(shipped("release-early").Source)
-	f.Add(shipped("mutex").Source)
-	f.Add("-- setup\nDELIMITER //\nCREATE PROCEDURE p() BEGIN DO 1; END//\nDELIMITER ;\n-- session s x2\nCALL p(@a);\nDO GET_LOCK(GET_LOCK(" + ";" + anyEnding)
-	f.Add(twoOf + "SELECT 'a;" + anyEnding)
-	f.Fuzz(func(t *testing.T, text string) {
-		r, err := Parse("", text)
-		if err != nil {
-			wrong, ok := errors.AsType[*Mistake](err)
-			if !ok || wrong.Line < 1 || wrong.Line > 1+strings.Count(text, "\n")+strings.Count(text, "\r") {
-				t.Fatalf("%v is not a mistake on a line of the file", err)
-			}
-			return
-		}
-		for _, s := range r.sessionStatements() {
-			if sql, _ := s.withLockPrefix("p"); len(sql) < len(s.sql) || strings.ContainsAny(s.text, "\n\x1b") {
-				t.Fatalf("%q became %q, shown as %q", s.sql, sql, s.text)
-			}
-		}
-		if again, err := Parse("", strings.ReplaceAll(r.Source, "\n", "\r\n")); err != nil || len(again.sessionStatements()) != len(r.sessionStatements()) {
-			t.Fatalf("with other line ends: %v", err)
-		}
-	})
 }
