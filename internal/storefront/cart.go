@@ -3,6 +3,7 @@ package storefront
 import (
 	"crypto/rand"
 	"encoding/base64"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,6 +25,9 @@ const (
 )
 
 const maxCartLines = maxCookieBytes / len("|1.QQ")
+
+// cartKey leaves out what a cookie would drop, since a key that changed could order twice.
+var cartKey = regexp.MustCompile(`^[\w-]{1,` + strconv.Itoa(stock.MaxKey) + `}$`)
 
 // A cart lives in a cookie and holds no stock. It needs no signature: it says
 // only what the shopper wants, and prices come from the products.
@@ -91,7 +95,7 @@ func (c cart) encode() string {
 // decodeCart reads anything that encode cannot have written as an empty cart.
 func decodeCart(text string) cart {
 	key, lines, ok := strings.Cut(text, "|")
-	if !ok || len(text) > maxCookieBytes || fault.CheckID("key", key, stock.MaxKey) != nil {
+	if !ok || len(text) > maxCookieBytes || !cartKey.MatchString(key) {
 		return cart{}
 	}
 	c := cart{key: key}

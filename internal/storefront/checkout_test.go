@@ -166,7 +166,7 @@ func TestCartRefusesWhatCouldNotBeOrdered(t *testing.T) {
 	s.add("FERN", "1").want(http.StatusConflict, "at most 10 items")
 	s.get("/cart").want(http.StatusOK, "Cart 10", "Total $327.00")
 
-	for _, cookie := range []string{"k", "k|", "k|0.TVVH", "k|1.!", "k|1.TVVH|1.TVVH", "k|1._w", "|1.TVVH"} {
+	for _, cookie := range []string{"k", "k|", "k|0.TVVH", "k|1.!", "k|1.TVVH|1.TVVH", "k|1._w", "|1.TVVH", "k,k|1.TVVH"} {
 		s.client.Jar.SetCookies(s.site(), []*http.Cookie{{Name: "shop_cart", Value: cookie}})
 		s.get("/cart").want(http.StatusOK, "Your cart is empty")
 	}
