@@ -27,12 +27,12 @@ type source struct {
 
 // The driver takes one address, so a list is lifted out before it parses the rest.
 var (
-	driverHosts = regexp.MustCompile(`^((?:.*@)?tcp[46]?\()([^()]*)(\)/[^/]*)$`)
+	driverHosts = regexp.MustCompile(`(?s)^((?:.*@)?tcp[46]?\()([^()]*)(\)/[^/]*)$`)
 	urlHosts    = regexp.MustCompile(`^(mysql://(?:[^/?]*@)?)([^/?@]*)(.*)$`)
 )
 
 // In the driver's form a password may hold a question mark, and a parameter a path.
-var driverQuery = regexp.MustCompile(`^(.*\)/[^/?]*)\?([^)]*)$|^(.*/[^/?]*)\?([^/]*)$`)
+var driverQuery = regexp.MustCompile(`(?s)^(.*\)/[^/?]*)\?([^)]*)$|^(.*/[^/?]*)\?([^/]*)$`)
 
 func cutQuery(dsn string) (rest, query string) {
 	if strings.HasPrefix(dsn, "mysql://") {

@@ -15,6 +15,7 @@ func TestParseDSN(t *testing.T) {
 		"me:a/b?c@tcp(db)/shop":                     "me:a/b?c@tcp(db:3306)/shop",
 		"me:a/b?c@tcp(db)/shop?sslmode=require":     "me:a/b?c@tcp(db:3306)/shop?ssl-mode=REQUIRED",
 		"me:a/b?c@/shop?tls=true":                   "me:a/b?c@tcp(127.0.0.1:3306)/shop?tls=true",
+		"me:a\nb?c@tcp(a,b)/shop?tls=true":          "me:a\nb?c@tcp(a:3306,b:3306)/shop?tls=true",
 		"me:a/b?c@/shop":                            "me:a/b?c@tcp(127.0.0.1:3306)/shop",
 		"mysql://me@[::1]/shop?time_zone=%27a/b%27": "me@tcp([::1]:3306)/shop?time_zone=%27a%2Fb%27",
 	} {
