@@ -77,7 +77,7 @@ func (d *decoder) moment(name string, was time.Time) time.Time {
 // parseWallClock refuses the times that a change of the clocks skips or repeats, at which Go would guess.
 func parseWallClock(name, text string, zone *time.Location) (time.Time, error) {
 	t, err := time.ParseInLocation(wallClock, text, zone)
-	if err != nil {
+	if err != nil || t.IsZero() { // which would pass for no time at all
 		return t, fault.Invalid(name, "must be a date and a time, such as 2030-12-24T18:00")
 	}
 	if t.Format(wallClock) != text {

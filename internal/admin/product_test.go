@@ -98,6 +98,7 @@ func TestStartTimes(t *testing.T) {
 		{"Europe/Berlin", "2030-10-27T02:30", "comes twice"},
 		{"America/New_York", "2030-11-03T01:00", "comes twice"},
 		{"Australia/Lord_Howe", "2030-04-07T01:45", "comes twice"},
+		{"UTC", "0001-01-01T00:00", "must be a date"},
 		{"Europe/Berlin", "tomorrow", "must be a date"},
 	} {
 		page := c.post(hatPage, c.get(hatPage).form(hatPage, "time_zone", tc.zone, "sale_starts_at", tc.typed, "confirmed", "on"))
