@@ -1,6 +1,7 @@
 VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 PACKAGES  ?= ./...
+FUZZTIME  ?= 1m
 
 # Tools are pinned here rather than in go.mod, to keep their dependencies out of
 # the module. The version is part of the path, so a new pin installs afresh.
@@ -15,7 +16,7 @@ with-db      = go run ./internal/test/withdb
 # The nested module that keeps gocron and the Redis locks out of go.mod.
 peers        = mysqllock/peers
 
-.PHONY: lockbench peers help run build test lint generate verify dist bench chaos vuln
+.PHONY: lockbench peers help run build test lint generate verify dist bench fuzz chaos vuln
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
@@ -59,6 +60,9 @@ peers: $(GOLANGCI_LINT) ## Vet and lint the lock benchmark and the gocron exampl
 	go -C $(peers) vet ./...
 	cd $(peers) && $(abspath $(GOLANGCI_LINT)) run ./...
 	$(with-db) go -C $(peers) test $(TESTFLAGS) ./...
+
+fuzz: ## Fuzz each parser for FUZZTIME (PACKAGES, FUZZFLAGS)
+	scripts/fuzz.sh $(FUZZTIME) $(PACKAGES)
 
 chaos: ## Run the fault tests at full length
 	@scripts/install.sh server
