@@ -131,7 +131,7 @@ func (x *index) replace(edited map[string]bool, rows []dbgen.BrowseEntriesRow) *
 // mergeEntries adds fresh entries to sorted ones, from the back so that each moves once.
 func mergeEntries(sorted, fresh []signedEntry) []signedEntry {
 	slices.SortFunc(fresh, func(a, b signedEntry) int { return a.place().compare(b.place()) })
-	all := append(sorted, fresh...)
+	all := slices.Grow(sorted, len(fresh))[:len(sorted)+len(fresh)]
 	for i, e := range slices.Backward(fresh) {
 		at := countThrough(sorted, e.place())
 		copy(all[at+i+1:], sorted[at:])
