@@ -64,7 +64,7 @@ func (c *primaryConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	if err != nil || c.timeouts.read == 0 {
 		return conn, err
 	}
-	return uninterruptedConn{diskWatcher{conn, c.diskFullAt}}, nil
+	return uninterruptedConn{diskWatcher{conn, c.hasRoom}}, nil
 }
 
 func (c *primaryConnector) connect(ctx context.Context) (Conn, error) {

@@ -10,19 +10,18 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/go-sql-driver/mysql"
 )
 
 // A source is a parsed DSN. It has several hosts when it names a cluster.
 type source struct {
-	config     *mysql.Config
-	hosts      []string
-	cluster    *cluster
-	tls        tlsParams
-	diskFullAt *atomic.Pointer[time.Time]
-	vitess     *atomic.Pointer[bool] // nil until a connection has asked
+	config  *mysql.Config
+	hosts   []string
+	cluster *cluster
+	tls     tlsParams
+	hasRoom *atomic.Bool
+	vitess  *atomic.Pointer[bool] // nil until a connection has asked
 }
 
 // The driver takes one address, so a list is lifted out before it parses the rest.
@@ -76,7 +75,7 @@ func parseDSN(dsn string) (source, error) {
 	if hosts == nil {
 		hosts = []string{config.Addr}
 	}
-	return source{config, hosts, new(cluster), secure, new(atomic.Pointer[time.Time]), new(atomic.Pointer[bool])}, nil
+	return source{config, hosts, new(cluster), secure, new(atomic.Bool), new(atomic.Pointer[bool])}, nil
 }
 
 func parseShopDSN(dsn string) (source, error) {

@@ -32,11 +32,11 @@ type DB struct {
 
 // poolSet is what a DB shares with the pools that were forked from it.
 type poolSet struct {
-	Stats      Stats
-	connector  driver.Connector
-	snapshots  *sql.DB
-	diskFullAt *atomic.Pointer[time.Time]
-	idleTime   time.Duration
+	Stats     Stats
+	connector driver.Connector
+	snapshots *sql.DB
+	hasRoom   *atomic.Bool
+	idleTime  time.Duration
 
 	mu    sync.Mutex
 	pools map[string]*sql.DB
@@ -49,7 +49,7 @@ func Open(ctx context.Context, dsn string, wrap ...func(driver.Connector) driver
 	if err != nil {
 		return nil, err
 	}
-	p := &poolSet{connector: source.connector(shortTimeouts), diskFullAt: source.diskFullAt, idleTime: poolIdleTime, pools: map[string]*sql.DB{}}
+	p := &poolSet{connector: source.connector(shortTimeouts), hasRoom: source.hasRoom, idleTime: poolIdleTime, pools: map[string]*sql.DB{}}
 	for _, around := range wrap {
 		p.connector = around(p.connector)
 	}
