@@ -1,6 +1,6 @@
 -- name: OutboxListFuture :many
 SELECT id FROM outbox FORCE INDEX (outbox_by_due)
-WHERE state = 'queued' AND channel = ? AND due_at > NOW(6) + INTERVAL 1 MINUTE AND created_at > NOW(6) + INTERVAL 1 MINUTE
+WHERE state = 'queued' AND channel = ? AND due_at > NOW(6) AND created_at > NOW(6)
 LIMIT ?;
 
 -- name: OutboxMoveBack :execrows

@@ -11,6 +11,7 @@ import (
 	"github.com/shop/shop/internal/auth"
 	"github.com/shop/shop/internal/catalog"
 	"github.com/shop/shop/internal/certs"
+	"github.com/shop/shop/internal/clock"
 	"github.com/shop/shop/internal/event"
 	"github.com/shop/shop/internal/job"
 	"github.com/shop/shop/internal/lock"
@@ -109,6 +110,7 @@ func (a *App) openOrders(context.Context) (err error) {
 	})
 	a.jobs = append(a.jobs,
 		job.Job{Name: "expire-holds", Every: 500 * time.Millisecond, Run: a.Orders.ExpireHolds},
+		job.Job{Name: "watch-clock", Every: time.Second, Run: clock.Watcher{DB: a.DB, Orders: a.Orders, Outbox: a.Messaging.Outbox}.Check},
 		job.Job{Name: "sweep-buyers", Every: time.Hour, Run: a.Orders.Sweep},
 		job.Job{Name: "sweep-flows", Every: time.Hour, Run: a.Inventory.Sweep},
 		job.Job{Name: "sweep-locks", Every: time.Minute, Run: a.Locker.Sweep},

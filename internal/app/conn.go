@@ -37,7 +37,7 @@ func (ll limitedListener) Accept() (net.Conn, error) {
 	for !l.take(&c.slot, 1) && l.open() >= l.connections.limit+spareConnections && !l.draining.Load() {
 		time.Sleep(time.Millisecond)
 	}
-	c.idleSince = clock()
+	c.idleSince = uptime()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.conns[c] = struct{}{}
@@ -91,7 +91,7 @@ func (c *conn) end(r *request) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.requests = slices.DeleteFunc(c.requests, func(other *request) bool { return other == r })
-	c.idleSince = clock()
+	c.idleSince = uptime()
 }
 
 // waited is how long the client has kept the node waiting while it uses b.
@@ -99,7 +99,7 @@ func (c *conn) waited(b *budget) (longest time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if len(c.requests) == 0 && c.slot.uses(b) {
-		return time.Duration(clock() - c.idleSince)
+		return time.Duration(uptime() - c.idleSince)
 	}
 	for _, r := range c.requests {
 		if c.slot.uses(b) || r.slot.uses(b) || r.publicSlot.uses(b) || r.bodyBytes.uses(b) {
@@ -116,7 +116,7 @@ func (c *conn) idle() time.Duration {
 	if len(c.requests) > 0 || c.writing.Load() {
 		return 0
 	}
-	return time.Duration(clock() - c.idleSince)
+	return time.Duration(uptime() - c.idleSince)
 }
 
 // evict closes the connection, and frees at once the shares of requests that only wait for it.

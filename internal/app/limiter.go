@@ -102,7 +102,7 @@ func (l *limiter) take(s *share, amount int64) bool {
 	}
 	// Looking at every connection is slow, so it is done seldom and frees some room to spare.
 	b := s.budget
-	if last, now := b.lastEvicted.Load(), clock(); now-last < int64(evictEvery) || !b.lastEvicted.CompareAndSwap(last, now) {
+	if last, now := b.lastEvicted.Load(), uptime(); now-last < int64(evictEvery) || !b.lastEvicted.CompareAndSwap(last, now) {
 		return false
 	}
 	for _, c := range l.slowest(b) {
@@ -142,5 +142,5 @@ func (l *limiter) open() int64 {
 
 var started = time.Now()
 
-// clock is monotonic nanoseconds, which fit in an atomic.
-func clock() int64 { return int64(time.Since(started)) }
+// uptime is monotonic nanoseconds, which fit in an atomic.
+func uptime() int64 { return int64(time.Since(started)) }

@@ -56,7 +56,6 @@ type Messaging struct {
 func (a *App) openMessaging(context.Context) error {
 	m := &a.Messaging
 	m.Outbox = outbox.New(a.DB)
-	a.jobs = append(a.jobs, job.Job{Name: "move-back-messages", Every: time.Minute, Run: m.Outbox.MoveBack})
 	if err := errors.Join(a.openSMS(), a.chooseSMSStrategy()); err != nil {
 		return err
 	}

@@ -31,7 +31,7 @@ type request struct {
 	usesConnSlot bool
 	overLimit    bool // of connections
 
-	waitingSince atomic.Int64 // a clock time during a read or a write, and otherwise zero
+	waitingSince atomic.Int64 // an uptime during a read or a write, and otherwise zero
 	stalled      int64        // the length of the reads and writes so far
 
 	unreadHTTP1 bool // an HTTP/1 body has not been read to its end
@@ -85,12 +85,12 @@ func (r *request) release() {
 
 // startWait and endWait surround a read or a write that is only as quick as the client.
 // The waits of one request add up, so that a trickle of bytes buys no time.
-func (r *request) startWait() { r.waitingSince.Store(clock() - r.stalled) }
-func (r *request) endWait()   { r.stalled = clock() - r.waitingSince.Swap(0) }
+func (r *request) startWait() { r.waitingSince.Store(uptime() - r.stalled) }
+func (r *request) endWait()   { r.stalled = uptime() - r.waitingSince.Swap(0) }
 
 func (r *request) waited() time.Duration {
 	if since := r.waitingSince.Load(); since != 0 {
-		return time.Duration(clock() - since)
+		return time.Duration(uptime() - since)
 	}
 	return 0
 }

@@ -12,7 +12,7 @@ import (
 
 const outboxListFuture = `-- name: OutboxListFuture :many
 SELECT id FROM outbox FORCE INDEX (outbox_by_due)
-WHERE state = 'queued' AND channel = ? AND due_at > NOW(6) + INTERVAL 1 MINUTE AND created_at > NOW(6) + INTERVAL 1 MINUTE
+WHERE state = 'queued' AND channel = ? AND due_at > NOW(6) AND created_at > NOW(6)
 LIMIT ?
 `
 

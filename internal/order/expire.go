@@ -8,6 +8,7 @@ import (
 
 	"github.com/shop/shop/internal/dbgen"
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/list"
 	"github.com/shop/shop/internal/store"
 )
 
@@ -24,17 +25,21 @@ func (s *Service) ExpireHolds(ctx context.Context) error {
 		if err != nil || len(due) == 0 {
 			return cmp.Or(err, failure)
 		}
-		batch := make([]*changeTask, len(due))
-		deadline := time.Now().Add(maxWait)
-		for i, row := range due {
-			batch[i] = &changeTask{taskState: taskState{deadline: deadline}, Change: Change{ID: row.ID, Step: expire}}
-		}
-		s.changers.Default().pipeline.run(slices.Clone(batch)) // past the queue: this is a batch already
-		for _, one := range batch {
-			if code := fault.CodeOf(one.err); code != fault.InvalidTransition && code != fault.Busy { // paid just in time, or held up
-				failure = cmp.Or(failure, one.err)
-			}
-		}
+		expiries := list.Map(due, func(row dbgen.OrdersDueRow) Change { return Change{ID: row.ID, Step: expire} })
+		failure = cmp.Or(failure, s.applyAsBatch(expiries, fault.InvalidTransition, fault.Busy)) // paid just in time, or held up
 		after.AfterTime, after.AfterID = due[len(due)-1].ExpiresAt, due[len(due)-1].ID
 	}
+}
+
+// applyAsBatch takes steps past the queue, since they are a batch already. It gives the first error whose code is not expected.
+func (s *Service) applyAsBatch(changes []Change, expected ...fault.Code) error {
+	deadline := time.Now().Add(maxWait)
+	batch := list.Map(changes, func(c Change) *changeTask { return &changeTask{taskState: taskState{deadline: deadline}, Change: c} })
+	s.changers.Default().pipeline.run(slices.Clone(batch))
+	for _, one := range batch {
+		if one.err != nil && !slices.Contains(expected, fault.CodeOf(one.err)) {
+			return one.err
+		}
+	}
+	return nil
 }

@@ -43,7 +43,7 @@ func (r *Rate) Read(ctx context.Context, now time.Time) (series []int64, err err
 	if r.counts == nil {
 		r.counts = map[int64]secondCount{}
 	}
-	maps.DeleteFunc(r.counts, func(second int64, _ secondCount) bool { return second < now.Unix()-RateSeconds })
+	maps.DeleteFunc(r.counts, func(second int64, _ secondCount) bool { return second < now.Unix()-RateSeconds || second > now.Unix() })
 	newest, budget := afterEveryID, int64(rateBudget)
 	for second := now.Unix() - 1; len(series) < RateSeconds; second-- {
 		count, ok := r.counts[second]
