@@ -64,8 +64,8 @@ peers: $(GOLANGCI_LINT) ## Vet and lint the lock benchmark and the gocron exampl
 fuzz: ## Fuzz each parser for FUZZTIME (PACKAGES, FUZZFLAGS)
 	scripts/fuzz.sh $(FUZZTIME) $(PACKAGES)
 
-chaos: ## Run the fault tests at full length
-	@scripts/install.sh server
+chaos: ## Run the fault tests at full length, on Linux as root
+	@scripts/install.sh chaos
 	$(with-db) go test -count=1 -v -timeout 60m ./internal/test/chaos -args -long
 
 vuln: $(GOVULNCHECK) ## Look for known vulnerabilities in the dependencies

@@ -2,7 +2,8 @@
 # Installs what is missing, and says so first. Run it from the repository's root.
 #
 #   server    a database server, unless shop finds one
-#   test      that, its client tools, Chromium, axe-core, TypeScript, wrk, curl, jq and Caddy
+#   test      that, its client tools, Chromium, axe-core, TypeScript, wrk, curl, jq, Caddy, and on Linux libfaketime
+#   chaos     a database server, libfaketime and iproute2; fails unless it runs on Linux as root
 #   lockbench a database server and Redis
 #   mysql     MySQL 8.4 through micromamba; prints the path of its mysqld
 #   mariadb   MariaDB through apt; prints the path of its mariadbd
@@ -104,6 +105,11 @@ npm_install() {
 	announce "$2" npm install --prefix "$prefix" --ignore-scripts --no-audit --no-fund "${@:2}"
 }
 
+# The fault tests look for Debian's build.
+libfaketime() {
+	compgen -G '/usr/lib/*/faketime/libfaketimeMT.so.1' >/dev/null || apt_install libfaketime libfaketime
+}
+
 case ${1:-} in
 server) server ;;
 test)
@@ -116,6 +122,13 @@ test)
 	has wrk || package wrk wrk wrk
 	has curl || package curl curl curl
 	has caddy || package Caddy caddy caddy
+	[ "$(uname)" != Linux ] || libfaketime
+	;;
+chaos)
+	[ "$(uname)" = Linux ] && [ "$(id -u)" = 0 ] || fail "The long fault tests make network and mount namespaces, so they need Linux and root."
+	server
+	libfaketime
+	has ip || apt_install iproute2 iproute2
 	;;
 lockbench)
 	server
@@ -129,5 +142,5 @@ mariadb)
 	install_mariadb
 	echo /usr/sbin/mariadbd
 	;;
-*) fail "usage: $0 server|test|lockbench|mysql|mariadb" ;;
+*) fail "usage: $0 server|test|chaos|lockbench|mysql|mariadb" ;;
 esac

@@ -19,17 +19,24 @@ const failoverBound = 10 * time.Second
 func TestFailover(t *testing.T) {
 	overlap(t)
 	t.Run("silent host", silentHost)
+	mysqld := groupServer(t)
+	if mysqld == "" {
+		t.Log("Group Replication was NOT tested: set SHOP_TEST_MYSQLD to MySQL 8.4's mysqld, or run `make chaos`")
+		return
+	}
+	t.Run("group replication", func(t *testing.T) { killPrimaries(t, startGroup(t, mysqld)) })
+}
+
+// groupServer is the MySQL server to make a group of, or "" in a short run that names none.
+func groupServer(t *testing.T) string {
+	t.Helper()
 	mysqld := os.Getenv("SHOP_TEST_MYSQLD")
 	if mysqld == "" && *long {
 		found, err := localdb.FindFlavor(t.Context(), localdb.MySQL)
 		must(t, err)
 		mysqld = found.Path
 	}
-	if mysqld == "" {
-		t.Log("Group Replication was NOT tested: set SHOP_TEST_MYSQLD to MySQL 8.4's mysqld, or run `make chaos`")
-		return
-	}
-	t.Run("group replication", func(t *testing.T) { killPrimaries(t, startGroup(t, mysqld)) })
+	return mysqld
 }
 
 // silentHost is a machine that lost power: unlike a killed process, it resets no connection.

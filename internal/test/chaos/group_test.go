@@ -27,23 +27,29 @@ type group struct {
 }
 
 type member struct {
-	id           int
-	folder, port string
-	root         *sql.DB
-	cmd          *exec.Cmd
+	id                 int
+	folder, host, port string
+	launcher           []string // goes in front of its command
+	root               *sql.DB
+	cmd                *exec.Cmd
 }
 
-func (m *member) address() string { return "127.0.0.1:" + m.port }
+func (m *member) address() string { return m.host + ":" + m.port }
+func (m *member) socket() string  { return m.folder + "/socket" }
 
-func startGroup(t *testing.T, mysqld string) *group {
+// startGroup runs the members on loopback, unless place moves each elsewhere.
+func startGroup(t *testing.T, mysqld string, place ...func(*member)) *group {
 	t.Helper()
 	g := &group{t: t, mysqld: mysqld}
 	var hosts []string
 	for id := range 3 {
 		folder, err := os.MkdirTemp("", "member") //nolint:usetesting // t.TempDir can be too long for a socket
 		must(t, err)
-		m := &member{id: id + 1, folder: folder, port: freePort(id)}
-		m.root = connectPlain(t, "root@unix("+folder+"/socket)/?multiStatements=true")
+		m := &member{id: id + 1, folder: folder, host: "127.0.0.1", port: freePort(id)}
+		for _, move := range place {
+			move(m)
+		}
+		m.root = connectPlain(t, "root@unix("+m.socket()+")/?multiStatements=true")
 		t.Cleanup(func() {
 			if m.kill(); t.Failed() {
 				log, _ := os.ReadFile(folder + "/error.log")
@@ -84,7 +90,8 @@ func (g *group) command(m *member, flags ...string) *exec.Cmd {
 	if os.Geteuid() == 0 {
 		flags = append(flags, "--user=root")
 	}
-	return exec.Command(g.mysqld, flags...)
+	command := slices.Concat(m.launcher, []string{g.mysqld}, flags)
+	return exec.Command(command[0], command[1:]...)
 }
 
 // boot overrides only what the recipe leaves to each member: its addresses and files.
@@ -94,7 +101,7 @@ func (g *group) boot(members ...*member) {
 	must(g.t, err)
 	for _, m := range members {
 		m.cmd = g.command(m, "--defaults-file="+settings, fmt.Sprint("--server-id=", m.id),
-			"--bind-address=127.0.0.1", "--report-host=127.0.0.1", "--port="+m.port, "--socket="+m.folder+"/socket",
+			"--bind-address="+m.host, "--report-host="+m.host, "--port="+m.port, "--socket="+m.socket(), "--skip-name-resolve",
 			"--group-replication-local-address="+m.address(), "--group-replication-group-seeds="+g.hosts)
 		must(g.t, m.cmd.Start())
 	}
@@ -153,3 +160,5 @@ func (g *group) primary() (primary *member) {
 }
 
 func (g *group) dsn(hosts string) string { return "shop:CHANGE_ME@tcp(" + hosts + ")/shop" }
+
+func (g *group) socketDSN(m *member) string { return "shop:CHANGE_ME@unix(" + m.socket() + ")/shop" }

@@ -46,9 +46,13 @@ func (j *journal) roles() []role {
 
 // startTraffic keeps clients shopping until stop is called, which waits until each knows how its last request ended.
 func (j *journal) startTraffic(routes func(client int) route) (stop func()) {
+	return j.startClients(routes, j.roles())
+}
+
+func (j *journal) startClients(routes func(client int) route, roles []role) (stop func()) {
 	ctx, cancel := context.WithCancel(j.t.Context())
 	var clients sync.WaitGroup
-	for i, role := range j.roles() {
+	for i, role := range roles {
 		s := shopper{j, rand.New(rand.NewPCG(*seed, uint64(i))), routes(i), routes(i + 1)}
 		clients.Go(func() {
 			for ctx.Err() == nil {

@@ -19,7 +19,7 @@ type OwnServer struct {
 	Root *sql.DB // through its socket
 
 	t       testing.TB
-	program string
+	program []string
 	folder  string
 	flags   []string
 	stop    func()
@@ -28,11 +28,17 @@ type OwnServer struct {
 // NewServer sets up and starts a server with an empty database, shop. Its root has no password.
 func NewServer(t testing.TB, flags ...string) *OwnServer {
 	t.Helper()
+	return NewServerUnder(t, nil, flags...)
+}
+
+// NewServerUnder is NewServer with a launcher, such as env or nsenter, in front of the server's commands.
+func NewServerUnder(t testing.TB, launcher []string, flags ...string) *OwnServer {
+	t.Helper()
 	bin, err := localdb.Find(t.Context())
 	must(t, err)
 	folder, err := os.MkdirTemp("", "server") //nolint:usetesting // t.TempDir can be too long for a socket
 	must(t, err)
-	s := &OwnServer{t: t, program: bin.Path, folder: folder, stop: func() {}}
+	s := &OwnServer{t: t, program: slices.Concat(launcher, []string{bin.Path}), folder: folder, stop: func() {}}
 	t.Cleanup(func() {
 		if s.stop(); t.Failed() {
 			log, _ := os.ReadFile(folder + "/error.log")
@@ -46,6 +52,7 @@ func NewServer(t testing.TB, flags ...string) *OwnServer {
 	}
 	setup, err := bin.InitCommand(s.flags)
 	must(t, err)
+	setup = slices.Concat(launcher, setup)
 	if said, err := exec.CommandContext(t.Context(), setup[0], setup[1:]...).CombinedOutput(); err != nil { //nolint:gosec // the installed server
 		t.Fatalf("%v: %s", err, said)
 	}
@@ -66,7 +73,7 @@ func (s *OwnServer) Restart(flags ...string) {
 	s.Addr = free.Addr().String()
 	must(s.t, free.Close())
 	_, port, _ := net.SplitHostPort(s.Addr)
-	cmd := exec.Command(s.program, slices.Concat(s.flags, flags, []string{ //nolint:gosec,noctx // the installed server, which stop ends
+	cmd := exec.Command(s.program[0], slices.Concat(s.program[1:], s.flags, flags, []string{ //nolint:gosec,noctx // the installed server, which stop ends
 		"--bind-address=127.0.0.1", "--port=" + port, "--socket=" + filepath.Join(s.folder, "socket"),
 		"--log-error=" + filepath.Join(s.folder, "error.log"), "--loose-mysqlx=OFF",
 	})...)

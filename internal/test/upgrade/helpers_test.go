@@ -6,9 +6,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -20,10 +17,7 @@ import (
 
 func TestMain(m *testing.M) { shoptest.Main(m) }
 
-const (
-	releasedCommit = "fe9d674"
-	recordingFile  = "testdata/released.json"
-)
+const recordingFile = "testdata/released.json"
 
 // A recording is what the released shop said of the data in the dump.
 type recording struct {
@@ -123,30 +117,6 @@ func newReceiver(t *testing.T, answer func(body string) (status int)) *receiver 
 		"--sms-provider=http", "--sms-url=" + server.URL, "--sms-secret=" + secret, "--sms-countries=*",
 	}
 	return r
-}
-
-// released prepares a command of the released binary, which is built once and kept in the user's cache folder.
-func released(t *testing.T, args ...string) *exec.Cmd {
-	t.Helper()
-	cache, err := os.UserCacheDir()
-	must(t, err)
-	binary := filepath.Join(cache, "shop", "test", "shop-"+releasedCommit)
-	if _, err := os.Stat(binary); err != nil {
-		must(t, os.MkdirAll(filepath.Dir(binary), 0o700))
-		const script = `git -C ../../.. archive -o "$2/source.tar" "$1" && cd "$2" && tar xf source.tar &&
-			go build -ldflags='-s -w' -o "$3.$$" ./cmd/shop && mv "$3.$$" "$3"`
-		if out, err := exec.Command("sh", "-c", script, "sh", releasedCommit, t.TempDir(), binary).CombinedOutput(); err != nil {
-			t.Fatalf("build commit %s, which a shallow clone lacks: %v\n%s", releasedCommit, err, out)
-		}
-	}
-	cmd := shoptest.Command(t, args...)
-	cmd.Path = binary
-	return cmd
-}
-
-func serveReleased(t *testing.T, dsn string, flags ...string) *shoptest.Process {
-	t.Helper()
-	return shoptest.ServeCommand(t, released(t, append([]string{"serve", "--addr=127.0.0.1:0", "--dsn=" + dsn}, flags...)...))
 }
 
 func must(t *testing.T, err error) {

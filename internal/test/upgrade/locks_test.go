@@ -32,7 +32,7 @@ func TestReleasedHolderNeverSharesANameWithANewOne(t *testing.T) {
 	for kind, rounds := range map[string]int{"unique-index": 1200, "for-update": 60} { // the migration waits for a for-update holder
 		t.Run(kind, func(t *testing.T) {
 			dsn, file := Load(t), filepath.Join(t.TempDir(), "alive")
-			old := released(t, "lock", "run", "--dsn="+dsn, "--ttl=6s", "--kind="+kind, "report", "--", "sh", "-c",
+			old := shoptest.Released(t, "lock", "run", "--dsn="+dsn, "--ttl=6s", "--kind="+kind, "report", "--", "sh", "-c",
 				fmt.Sprintf(`trap '' TERM; echo >>"$0"; echo $SHOP_LOCK_TOKEN; for i in $(seq %d); do echo >>"$0"; sleep 0.05; done`, rounds), file)
 			out, err := old.StdoutPipe()
 			must(t, err)

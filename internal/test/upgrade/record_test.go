@@ -21,6 +21,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/go-sql-driver/mysql"
 
+	"github.com/shop/shop/internal/test/shoptest"
 	"github.com/shop/shop/internal/test/testdb"
 )
 
@@ -43,10 +44,10 @@ func TestRecord(t *testing.T) {
 		}
 		return http.StatusTooManyRequests // so that it stays queued
 	})
-	node, db := serveReleased(t, dsn, sink.flags...), testdb.Open(t, dsn)
+	node, db := shoptest.ServeReleased(t, dsn, sink.flags...), testdb.Open(t, dsn)
 	r := recording{Orders: map[string]string{}, Messages: map[string]string{}, Pages: map[string]string{}}
 	run := func(command string, args ...string) string {
-		out, err := released(t, append(strings.Fields(command+" --dsn="+dsn), args...)...).Output()
+		out, err := shoptest.Released(t, append(strings.Fields(command+" --dsn="+dsn), args...)...).Output()
 		must(t, err)
 		return strings.TrimSpace(string(out))
 	}
@@ -194,7 +195,7 @@ func TestRecord(t *testing.T) {
 		UPDATE session SET expires_at = '2099-01-01'; UPDATE admin_session SET expires_at = '2099-01-01';
 		UPDATE lease SET holder = 'host:1'; UPDATE lease SET expires_at = '2099-01-01' WHERE name LIKE '%nightly'`)
 
-	node = serveReleased(t, dsn)
+	node = shoptest.ServeReleased(t, dsn)
 	paths := []string{"/products", "/orders", "/orders?refund_due=true", "/orders?customer=c-expired", "/orders?limit=3"}
 	for _, status := range []string{"pending", "paid", "shipped", "refunded", "cancelled", "expired"} {
 		paths = append(paths, "/orders?status="+status)

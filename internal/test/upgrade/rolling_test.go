@@ -19,7 +19,7 @@ var strategies = []string{"cas", "for-update", "unique-index", "atomic"}
 func TestReleasedNodeSellsThroughAnUpgrade(t *testing.T) {
 	const sku, stock = "ROLLING", 1_000_000
 	dsn := Load(t)
-	old := serveReleased(t, dsn)
+	old := shoptest.ServeReleased(t, dsn)
 	old.AddProduct(sku, stock)
 
 	var (
@@ -105,7 +105,7 @@ func TestNodeIsNotReadyOnceTheSchemaHasMovedOn(t *testing.T) {
 // This is the fence that docs/development.md asks of a migration.
 func TestRenamedColumnStopsAReleasedNodesWholeWrite(t *testing.T) {
 	dsn := Load(t)
-	old, db := serveReleased(t, dsn), testdb.Open(t, dsn)
+	old, db := shoptest.ServeReleased(t, dsn), testdb.Open(t, dsn)
 	shoptest.Must[struct{}](t, old.Place("", shoptest.Cart("before", "MUG")), http.StatusCreated)
 	const books = "SELECT CONCAT_WS(' ', SUM(stock), (SELECT COUNT(*) FROM movement), (SELECT COUNT(*) FROM orders)) FROM product"
 	before := testdb.Value[string](t, db, books)
