@@ -84,7 +84,7 @@ func allWorks() (names []string) {
 // After a cut, its point rests while so many statements and calls go by, on average. So a rare statement
 // is cut as often as a common one, and a slow machine gets as much done between cuts as a fast one.
 const (
-	statementRest = 1500
+	statementRest = 2000
 	callRest      = 500
 )
 
@@ -192,6 +192,16 @@ func (c *cutter) total() (sum int) {
 	defer c.mu.Unlock()
 	for _, counts := range c.fired {
 		sum += counts[before] + counts[after] + counts[late]
+	}
+	return sum
+}
+
+// requestsLost counts the cuts of some kinds of work that kept a request from arriving.
+func (c *cutter) requestsLost(works ...string) (sum int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, work := range works {
+		sum += c.fired[work][before]
 	}
 	return sum
 }

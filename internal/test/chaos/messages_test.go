@@ -56,9 +56,11 @@ func (s shopper) grantedOnce(call shoptest.Call, refusal string, since time.Time
 			return false
 		}
 	}
-	if granted > 1 && time.Since(since) < sms.CoolDown {
+	switch {
+	case time.Since(since) >= sms.CoolDown: // the phone may have had a second code
+	case granted > 1:
 		s.note(duplicated, "%s %v was granted twice", call.Path, call.Body)
-	} else if granted == 0 && !retried {
+	case granted == 0 && !retried:
 		s.note(wrongAnswer, "%s %v was refused twice", call.Path, call.Body)
 	}
 	return true
@@ -106,6 +108,8 @@ func (p *providers) arrivals() map[string][]string {
 // outdated are the reasons for which the shop rightly holds a message back.
 var outdated = []string{"it expired or was replaced before it could be sent", "the order has been paid since it expired"}
 
+const lostInCuts = "messages in doubt that were lost in a call"
+
 // checkMessages wants each text and email that is owed to arrive once, or else to be shown to the merchant as in doubt.
 func (f *fleet) checkMessages(events []event, found findings) {
 	mailboxes := map[string]string{} // the outbox names an email's order
@@ -137,8 +141,10 @@ func (f *fleet) checkMessages(events []event, found findings) {
 			ends["messages in doubt that arrived"]++
 		case arrived:
 			found.add(messageDoubled, "%v arrived, yet is %s, and so may be sent again: %s", about, state, problem)
+		case state == "unknown" && (strings.Contains(problem, "its node stopped") || strings.Contains(problem, "timed out")):
+			ends["messages in doubt that were lost with their node"]++
 		case state == "unknown":
-			ends["messages in doubt that did not arrive"]++
+			ends[lostInCuts]++
 		case state == "failed" && slices.Contains(outdated, problem):
 			ends["messages outdated before they were sent"]++
 		default:
@@ -147,6 +153,9 @@ func (f *fleet) checkMessages(events []event, found findings) {
 		return nil
 	})
 	maps.Copy(f.done, ends)
+	if cuts := f.providers.cutter.requestsLost(textCalls, emailCalls); ends[lostInCuts] > cuts {
+		found.add(messageMissing, "%d %s, and only %d such calls were cut", ends[lostInCuts], lostInCuts, cuts)
+	}
 	for id, copies := range reached {
 		found.add(messageDoubled, "%s reached %v, and the shop has no record of it", id, copies)
 	}

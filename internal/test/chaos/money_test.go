@@ -40,7 +40,7 @@ type payer struct {
 	cookie string
 }
 
-// buyAtStripe pays for an order on Stripe's page: in time, too late, twice, or for a total that has changed.
+// buyAtStripe pays for an order on Stripe's page: in time, too late, twice, by a slow method, or for a total that has changed.
 func (s shopper) buyAtStripe() {
 	sku := pick(s.random, otherSKUs)
 	p, ok := s.newPayer(pick(s.random, []string{scarce, hot, sku, sku}), sku, sku)
@@ -72,6 +72,10 @@ func (s shopper) buyAtStripe() {
 		}
 	case roll < 60:
 		if p.pay(false) && p.refundInDashboard() {
+			s.fulfil(p.entry)
+		}
+	case roll < 70:
+		if p.payByDebit() {
 			s.fulfil(p.entry)
 		}
 	default:
@@ -108,7 +112,7 @@ func (p payer) visit(method, below string) (next string) {
 	return response.Header.Get("Location") + refresh
 }
 
-// openPage presses Pay and waits for Stripe's page. After any trouble it presses again.
+// openPage presses Pay and waits for a new page at Stripe. After any trouble it presses again.
 func (p payer) openPage() bool {
 	var next string
 	opened := p.await(p.retryFor, func() bool {
@@ -117,7 +121,7 @@ func (p payer) openPage() bool {
 		} else {
 			next = p.visit("POST", "/pay")
 		}
-		return strings.HasPrefix(next, p.stripe.URL)
+		return strings.HasPrefix(next, p.stripe.URL) && !slices.Contains(p.pages, path.Base(next))
 	})
 	if opened {
 		p.pages = append(p.pages, path.Base(next))
@@ -137,6 +141,25 @@ func (p payer) pay(extra bool) bool {
 		}
 		return false
 	}
+	return p.follow(page, id, extra)
+}
+
+// payByDebit pays by a method whose money comes later. If it bounces, the buyer pays by card on a new page.
+func (p payer) payByDebit() bool {
+	page, honoured := p.pages[0], p.random.IntN(2) == 0
+	id := p.stripe.PayDelayed(page)
+	if id == "" {
+		return p.pay(false) // which notes that the page is closed
+	}
+	time.Sleep(time.Duration(p.random.IntN(500)) * time.Millisecond)
+	if p.stripe.Resolve(page, honoured); honoured {
+		return p.follow(page, id, false)
+	}
+	return p.openPage() && p.pay(false)
+}
+
+// follow notes money that Stripe has taken, and waits until the shop has dealt with it.
+func (p payer) follow(page, id string, extra bool) bool {
 	sessions := p.stripe.Sessions(p.id())
 	paid := sessions[slices.IndexFunc(sessions, func(s fakestripe.Session) bool { return s.ID == page })]
 	p.payments = append(p.payments, payment{id, paid.Amount, extra})
@@ -192,6 +215,11 @@ func (f *fleet) checkMoney(orders map[string]api.Order, found findings) {
 			continue
 		}
 		o := orders[e.id()]
+		for _, recorded := range o.Payments {
+			if strings.HasPrefix(recorded.Reference, "pi_") && !slices.ContainsFunc(e.payments, func(p payment) bool { return p.id == recorded.Reference }) {
+				found.add(wrongAnswer, "order %s has payment %s, whose money Stripe never got", o.ID, recorded.Reference)
+			}
+		}
 		for _, p := range e.payments {
 			owed, returned := e.refunded, f.stripe.Refunded(p.id)
 			if p.extra || o.Status == "expired" || o.Status == "cancelled" {

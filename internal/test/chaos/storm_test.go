@@ -3,8 +3,10 @@ package chaos
 import (
 	"cmp"
 	"flag"
+	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -102,6 +104,7 @@ func TestStorm(t *testing.T) {
 			within(t, h.bound, h.name, times...)
 		}
 	}
+	t.Log(recoveryTable(outages))
 	t.Log(cutter)
 	t.Logf("%d faults in %v, with seed %d: %d cuts, and %d with a time to recover",
 		cutter.total()+len(plan), time.Since(start).Round(time.Second), *seed, cutter.total(), len(plan))
@@ -109,6 +112,24 @@ func TestStorm(t *testing.T) {
 		t.Error("no fault fell between a commit and its reply")
 	}
 	s.verify()
+}
+
+// recoveryTable sums up the outages by the sort of hazard, in Markdown.
+func recoveryTable(outages map[string][]time.Duration) string {
+	var table strings.Builder
+	table.WriteString("the other faults:\n| Time until the shop sells, or a job moves on | Faults | Worst |\n|---|--:|--:|")
+	for _, sort := range []string{"kill -9 of a node", "SIGSTOP of a node", "kill -9 of the database", "all connections cut", "replies delayed", "black-holed"} {
+		var times []time.Duration
+		for name, each := range outages {
+			if strings.Contains(name, sort) {
+				times = append(times, each...)
+			}
+		}
+		if times != nil {
+			fmt.Fprintf(&table, "\n| %s | %d | %.1f s |", sort, len(times), slices.Max(times).Seconds())
+		}
+	}
+	return table.String()
 }
 
 func startStorm(t *testing.T) *storm {
