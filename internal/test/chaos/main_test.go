@@ -42,12 +42,12 @@ func overlap(t *testing.T) {
 	}
 }
 
-// within reports the slowest of some times, and in the long run holds it to a bound.
+// within reports some times as a row of Markdown, and in the long run holds the slowest to a bound.
 func within(t *testing.T, bound time.Duration, what string, times ...time.Duration) {
 	t.Helper()
 	times = slices.Sorted(slices.Values(times))
 	worst := times[len(times)-1]
-	t.Logf("%-62s n=%-5d median %5.2f s, worst %5.2f s (bound %v)", what, len(times), times[len(times)/2].Seconds(), worst.Seconds(), bound)
+	t.Logf("| %s | %d times | median %.2f s | worst %.2f s | bound %g s |", what, len(times), times[len(times)/2].Seconds(), worst.Seconds(), bound.Seconds())
 	if *long && worst > bound {
 		t.Errorf("%s: took %v, more than %v", what, worst, bound)
 	}
