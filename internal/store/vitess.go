@@ -57,6 +57,13 @@ func openVitess(ctx context.Context, conn Conn, database string, t timeouts) (Co
 func (v *vitessConn) bindToShard(ctx context.Context, database string) error {
 	name, tabletType, _ := strings.Cut(database, "@")
 	keyspace, _, _ := strings.Cut(name, ":")
+	if tabletType != "" {
+		tabletType = "@" + tabletType
+	}
+	v.useKeyspace = "USE `" + keyspace + tabletType + "`"
+	if err := v.send(ctx, v.useKeyspace); err != nil { // the DSN may name one shard of several
+		return err
+	}
 	all, err := readText(ctx, v.Conn, "SHOW VITESS_SHARDS LIKE '"+keyspace+"/%'")
 	if err != nil {
 		return err
@@ -73,10 +80,7 @@ func (v *vitessConn) bindToShard(ctx context.Context, database string) error {
 	case len(shards) > 1:
 		return errSharded
 	}
-	if tabletType != "" {
-		tabletType = "@" + tabletType
-	}
-	v.useKeyspace, v.useShard = "USE `"+keyspace+tabletType+"`", "USE `"+keyspace+":"+shards[0]+tabletType+"`"
+	v.useShard = "USE `" + keyspace + ":" + shards[0] + tabletType + "`"
 	return v.send(ctx, v.useShard)
 }
 

@@ -27,6 +27,7 @@ var (
 	isDDL       = regexp.MustCompile(`(?i)^(CREATE|ALTER|RENAME|DROP) +(TABLE|INDEX|UNIQUE)\b`)
 	// vttablet appends the statement and its values to MySQL's message.
 	quotedStatement = regexp.MustCompile(`(?s)( ?\(errno \d+\)|: Sql: "| during query: ).*`)
+	endsTransaction = regexp.MustCompile(`code = (Aborted|ResourceExhausted)|VT15001`)
 
 	errSessionReplaced = errors.New("vtgate has replaced the connection that held the migration lock")
 )
@@ -151,22 +152,26 @@ func (v *vitessConn) translate(err error) error {
 	}
 	refusal := *original
 	refusal.Message = quotedStatement.ReplaceAllString(original.Message, "")
-	switch refusal.Number {
-	case 1105, 1815: // Vitess's own, which have no number
-		if strings.Contains(refusal.Message, "syntax error") || strings.Contains(refusal.Message, "DDL is disabled") {
-			break
-		}
-		fallthrough
-	case 1317, 2002, 2003, 2006, 2013: // killed or timed out, and vttablet's connection to MySQL
+	if outcomeIsUnknown(original) {
 		_ = v.Close()
-		return &unreachableError{errors.New(refusal.Error())} // without its number, since nobody knows what became of the statement
-	case errDeadlock: // MySQL also ends the transaction
-		return &refusal
+		return &unreachableError{errors.New(refusal.Error())} // without its number, which would say that the statement was undone
 	}
-	if strings.Contains(refusal.Message, "code = Aborted") || strings.Contains(refusal.Message, "code = ResourceExhausted") || strings.Contains(refusal.Message, "VT15001") {
+	if refusal.Number != errDeadlock && endsTransaction.MatchString(refusal.Message) { // callers expect a deadlock to end it
 		_ = v.Close()
 	}
 	return &refusal
+}
+
+func outcomeIsUnknown(err *mysql.MySQLError) bool {
+	switch err.Number {
+	case 1105, 1815: // Vitess's own, which have no number
+		return !strings.Contains(err.Message, "syntax error") && !strings.Contains(err.Message, "DDL is disabled")
+	case 1317, 2002, 2003, 2006, 2013: // killed or timed out, and vttablet's connection to MySQL
+		return true
+	case errReadTimeout: // vttablet uses it for any statement that it kills, also a write
+		return strings.Contains(err.Message, ", elapsed time: ")
+	}
+	return false
 }
 
 // vitessRows translates an error that comes in the middle of a result.
