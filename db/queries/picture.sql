@@ -17,8 +17,8 @@ FROM picture_copy WHERE name = sqlc.arg(name) AND size = sqlc.arg(size);
 -- name: PictureCopyInsert :exec
 INSERT INTO picture_copy (name, size, content) VALUES (?, ?, ?) ON DUPLICATE KEY UPDATE size = size;
 
--- name: PictureCopyPrune :exec
-DELETE FROM picture_copy WHERE NOT EXISTS (SELECT 1 FROM picture WHERE picture.name = picture_copy.name);
+-- name: PictureCopyPrune :execrows
+DELETE FROM picture_copy WHERE NOT EXISTS (SELECT 1 FROM picture WHERE picture.name = picture_copy.name) LIMIT ?;
 
 -- name: PictureList :many
 SELECT name, unused_since FROM picture;

@@ -56,13 +56,16 @@ func (q *Queries) PictureCopyPart(ctx context.Context, arg PictureCopyPartParams
 	return i, err
 }
 
-const pictureCopyPrune = `-- name: PictureCopyPrune :exec
-DELETE FROM picture_copy WHERE NOT EXISTS (SELECT 1 FROM picture WHERE picture.name = picture_copy.name)
+const pictureCopyPrune = `-- name: PictureCopyPrune :execrows
+DELETE FROM picture_copy WHERE NOT EXISTS (SELECT 1 FROM picture WHERE picture.name = picture_copy.name) LIMIT ?
 `
 
-func (q *Queries) PictureCopyPrune(ctx context.Context) error {
-	_, err := q.db.ExecContext(ctx, pictureCopyPrune)
-	return err
+func (q *Queries) PictureCopyPrune(ctx context.Context, limit int32) (int64, error) {
+	result, err := q.db.ExecContext(ctx, pictureCopyPrune, limit)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
 }
 
 const pictureGet = `-- name: PictureGet :one
