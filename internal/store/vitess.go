@@ -8,6 +8,9 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
+
+	"github.com/shop/shop/internal/wait"
 )
 
 // errSharded refuses a Vitess keyspace with several shards. Vitess commits to them one
@@ -64,24 +67,33 @@ func (v *vitessConn) bindToShard(ctx context.Context, database string) error {
 	if err := v.send(ctx, v.useKeyspace); err != nil { // the DSN may name one shard of several
 		return err
 	}
-	all, err := readText(ctx, v.Conn, "SHOW VITESS_SHARDS LIKE '"+keyspace+"/%'")
+	shards, err := v.shardsOf(ctx, keyspace)
 	if err != nil {
 		return err
 	}
-	var shards []string
-	for _, row := range all {
-		if shard, ok := strings.CutPrefix(row[0], keyspace+"/"); ok {
-			shards = append(shards, shard)
-		}
-	}
-	switch {
-	case len(shards) == 0:
-		return fmt.Errorf("the keyspace %q has no shard that serves", keyspace)
-	case len(shards) > 1:
+	if len(shards) > 1 {
 		return errSharded
 	}
 	v.useShard = "USE `" + keyspace + ":" + shards[0] + tabletType + "`"
 	return v.send(ctx, v.useShard)
+}
+
+// shardsOf gives at least one shard. It waits for that, since vtgate lists a new keyspace only once its cache has expired.
+func (v *vitessConn) shardsOf(ctx context.Context, keyspace string) (shards []string, err error) {
+	for {
+		rows, err := readText(ctx, v.Conn, "SHOW VITESS_SHARDS LIKE '"+keyspace+"/%'")
+		for _, row := range rows {
+			if shard, ok := strings.CutPrefix(row[0], keyspace+"/"); ok {
+				shards = append(shards, shard)
+			}
+		}
+		if err != nil || len(shards) > 0 {
+			return shards, err
+		}
+		if !wait.Sleep(ctx, 100*time.Millisecond) {
+			return nil, fmt.Errorf("the keyspace %q has no shard that serves", keyspace)
+		}
+	}
 }
 
 // checkSettings reads back what setup has set, since vtgate can be told to accept a SET and ignore it.
