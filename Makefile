@@ -16,7 +16,7 @@ with-db      = go run ./internal/test/withdb
 # The nested module that keeps gocron and the Redis locks out of go.mod.
 peers        = mysqllock/peers
 
-.PHONY: lockbench peers help run build test lint generate verify dist bench fuzz chaos vuln
+.PHONY: lockbench peers help run build test lint generate verify dist bench fuzz chaos vitess vuln
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
@@ -67,6 +67,10 @@ fuzz: ## Fuzz each parser for FUZZTIME (PACKAGES, FUZZFLAGS)
 chaos: ## Run the fault tests at full length, on Linux as root
 	@scripts/install.sh chaos
 	$(with-db) go test -count=1 -v -timeout 60m ./internal/test/chaos -args -long
+
+vitess: ## Build Vitess, once, and run the tests through vtgate (TESTFLAGS)
+	mysqld=$${SHOP_MYSQLD:-$$(scripts/install.sh mysql)} && vtcombo=$$(scripts/install.sh vitess) && \
+	SHOP_MYSQLD=$$mysqld SHOP_TEST_VTCOMBO=$$vtcombo go test -tags vitess -count=1 -v -timeout 60m ./internal/test/vitess $(TESTFLAGS)
 
 vuln: $(GOVULNCHECK) ## Look for known vulnerabilities in the dependencies
 	$(GOVULNCHECK) ./...

@@ -7,6 +7,7 @@
 #   lockbench a database server and Redis
 #   mysql     MySQL 8.4 through micromamba; prints the path of its mysqld
 #   mariadb   MariaDB through apt; prints the path of its mariadbd
+#   vitess    Vitess, built from its source; prints the path of its vtcombo
 set -euo pipefail
 
 has() { command -v "$1" >/dev/null; }
@@ -63,6 +64,21 @@ install_mariadb() {
 	# Unlike mariadb-server, these packages start no service.
 	apt_install "MariaDB" mariadb-server-core mariadb-client
 }
+
+vitess_version=v0.24.4
+vitess_prefix=$cache/vitess-$vitess_version
+
+# "go install package@version" refuses a module whose go.mod excludes versions, as
+# Vitess's does. So a module of our own requires Vitess and repeats those lines.
+build_vitess() (
+	rm -rf "$vitess_prefix/module"
+	mkdir -p "$vitess_prefix/module"
+	cd "$vitess_prefix/module"
+	go mod init vitess
+	grep '^exclude ' "$(go list -m -f '{{.GoMod}}' "vitess.io/vitess@$vitess_version")" >>go.mod
+	go mod edit -require "vitess.io/vitess@$vitess_version"
+	CGO_ENABLED=0 GOBIN=$vitess_prefix go install -mod=mod -ldflags '-s -w' vitess.io/vitess/go/cmd/vtcombo
+)
 
 server() {
 	local found
@@ -142,5 +158,9 @@ mariadb)
 	install_mariadb
 	echo /usr/sbin/mariadbd
 	;;
-*) fail "usage: $0 server|test|chaos|lockbench|mysql|mariadb" ;;
+vitess)
+	[ -x "$vitess_prefix/vtcombo" ] || announce "Vitess $vitess_version" build_vitess
+	echo "$vitess_prefix/vtcombo"
+	;;
+*) fail "usage: $0 server|test|chaos|lockbench|mysql|mariadb|vitess" ;;
 esac

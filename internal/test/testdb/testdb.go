@@ -144,12 +144,25 @@ func empty(dsn string) (err error) {
 	}
 	return db.Transact(ctx, func(tx *store.Tx) error {
 		for table := range strings.SplitSeq(tables, ",") {
-			if _, err := tx.Conn().ExecContext(ctx, "DELETE FROM `"+table+"`"); err != nil {
+			if err := emptyTable(ctx, tx, table); err != nil {
 				return fmt.Errorf("empty %s: %w", table, err)
 			}
 		}
 		return nil
 	})
+}
+
+func emptyTable(ctx context.Context, tx *store.Tx, table string) error {
+	const most = 10_000 // rows that Vitess lets one statement change
+	for {
+		result, err := tx.Conn().ExecContext(ctx, "DELETE FROM `"+table+"` LIMIT ?", most)
+		if err != nil {
+			return err
+		}
+		if deleted, err := result.RowsAffected(); err != nil || deleted < most {
+			return err
+		}
+	}
 }
 
 func must(t testing.TB, err error) {
