@@ -1,5 +1,5 @@
 -- name: ClockRead :one
-SELECT CAST(NOW(6) AS DATETIME(6)) AS now, CAST(COALESCE(MAX(seen_at), NOW(6)) AS DATETIME(6)) AS seen_at FROM clock;
+SELECT CAST(NOW(6) AS DATETIME(6)) AS `now`, CAST(COALESCE(MAX(seen_at), NOW(6)) AS DATETIME(6)) AS seen_at FROM clock;
 
 -- name: ClockNote :exec
 INSERT INTO clock (only_row, seen_at) VALUES (1, ?) ON DUPLICATE KEY UPDATE seen_at = VALUES(seen_at);

@@ -149,7 +149,7 @@ func (q *Queries) ClockNote(ctx context.Context, seenAt time.Time) error {
 }
 
 const clockRead = `-- name: ClockRead :one
-SELECT CAST(NOW(6) AS DATETIME(6)) AS now, CAST(COALESCE(MAX(seen_at), NOW(6)) AS DATETIME(6)) AS seen_at FROM clock
+SELECT CAST(NOW(6) AS DATETIME(6)) AS ` + "`" + `now` + "`" + `, CAST(COALESCE(MAX(seen_at), NOW(6)) AS DATETIME(6)) AS seen_at FROM clock
 `
 
 type ClockReadRow struct {
