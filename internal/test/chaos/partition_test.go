@@ -13,9 +13,6 @@ import (
 	"github.com/shop/shop/internal/test/testdb"
 )
 
-// A primary suspects the others after 5 s, and deploy/cluster/my.cnf has it wait 5 s more before it steps down.
-const stepDownBound = 15 * time.Second
-
 // TestPartition cuts a group's primary off from the other members and from every node but one, as that node commits.
 // The members have networks of their own, joined by a bridge in a fourth. Nodes reach them through their sockets.
 func TestPartition(t *testing.T) {
@@ -67,10 +64,10 @@ func TestPartition(t *testing.T) {
 		waits[i]()
 		return time.Since(start)
 	})
-	within(t, stepDownBound, "a primary that is cut off steps down", times[0])
+	within(t, failoverBound, "a primary that is cut off steps down", times[0])
 	within(t, failoverBound, "the majority elects another", times[1])
 	within(t, failoverBound, "nodes that lost the old primary sell again", times[2])
-	within(t, stepDownBound, "the node that still reaches it sells again", times[3])
+	within(t, failoverBound, "the node that still reaches it sells again", times[3])
 	t.Logf("%d commits of orders were sent to the old primary during the partition", lateCommits.Load())
 	if lateCommits.Load() == 0 {
 		t.Error("the partition met no commit")
