@@ -152,7 +152,7 @@ func (v *vitessConn) translate(err error) error {
 	}
 	refusal := *original
 	refusal.Message = quotedStatement.ReplaceAllString(original.Message, "")
-	if outcomeIsUnknown(original) {
+	if outcomeIsUnknown(original, refusal.Message) {
 		_ = v.Close()
 		return &unreachableError{errors.New(refusal.Error())} // without its number, which would say that the statement was undone
 	}
@@ -162,10 +162,11 @@ func (v *vitessConn) translate(err error) error {
 	return &refusal
 }
 
-func outcomeIsUnknown(err *mysql.MySQLError) bool {
+// outcomeIsUnknown trusts only unquoted, the message without its statement, to say that nothing ran: a buyer's text could say so too.
+func outcomeIsUnknown(err *mysql.MySQLError, unquoted string) bool {
 	switch err.Number {
 	case 1105, 1815: // Vitess's own, which have no number
-		return !strings.Contains(err.Message, "syntax error") && !strings.Contains(err.Message, "DDL is disabled")
+		return !strings.Contains(unquoted, "syntax error") && !strings.Contains(unquoted, "DDL is disabled")
 	case 1317, 2002, 2003, 2006, 2013: // killed or timed out, and vttablet's connection to MySQL
 		return true
 	case errReadTimeout: // vttablet uses it for any statement that it kills, also a write
