@@ -41,7 +41,7 @@ WHERE expires_at > NOW(6) + INTERVAL CAST(sqlc.arg(micros) AS SIGNED) MICROSECON
 
 -- name: ClockWakePaymentOrders :execrows
 -- To compare an order with the provider early does no harm.
-UPDATE payment_order SET due_at = NOW(6), checked_at = NULL, wakes = wakes + 1 WHERE due_at > NOW(6) OR checked_at > NOW(6) LIMIT ?;
+UPDATE payment_order SET due_at = NOW(6), checked_at = NULL, wakes = wakes + 1 WHERE due_at > NOW(6) LIMIT ?;
 
 -- name: ClockWakePaymentSessions :execrows
 UPDATE payment_session SET due_at = NOW(6) WHERE state IN ('new', 'refused') AND due_at > NOW(6) LIMIT ?;

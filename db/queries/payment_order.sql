@@ -17,7 +17,7 @@ WHERE order_id IN (sqlc.slice(ids));
 -- name: PaymentOrderWakeIfRested :exec
 UPDATE payment_order SET due_at = NOW(6), urgent = TRUE, wakes = wakes + 1
 WHERE order_id = ? AND due_at > NOW(6) AND failures = 0
-  AND (checked_at IS NULL OR checked_at < NOW(6) - INTERVAL CAST(sqlc.arg(rest_micros) AS SIGNED) MICROSECOND);
+  AND (checked_at IS NULL OR checked_at > NOW(6) OR checked_at < NOW(6) - INTERVAL CAST(sqlc.arg(rest_micros) AS SIGNED) MICROSECOND);
 
 -- name: PaymentOrderSchedule :exec
 UPDATE payment_order SET due_at = COALESCE(due_at, NOW(6) + INTERVAL CAST(sqlc.arg(after_micros) AS SIGNED) MICROSECOND), wakes = wakes + 1
@@ -32,5 +32,5 @@ WHERE order_id = ? AND wakes = ?;
 
 -- name: PaymentOrderListChanged :many
 SELECT p.order_id,
-       CAST(p.due_at IS NULL AND EXISTS (SELECT 1 FROM order_event e WHERE e.order_id = p.order_id AND e.happened_at > p.checked_at) AS SIGNED) AS changed
+       CAST(p.due_at IS NULL AND (p.checked_at > NOW(6) OR EXISTS (SELECT 1 FROM order_event e WHERE e.order_id = p.order_id AND e.happened_at > p.checked_at)) AS SIGNED) AS changed
 FROM payment_order p WHERE p.order_id > sqlc.arg(after) ORDER BY p.order_id LIMIT ?;

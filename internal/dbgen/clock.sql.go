@@ -165,7 +165,7 @@ func (q *Queries) ClockRead(ctx context.Context) (ClockReadRow, error) {
 }
 
 const clockWakePaymentOrders = `-- name: ClockWakePaymentOrders :execrows
-UPDATE payment_order SET due_at = NOW(6), checked_at = NULL, wakes = wakes + 1 WHERE due_at > NOW(6) OR checked_at > NOW(6) LIMIT ?
+UPDATE payment_order SET due_at = NOW(6), checked_at = NULL, wakes = wakes + 1 WHERE due_at > NOW(6) LIMIT ?
 `
 
 // To compare an order with the provider early does no harm.

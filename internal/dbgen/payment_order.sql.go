@@ -67,7 +67,7 @@ func (q *Queries) PaymentOrderInsert(ctx context.Context, orderID string) error 
 
 const paymentOrderListChanged = `-- name: PaymentOrderListChanged :many
 SELECT p.order_id,
-       CAST(p.due_at IS NULL AND EXISTS (SELECT 1 FROM order_event e WHERE e.order_id = p.order_id AND e.happened_at > p.checked_at) AS SIGNED) AS changed
+       CAST(p.due_at IS NULL AND (p.checked_at > NOW(6) OR EXISTS (SELECT 1 FROM order_event e WHERE e.order_id = p.order_id AND e.happened_at > p.checked_at)) AS SIGNED) AS changed
 FROM payment_order p WHERE p.order_id > ? ORDER BY p.order_id LIMIT ?
 `
 
@@ -220,7 +220,7 @@ func (q *Queries) PaymentOrderWake(ctx context.Context, arg PaymentOrderWakePara
 const paymentOrderWakeIfRested = `-- name: PaymentOrderWakeIfRested :exec
 UPDATE payment_order SET due_at = NOW(6), urgent = TRUE, wakes = wakes + 1
 WHERE order_id = ? AND due_at > NOW(6) AND failures = 0
-  AND (checked_at IS NULL OR checked_at < NOW(6) - INTERVAL CAST(? AS SIGNED) MICROSECOND)
+  AND (checked_at IS NULL OR checked_at > NOW(6) OR checked_at < NOW(6) - INTERVAL CAST(? AS SIGNED) MICROSECOND)
 `
 
 type PaymentOrderWakeIfRestedParams struct {
