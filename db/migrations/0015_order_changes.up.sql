@@ -15,6 +15,14 @@ ALTER TABLE orders
     ADD COLUMN currency      VARBINARY(3) NOT NULL DEFAULT '',
     ADD COLUMN details       MEDIUMTEXT;
 
+-- A batch of bare orders leaves these out.
+ALTER TABLE orders
+    ALTER COLUMN phone SET DEFAULT '',
+    ALTER COLUMN email SET DEFAULT '',
+    ALTER COLUMN ship_name SET DEFAULT '',
+    ALTER COLUMN ship_address SET DEFAULT '',
+    ALTER COLUMN reference SET DEFAULT '';
+
 UPDATE orders
 SET currency = COALESCE((SELECT JSON_UNQUOTE(JSON_EXTRACT(value, '$.currency')) FROM setting WHERE name = 'shop'), 'USD')
 WHERE /* batches of orders */ TRUE;

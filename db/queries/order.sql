@@ -2,6 +2,10 @@
 INSERT INTO orders (id, request_key, request_digest, customer, currency, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items, details)
 VALUES /*repeat*/ (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) /*end*/;
 
+-- name: OrderInsertBare :exec
+INSERT INTO orders (id, request_key, request_digest, customer, currency, total, created_at, expires_at, line_items)
+VALUES /*repeat*/ (?, ?, ?, ?, ?, ?, ?, ?, ?) /*end*/;
+
 -- name: OrdersByKey :many
 SELECT * FROM orders FORCE INDEX (orders_once) WHERE request_key IN (sqlc.slice(request_keys));
 

@@ -362,6 +362,38 @@ func (q *Queries) OrderInsert(ctx context.Context, arg OrderInsertParams) error 
 	return err
 }
 
+const orderInsertBare = `-- name: OrderInsertBare :exec
+INSERT INTO orders (id, request_key, request_digest, customer, currency, total, created_at, expires_at, line_items)
+VALUES /*repeat*/ (?, ?, ?, ?, ?, ?, ?, ?, ?) /*end*/
+`
+
+type OrderInsertBareParams struct {
+	ID            string
+	RequestKey    []byte
+	RequestDigest int64
+	Customer      string
+	Currency      string
+	Total         int64
+	CreatedAt     time.Time
+	ExpiresAt     sql.NullTime
+	LineItems     string
+}
+
+func (q *Queries) OrderInsertBare(ctx context.Context, arg OrderInsertBareParams) error {
+	_, err := q.db.ExecContext(ctx, orderInsertBare,
+		arg.ID,
+		arg.RequestKey,
+		arg.RequestDigest,
+		arg.Customer,
+		arg.Currency,
+		arg.Total,
+		arg.CreatedAt,
+		arg.ExpiresAt,
+		arg.LineItems,
+	)
+	return err
+}
+
 const orderList = `-- name: OrderList :many
 SELECT id, request_key, request_digest, customer, status, version, needs_refund, double_payment, total, created_at, expires_at, phone, email, ship_name, ship_address, reference, line_items, wrong_payment, currency, details FROM orders WHERE id < ? ORDER BY id DESC LIMIT ?
 `

@@ -28,7 +28,7 @@ func (r *buyerRow) noteLock(locked *lockedRows) {
 	}
 }
 
-// saveBuyerRows writes those of rows that have changed. It does not wait for a lock:
+// saveBuyerRows writes those of rows that have changed. Given lockNoWait, it does not wait for a lock:
 // the products are locked by now, so waiting for one buyer would stop their sales.
 func saveBuyerRows[Row interface{ row() *buyerRow }](ctx context.Context, tx *store.Tx, rows map[string]Row,
 	lockNoWait func(context.Context, []string) error, compareAndSet func(*dbgen.Queries, context.Context, Row) error,
@@ -43,8 +43,10 @@ func saveBuyerRows[Row interface{ row() *buyerRow }](ctx context.Context, tx *st
 		return nil
 	}
 	slices.SortFunc(changed, func(a, b Row) int { return strings.Compare(a.row().name, b.row().name) })
-	if err := lockNoWait(ctx, list.Map(changed, func(r Row) string { return r.row().name })); err != nil {
-		return err
+	if lockNoWait != nil {
+		if err := lockNoWait(ctx, list.Map(changed, func(r Row) string { return r.row().name })); err != nil {
+			return err
+		}
 	}
 	return store.CompareAndSetRows(ctx, tx, compareAndSet, changed, func(r Row) int64 {
 		if r.row().version == 0 {

@@ -108,8 +108,7 @@ func (p *Placer) try(ctx context.Context, tx *store.Tx, b *placeBatch) error {
 	if p.locked.among(b.skus) { // found out while this batch waited for its guard
 		return errRowLocked
 	}
-	cached, err := p.readProducts(ctx, tx, b)
-	if err != nil {
+	if err := p.readProducts(ctx, tx, b); err != nil {
 		return err
 	}
 	// Nodes that insert the same keys must do so in the same order, or they deadlock.
@@ -118,14 +117,14 @@ func (p *Placer) try(ctx context.Context, tx *store.Tx, b *placeBatch) error {
 	for i, id := range newIDs(b.ledger.Now, len(byKey)) {
 		byKey[i].id = id
 	}
-	if err := b.decide(ctx, tx, p.service, cached); err != nil {
+	if err := b.decide(ctx, tx, p.service); err != nil {
 		return err
 	}
 	return p.write(ctx, tx, b, byKey)
 }
 
-// readProducts opens the batch's ledger, and reports whether any of it came from the cache.
-func (p *Placer) readProducts(ctx context.Context, tx *store.Tx, b *placeBatch) (cached bool, err error) {
+// readProducts opens the batch's ledger.
+func (p *Placer) readProducts(ctx context.Context, tx *store.Tx, b *placeBatch) (err error) {
 	inventory, start := p.service.inventory, time.Now()
 	switch b.products {
 	case plainRead:
@@ -138,9 +137,9 @@ func (p *Placer) readProducts(ctx context.Context, tx *store.Tx, b *placeBatch) 
 		p.cache.Clear()
 		fallthrough
 	case cachedRead:
-		b.ledger, cached, err = inventory.OpenCached(ctx, tx, &p.cache, b.skus)
+		b.ledger, b.cachedProducts, err = inventory.OpenCached(ctx, tx, &p.cache, b.skus)
 	}
-	return cached, err
+	return err
 }
 
 // write saves products, then tallies and holders, then orders. Every writer locks in that order.
@@ -162,13 +161,14 @@ func (p *Placer) write(ctx context.Context, tx *store.Tx, b *placeBatch, byKey [
 	if err := b.ledger.Save(ctx, p.strategy.Write); err != nil {
 		return err
 	}
-	if err := b.tallies.save(ctx, tx); err != nil {
+	// As with cached products, locking first would slow every batch of a run that nothing has disturbed.
+	if err := b.tallies.save(ctx, tx, !b.cachedProducts); err != nil {
 		return err
 	}
 	if err := b.holders.save(ctx, tx); err != nil {
 		return err
 	}
-	if err := store.BufferRows(ctx, tx, insertOrder, granted); err != nil {
+	if err := insertOrders(ctx, tx, granted); err != nil {
 		return err
 	}
 	if err := store.BufferRows(ctx, tx, (*dbgen.Queries).OrderReferenceInsert, references); err != nil {
@@ -178,17 +178,4 @@ func (p *Placer) write(ctx context.Context, tx *store.Tx, b *placeBatch, byKey [
 		return err
 	}
 	return p.service.config.Announce(ctx, tx, announcements)
-}
-
-func insertOrder(q *dbgen.Queries, ctx context.Context, one *placeTask) error { //nolint:revive // the shape of a store.Insert
-	o := one.asPlaced()
-	c, err := o.content()
-	if err != nil {
-		return err
-	}
-	return q.OrderInsert(ctx, dbgen.OrderInsertParams{
-		ID: o.ID, RequestKey: one.key[:], RequestDigest: one.fingerprint, Customer: o.Customer, Currency: string(o.Currency), Total: c.Total,
-		CreatedAt: o.CreatedAt, ExpiresAt: store.NullTime(c.ExpiresAt), Phone: c.Phone, Email: c.Email,
-		ShipName: c.ShipName, ShipAddress: c.ShipAddress, Reference: c.Reference, LineItems: c.LineItems, Details: nullIfEmpty(c.Details),
-	})
 }

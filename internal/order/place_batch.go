@@ -20,17 +20,18 @@ type placeBatch struct {
 	skus  []string // distinct and sorted
 	hold  time.Duration
 
-	ledger  *stock.Ledger
-	tallies tallies
-	holders holders
-	found   findings
+	ledger         *stock.Ledger
+	cachedProducts bool // some of the ledger came from the row cache
+	tallies        tallies
+	holders        holders
+	found          findings
 }
 
 // decide grants or refuses each placement in order of arrival, in memory.
 //
 // Keys are looked up after products and buyers are read. The other way round, a
 // retry could miss its own order, and then be refused for the stock that it took.
-func (b *placeBatch) decide(ctx context.Context, tx *store.Tx, s *Service, cachedProducts bool) error {
+func (b *placeBatch) decide(ctx context.Context, tx *store.Tx, s *Service) error {
 	for _, one := range b.tasks {
 		one.buyerRows = b.holders.want(b.tallies.want(b.ledger, one.Customer, one.Lines, true), one.HoldCaps)
 	}
@@ -60,7 +61,7 @@ func (b *placeBatch) decide(ctx context.Context, tx *store.Tx, s *Service, cache
 		}
 	}
 	switch b.found.refusal = len(refused) > 0; {
-	case b.found.refusal && cachedProducts:
+	case b.found.refusal && b.cachedProducts:
 		return errRefusedFromCache
 	case b.found.refusal && !b.lookUpKeys:
 		return answerRetries(ctx, tx, refused)

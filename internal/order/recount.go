@@ -193,5 +193,5 @@ func (r *recounter) run(ctx context.Context, c *count) error {
 	for _, t := range c.tallies {
 		only.rows[t.name] = t
 	}
-	return r.db.Try(ctx, func(tx *store.Tx) error { return only.save(ctx, tx) })
+	return r.db.Try(ctx, func(tx *store.Tx) error { return only.save(ctx, tx, true) })
 }

@@ -114,7 +114,7 @@ func (b *statusBatch) checkRefusals(ctx context.Context, tx *store.Tx, tasks []*
 func (c *Changer) write(ctx context.Context, tx *store.Tx, b *statusBatch) error {
 	updates := b.updates()
 	if len(updates) == 0 {
-		return b.tallies.save(ctx, tx) // a refusal may have counted a long history
+		return b.tallies.save(ctx, tx, true) // a refusal may have counted a long history
 	}
 	if err := c.strategy.WriteOrders(ctx, tx, updates); err != nil {
 		return err
@@ -122,7 +122,7 @@ func (c *Changer) write(ctx context.Context, tx *store.Tx, b *statusBatch) error
 	if err := b.ledger.Save(ctx, c.strategy.Write); err != nil {
 		return err
 	}
-	if err := b.tallies.save(ctx, tx); err != nil {
+	if err := b.tallies.save(ctx, tx, true); err != nil {
 		return err
 	}
 	return c.service.config.Announce(ctx, tx, b.announcements)

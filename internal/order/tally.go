@@ -202,8 +202,12 @@ func (ts *tallies) move(ledger *stock.Ledger, before, after *Order) {
 	}
 }
 
-func (ts *tallies) save(ctx context.Context, tx *store.Tx) error {
-	return saveBuyerRows(ctx, tx, ts.rows, tx.Buffered.TallyLockNoWait, func(q *dbgen.Queries, ctx context.Context, t *tally) error {
+func (ts *tallies) save(ctx context.Context, tx *store.Tx, mayBeLocked bool) error {
+	var lockNoWait func(context.Context, []string) error
+	if mayBeLocked {
+		lockNoWait = tx.Buffered.TallyLockNoWait
+	}
+	return saveBuyerRows(ctx, tx, ts.rows, lockNoWait, func(q *dbgen.Queries, ctx context.Context, t *tally) error {
 		row := dbgen.TallyCompareAndSetParams{Name: t.name, NextVersion: t.version + 1}
 		if t.inForce {
 			row.Stamp, row.Units = t.limit.stamp, t.units

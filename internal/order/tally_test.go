@@ -91,6 +91,7 @@ func TestALockedBuyerDelaysNobodyElse(t *testing.T) {
 			if name == "stored" {
 				s.buy("ann", "hat")
 				<-tried
+				time.Sleep(20 * time.Millisecond) // past the row cache, with which a batch waits once
 			}
 			outside, err := s.db.Begin(t.Context())
 			s.check(err)

@@ -9,9 +9,8 @@ import (
 )
 
 const (
-	// The cache is emptied after maxCacheGap without a commit, and at maxCacheAge.
-	maxCacheGap   = 10 * time.Millisecond
-	maxCacheAge   = time.Second
+	maxCacheGap   = 10 * time.Millisecond // without a commit, after which the cache is emptied
+	maxDBTimeAge  = time.Second
 	maxCachedRows = 8192
 )
 
@@ -21,8 +20,8 @@ const (
 // checks its version. It is not safe for a refusal, which writes nothing to check.
 // The cache serves one batch at a time, and the zero value is empty.
 type RowCache struct {
-	rows               map[string]dbgen.ProductLevelsRow
-	created, committed time.Time
+	rows      map[string]dbgen.ProductLevelsRow
+	committed time.Time
 
 	dbTime, dbTimeRead time.Time // the database's time at the last read, and ours when that arrived
 }
@@ -33,13 +32,14 @@ func (c *RowCache) Clear() { c.committed = time.Time{} }
 // OpenCached is Open for distinct, sorted skus, and reads only those that c lacks.
 // It reports whether any row came from c. Unless tx commits, c is left empty.
 func (inv *Inventory) OpenCached(ctx context.Context, tx *store.Tx, c *RowCache, skus []string) (l *Ledger, cached bool, err error) {
-	if now := time.Now(); now.Sub(c.committed) > maxCacheGap || now.Sub(c.created) > maxCacheAge || len(c.rows) > maxCachedRows {
-		*c = RowCache{rows: make(map[string]dbgen.ProductLevelsRow, len(skus)), created: now}
+	if time.Since(c.committed) > maxCacheGap || len(c.rows) > maxCachedRows {
+		*c = RowCache{rows: make(map[string]dbgen.ProductLevelsRow, len(skus))}
 	}
 	c.Clear()
 	var missing []string
+	needsTime := time.Since(c.dbTimeRead) > maxDBTimeAge // any read brings the database's time
 	for _, sku := range skus {
-		if _, known := c.rows[sku]; !known {
+		if _, known := c.rows[sku]; !known || needsTime {
 			missing = append(missing, sku)
 		}
 	}
