@@ -57,7 +57,7 @@ func TestGuestCheckoutCostsOnlyThePipeline(t *testing.T) {
 	node, database := tapped(t)
 	pipeline := database.during(func() {
 		_, err := node.Orders.Place(t.Context(), order.Request{
-			Key: "k", Customer: "c", Lines: []order.Line{{SKU: "MUG", Quantity: 1}},
+			Key: "k", Customer: "c", Contact: order.Contact{Email: "a@example.com"}, Lines: []order.Line{{SKU: "MUG", Quantity: 1}},
 			HoldCaps: []order.HoldCap{{Holder: "session", Max: 2}, {Holder: "address", Max: 5}},
 		})
 		if err != nil {

@@ -65,10 +65,12 @@ func (c *crash) execUncommitted(statement string, args ...any) *store.Tx {
 // awaitBlocked returns once the victim has been seen running each of the named queries.
 func (c *crash) awaitBlocked(queries ...string) {
 	for _, query := range queries {
-		testdb.Eventually(c, query+" is blocked", func() bool {
-			return count(c.T, c.db, "information_schema.processlist WHERE db = DATABASE() AND info LIKE '-- name: "+query+" %'") > 0
-		})
+		testdb.Eventually(c, query+" is blocked", func() bool { return c.running(query) })
 	}
+}
+
+func (c *crash) running(query string) bool {
+	return count(c.T, c.db, "information_schema.processlist WHERE db = DATABASE() AND info LIKE '-- name: "+query+" %'") > 0
 }
 
 // endClaims spares the wait for the victim's claims to run out. The server may still be undoing its last statements.
@@ -125,6 +127,8 @@ func (c *crash) beforeTheRecord() {
 	close(release)
 	c.awaitBlocked("EventReaderAdvance", "OutboxRecord")
 	c.victim.Kill()
+	// Their COMMIT is in the same packet, so they would still go through if they got the rows.
+	testdb.Eventually(c, "the victim's writes have timed out", func() bool { return !c.running("EventReaderAdvance") && !c.running("OutboxRecord") })
 }
 
 func TestAKillAtEachPointLosesNoWebhookAndDoublesNoSMS(t *testing.T) {
