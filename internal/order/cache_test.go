@@ -50,6 +50,11 @@ func TestRoundTripsOfABatch(t *testing.T) {
 		buy(cas)
 		return slices.Equal(tripsOf(cas, buy), []string{"COMMIT"})
 	})
+	s.add("limited", stock.MaxStock, limitOf(1000))
+	testdb.Eventually(t, "nor does one under a limit, for a customer who has just bought", func() bool {
+		cas.buy("c", "limited")
+		return slices.Equal(tripsOf(cas, func(n *shop) { n.buy("c", "limited") }), []string{"COMMIT"})
+	})
 	time.Sleep(20 * time.Millisecond)
 	expect(tripsOf(cas, buy), "ProductLevels", "COMMIT")
 	expect(tripsOf(cas, func(n *shop) { n.outcome(cart("c", "unknown")) }), "ProductLevels", "OrdersByKey")
@@ -98,6 +103,39 @@ func TestACachedRowNeverDecidesAnOrder(t *testing.T) {
 				if placed, err := node.try(cart("c", sku)); fault.CodeOf(err) != c.want || placed.Total != c.total {
 					t.Fatalf("got a total of %d and %v, want %d and %q", placed.Total, err, c.total, c.want)
 				}
+				return node.db.Stats.Retries.Load() > 0
+			})
+			shoptest.Audit(t, other.db)
+		})
+	}
+}
+
+// The other node changes the tally through another product of the group, so the cached product's version still holds.
+func TestACachedTallyNeverDecidesAnOrder(t *testing.T) {
+	for name, c := range map[string]struct {
+		change func(s *shop, sibling, earlier string)
+		limit  int64
+		want   fault.Code
+	}{
+		"used up": {func(s *shop, sibling, _ string) { s.buy("c", sibling) }, 3, fault.LimitExceeded},
+		"freed":   {func(s *shop, _, earlier string) { s.step(earlier, order.Cancel) }, 2, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			other := newShop(t)
+			afterCommit := make(chan func(), 1)
+			node := other.tapped(func(name string) {
+				if name == tap.Commit && len(afterCommit) > 0 {
+					(<-afterCommit)()
+				}
+			})
+			testdb.Eventually(t, "the second order is decided from the cache, and again", func() bool {
+				group, sku, sibling := rand.Text(), rand.Text(), rand.Text()
+				other.add(sku, 9, inGroup(group, c.limit))
+				other.add(sibling, 9, inGroup(group, c.limit))
+				earlier := other.buy("c", sibling)
+				afterCommit <- func() { c.change(other, sibling, earlier) }
+				node.buy("c", sku)
+				node.expectOutcome(c.want, cart("c", sku))
 				return node.db.Stats.Retries.Load() > 0
 			})
 			shoptest.Audit(t, other.db)

@@ -13,12 +13,13 @@ import (
 
 // A Placer places orders under one strategy.
 type Placer struct {
-	service  *Service
-	strategy stock.Strategy
-	pipeline *pipeline[*placeTask]
-	locked   *lockedRows // products
-	policy   retryPolicy
-	cache    stock.RowCache
+	service    *Service
+	strategy   stock.Strategy
+	pipeline   *pipeline[*placeTask]
+	locked     *lockedRows // products
+	policy     retryPolicy
+	cache      stock.RowCache
+	tallyCache tallyCache
 }
 
 // A placeTask is a request on its way to a result.
@@ -138,6 +139,10 @@ func (p *Placer) readProducts(ctx context.Context, tx *store.Tx, b *placeBatch) 
 		fallthrough
 	case cachedRead:
 		b.ledger, b.cachedProducts, err = inventory.OpenCached(ctx, tx, &p.cache, b.skus)
+		if !b.cachedProducts { // a new run, in which a refusal is final
+			p.tallyCache = tallyCache{}
+		}
+		b.tallyCache = p.tallyCache
 	}
 	return err
 }

@@ -21,7 +21,8 @@ type placeBatch struct {
 	hold  time.Duration
 
 	ledger         *stock.Ledger
-	cachedProducts bool // some of the ledger came from the row cache
+	cachedProducts bool       // some of the ledger came from the row cache
+	tallyCache     tallyCache // nil unless the attempt uses the row cache
 	tallies        tallies
 	holders        holders
 	found          findings
@@ -35,7 +36,7 @@ func (b *placeBatch) decide(ctx context.Context, tx *store.Tx, s *Service) error
 	for _, one := range b.tasks {
 		one.buyerRows = b.holders.want(b.tallies.want(b.ledger, one.Customer, one.Lines, true), one.HoldCaps)
 	}
-	if err := b.tallies.load(ctx, tx, s); err != nil {
+	if err := b.tallies.load(ctx, tx, s, b.tallyCache); err != nil {
 		return err
 	}
 	if err := b.holders.load(ctx, tx, s.lockedBuyers); err != nil {

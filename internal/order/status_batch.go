@@ -101,7 +101,7 @@ func (b *statusBatch) readStock(ctx context.Context, tx *store.Tx, s *Service, l
 	if err := b.ledger.ReadLocations(ctx, shipped); err != nil {
 		return err
 	}
-	return b.tallies.load(ctx, tx, s)
+	return b.tallies.load(ctx, tx, s, nil)
 }
 
 // decide takes one step in memory. A step that is refused changes nothing, except that a payment is still recorded.

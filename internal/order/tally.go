@@ -7,7 +7,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/shop/shop/internal/dbgen"
@@ -75,6 +74,15 @@ type tally struct {
 	needed   bool // the batch checks its limit
 }
 
+// next is the row that saving the tally writes.
+func (t *tally) next() dbgen.Tally {
+	row := dbgen.Tally{Name: t.name, Version: t.version + 1}
+	if t.inForce {
+		row.Stamp, row.Units = t.limit.stamp, t.units
+	}
+	return row
+}
+
 // tallies are those that one batch needs. A batch that meets no limit leaves them empty, and runs none of their queries.
 type tallies struct {
 	rows    map[string]*tally // by name
@@ -109,14 +117,14 @@ func (ts *tallies) want(ledger *stock.Ledger, customer string, lines []Line, che
 	return rows
 }
 
-func (ts *tallies) load(ctx context.Context, tx *store.Tx, s *Service) error {
+func (ts *tallies) load(ctx context.Context, tx *store.Tx, s *Service, cache tallyCache) error {
 	if ts.rows == nil {
 		return nil
 	}
 	if err := ts.loadGroups(ctx, tx); err != nil {
 		return err
 	}
-	stored, err := tx.NoTx.TallyGetMany(ctx, slices.AppendSeq(make([]string, 0, len(ts.rows)), maps.Keys(ts.rows)))
+	stored, err := cache.read(ctx, tx, ts.rows)
 	if err != nil {
 		return err
 	}
@@ -208,10 +216,7 @@ func (ts *tallies) save(ctx context.Context, tx *store.Tx, mayBeLocked bool) err
 		lockNoWait = tx.Buffered.TallyLockNoWait
 	}
 	return saveBuyerRows(ctx, tx, ts.rows, lockNoWait, func(q *dbgen.Queries, ctx context.Context, t *tally) error {
-		row := dbgen.TallyCompareAndSetParams{Name: t.name, NextVersion: t.version + 1}
-		if t.inForce {
-			row.Stamp, row.Units = t.limit.stamp, t.units
-		}
-		return q.TallyCompareAndSet(ctx, row)
+		row := t.next()
+		return q.TallyCompareAndSet(ctx, dbgen.TallyCompareAndSetParams{Name: row.Name, NextVersion: row.Version, Stamp: row.Stamp, Units: row.Units})
 	})
 }
