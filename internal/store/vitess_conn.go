@@ -95,7 +95,7 @@ func (v *vitessConn) QueryContext(ctx context.Context, query string, args []driv
 	}
 	rows, err := v.Conn.QueryContext(ctx, query, args)
 	if err != nil {
-		return nil, v.translate(err)
+		return nil, v.translateRead(err)
 	}
 	return vitessRows{rows, v}, nil
 }
@@ -162,6 +162,15 @@ func (v *vitessConn) translate(err error) error {
 	return &refusal
 }
 
+// translateRead leaves its number to a read that ran out of time, since a read has no outcome to be unknown.
+func (v *vitessConn) translateRead(err error) error {
+	translated := v.translate(err)
+	if number(err) == errReadTimeout {
+		return &mysql.MySQLError{Number: errReadTimeout, Message: "the read ran out of time"}
+	}
+	return translated
+}
+
 // outcomeIsUnknown trusts only unquoted, the message without its statement, to say that nothing ran: a buyer's text could say so too.
 func outcomeIsUnknown(err *mysql.MySQLError, unquoted string) bool {
 	switch err.Number {
@@ -181,8 +190,8 @@ type vitessRows struct {
 	conn *vitessConn
 }
 
-func (r vitessRows) Next(row []driver.Value) error { return r.conn.translate(r.Rows.Next(row)) }
-func (r vitessRows) Close() error                  { return r.conn.translate(r.Rows.Close()) }
+func (r vitessRows) Next(row []driver.Value) error { return r.conn.translateRead(r.Rows.Next(row)) }
+func (r vitessRows) Close() error                  { return r.conn.translateRead(r.Rows.Close()) }
 
 type vitessTx struct {
 	driver.Tx
