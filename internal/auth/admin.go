@@ -162,7 +162,7 @@ func (m Merchants) SignOutOthers(ctx context.Context, token string) error {
 
 // Sweep deletes the links and sessions that have expired.
 func (m Merchants) Sweep(ctx context.Context) error {
-	return errors.Join(store.DeleteInBatches(ctx, m.DB.AdminLinkPrune), store.DeleteInBatches(ctx, m.DB.AdminSessionPrune))
+	return errors.Join(store.ChangeInBatches(ctx, m.DB.AdminLinkPrune), store.ChangeInBatches(ctx, m.DB.AdminSessionPrune))
 }
 
 // ParseZone finds a time zone by its IANA name. "Local" is refused, since nodes may differ in it.

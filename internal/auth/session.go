@@ -19,11 +19,9 @@ const SessionLife = 30 * 24 * time.Hour
 // only a digest of each session's token, so a copy of it signs nobody in.
 type Sessions struct {
 	db      *store.DB
-	phones  *batch.Loader[sessionDigest, string]
+	phones  *batch.Loader[digest, string]
 	signIns *batch.Queue[*signIn]
 }
-
-type sessionDigest = [sha256.Size]byte
 
 // NewSessions reads and writes the sessions in db.
 func NewSessions(db *store.DB) *Sessions {
@@ -52,7 +50,7 @@ func (s *Sessions) Start(ctx context.Context, phone, formerGuest string) (string
 }
 
 type signIn struct {
-	digest             sessionDigest
+	digest             digest
 	phone, formerGuest string
 	err                error
 }
@@ -85,15 +83,15 @@ func (s *Sessions) Phone(ctx context.Context, token string) (string, error) {
 	return phone, err
 }
 
-func (s *Sessions) readPhones(ctx context.Context, digests []sessionDigest) (map[sessionDigest]string, error) {
+func (s *Sessions) readPhones(ctx context.Context, digests []digest) (map[digest]string, error) {
 	keys := make([][]byte, len(digests))
 	for i := range digests {
 		keys[i] = digests[i][:]
 	}
 	rows, err := s.db.SessionGetMany(ctx, keys)
-	phones := make(map[sessionDigest]string, len(rows))
+	phones := make(map[digest]string, len(rows))
 	for _, row := range rows {
-		phones[sessionDigest(row.Digest)] = row.Phone
+		phones[digest(row.Digest)] = row.Phone
 	}
 	return phones, err
 }
@@ -111,5 +109,5 @@ func (s *Sessions) End(ctx context.Context, token string) error {
 
 // Sweep deletes the sessions that have expired.
 func (s *Sessions) Sweep(ctx context.Context) error {
-	return store.DeleteInBatches(ctx, s.db.SessionPrune)
+	return store.ChangeInBatches(ctx, s.db.SessionPrune)
 }

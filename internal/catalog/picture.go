@@ -103,5 +103,5 @@ func (p *Pictures) Sweep(ctx context.Context) error {
 			err = p.db.PictureMarkUnused(ctx, picture.Name)
 		}
 	}
-	return errors.Join(err, store.DeleteInBatches(ctx, p.db.PictureCopyPrune))
+	return errors.Join(err, store.ChangeInBatches(ctx, p.db.PictureCopyPrune))
 }

@@ -57,8 +57,8 @@ func (w Watcher) Correct(ctx context.Context, from time.Time, step time.Duration
 		update(ctx, w.DB.ClockCapSessions, auth.SessionLife),
 		update(ctx, w.DB.ClockCapAdminSessions, auth.AdminSessionLife),
 		update(ctx, w.DB.ClockCapAdminLinks, auth.AdminLinkLife),
-		store.DeleteInBatches(ctx, w.DB.ClockWakePaymentOrders),
-		store.DeleteInBatches(ctx, w.DB.ClockWakePaymentSessions),
+		store.ChangeInBatches(ctx, w.DB.ClockWakePaymentOrders),
+		store.ChangeInBatches(ctx, w.DB.ClockWakePaymentSessions),
 		w.Orders.MoveHoldsBack(ctx, from),
 	)
 }
@@ -72,7 +72,7 @@ type params interface {
 }
 
 func update[P params](ctx context.Context, query func(context.Context, P) (int64, error), d time.Duration) error {
-	return store.DeleteInBatches(ctx, func(ctx context.Context, limit int32) (int64, error) {
+	return store.ChangeInBatches(ctx, func(ctx context.Context, limit int32) (int64, error) {
 		return query(ctx, P{Micros: d.Microseconds(), Limit: limit})
 	})
 }

@@ -91,7 +91,7 @@ func (f *Feed) Prune(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return store.DeleteInBatches(ctx, func(ctx context.Context, limit int32) (deleted int64, err error) {
+	return store.ChangeInBatches(ctx, func(ctx context.Context, limit int32) (deleted int64, err error) {
 		rows, err := f.db.EventListOldest(ctx, limit+1)
 		if kept := slices.IndexFunc(rows, func(row dbgen.EventListOldestRow) bool {
 			return row.AgeDays < KeepDays || slices.ContainsFunc(readers, func(r dbgen.EventReader) bool { return r.ReadThrough < row.FirstPosition+row.Size-1 })

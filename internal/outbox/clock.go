@@ -11,7 +11,7 @@ import (
 // After the database's clock is set back, they would otherwise wait for it to catch up.
 func (o *Outbox) MoveBack(ctx context.Context) error {
 	for _, channel := range channels {
-		err := store.DeleteInBatches(ctx, func(ctx context.Context, limit int32) (int64, error) {
+		err := store.ChangeInBatches(ctx, func(ctx context.Context, limit int32) (int64, error) {
 			ids, err := o.db.OutboxListFuture(ctx, dbgen.OutboxListFutureParams{Channel: channel, Limit: limit})
 			if err != nil || len(ids) == 0 {
 				return 0, err

@@ -57,7 +57,7 @@ var keepDays = map[State]int64{Sent: 7, Failed: 30, Unknown: 30}
 func (o *Outbox) Prune(ctx context.Context) error {
 	for _, channel := range channels {
 		for state, days := range keepDays {
-			err := store.DeleteInBatches(ctx, func(ctx context.Context, limit int32) (int64, error) {
+			err := store.ChangeInBatches(ctx, func(ctx context.Context, limit int32) (int64, error) {
 				return o.prune(ctx, dbgen.OutboxLockOldParams{State: state, Channel: channel, Days: days, Limit: limit})
 			})
 			if err != nil {

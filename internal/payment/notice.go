@@ -78,7 +78,7 @@ func (s *Service) Poll(ctx context.Context) error {
 
 // Prune forgets notices that are too old to come again.
 func (s *Service) Prune(ctx context.Context) error {
-	return store.DeleteInBatches(ctx, s.db.PaymentNoticePrune)
+	return store.ChangeInBatches(ctx, s.db.PaymentNoticePrune)
 }
 
 // EventTypes are the changes of an order that may leave a page to close or money to return.

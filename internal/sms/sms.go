@@ -95,9 +95,9 @@ func (s *Service) SendTest(ctx context.Context, number string) error {
 // Prune deletes old codes, the counts of past days, and old texts in the demo's inbox.
 func (s *Service) Prune(ctx context.Context) error {
 	return errors.Join(
-		store.DeleteInBatches(ctx, s.db.SMSCodePrune),
-		store.DeleteInBatches(ctx, s.db.SMSQuotaPrune),
-		store.DeleteInBatches(ctx, s.db.SMSInboxPrune),
+		store.ChangeInBatches(ctx, s.db.SMSCodePrune),
+		store.ChangeInBatches(ctx, s.db.SMSQuotaPrune),
+		store.ChangeInBatches(ctx, s.db.SMSInboxPrune),
 	)
 }
 

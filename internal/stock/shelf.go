@@ -117,5 +117,5 @@ func (l *Ledger) saveShortages(ctx context.Context, changes []Change) error {
 
 // Sweep forgets the flows that are too old for any count to need.
 func (inv *Inventory) Sweep(ctx context.Context) error {
-	return store.DeleteInBatches(ctx, inv.db.LocationFlowPrune)
+	return store.ChangeInBatches(ctx, inv.db.LocationFlowPrune)
 }
