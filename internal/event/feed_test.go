@@ -237,6 +237,20 @@ func TestAReaderStartsAtTheEndAndSurvivesAClockThatJumps(t *testing.T) {
 	f.want("", 9, "")
 }
 
+func TestReadersNoticeARushBeforeItsFirstWindowEnds(t *testing.T) {
+	var p pace
+	start := time.Now()
+	limitAt := func(after time.Duration, end int64) int {
+		p.observe(start.Add(after), end)
+		_, limit := p.next(0)
+		return limit
+	}
+	got := []int{limitAt(0, 0), limitAt(10*time.Millisecond, 150), limitAt(20*time.Millisecond, 300)}
+	if want := []int{readerPage, readerPage, rushPage}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func TestReadersYieldToARushForAMinute(t *testing.T) {
 	var p pace
 	now, end := time.Now(), int64(0)

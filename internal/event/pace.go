@@ -11,7 +11,7 @@ const (
 	// rushWindow, and leave the processors to orders, but for no longer than maxYield.
 	rushRate   = 1000
 	rushWindow = 200 * time.Millisecond
-	rushPage   = 32
+	rushPage   = 8
 	maxYield   = time.Minute
 )
 
@@ -30,10 +30,11 @@ func (p *pace) observe(now time.Time, end int64) {
 		p.end, p.poll = end, quickPoll
 	}
 	elapsed := now.Sub(p.windowAt)
-	if elapsed < rushWindow {
+	rush := float64(end-p.windowEnd) > rushRate*max(elapsed, rushWindow).Seconds()
+	if elapsed < rushWindow && !rush {
 		return
 	}
-	if float64(end-p.windowEnd) <= rushRate*elapsed.Seconds() {
+	if !rush {
 		p.rushAt = time.Time{}
 	} else if p.rushAt.IsZero() {
 		p.rushAt = now

@@ -49,8 +49,8 @@ var oversell = Scenario{
 			Why:  "B cannot read the row until A has committed, and then it sees that the lamp is gone.",
 		}, {
 			Name: "unique-index",
-			How:  "Insert a row that only one can have, and delete it after the commit.",
-			Why:  "The index refuses B's row until A has committed and deleted its own, and then B sees that the lamp is gone.",
+			How:  "Insert a row that only one can have, and delete it with the commit.",
+			Why:  "The index refuses B's row until A deletes its own and commits, and then B sees that the lamp is gone.",
 		}, {
 			Name: "atomic",
 			How:  "Subtract in the database, only if the stock suffices.",

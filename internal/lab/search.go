@@ -170,6 +170,8 @@ func (t *trial) evaluate(ctx context.Context, steps []Step) (outcome interleave.
 		outcome.Fault = string(result.Verdict)
 	}
 	outcome.Contended = slices.ContainsFunc(steps, lostARace)
+	outcome.Typical = slices.ContainsFunc(steps, func(s Step) bool { return s.Query == "GuardInsert" && s.Result == duplicateKey }) &&
+		slices.ContainsFunc(steps, func(s Step) bool { return s.Query == "GuardListAhead" && s.WaitsFor != "" })
 	return outcome, err
 }
 

@@ -33,8 +33,8 @@ var sendSMS = Scenario{
 	Strategies: []*Strategy{
 		{
 			Name: "unique-index",
-			How:  "Insert a row that only one can have, and delete it after the commit.",
-			Why:  "The index refuses B's row until A has committed and deleted its own, and then B finds A's code.",
+			How:  "Insert a row that only one can have, and delete it with the commit.",
+			Why:  "The index refuses B's row until A deletes its own and commits, and then B finds A's code.",
 		}, {
 			Name: "cas",
 			How:  "Read the latest code's number, and insert the next; phone and number are unique.",

@@ -48,7 +48,7 @@ var orderStatus = Scenario{
 			Why:  "The loser's write names a version that is gone, and on a second look its step is no longer allowed.",
 		}, {
 			Name: "unique-index",
-			How:  "Insert a row that only one can have, and delete it after the commit.",
+			How:  "Insert a row that only one can have, and delete it with the commit.",
 			Why:  "The index lets one caller in at a time, so the order is paid or cancelled, never both.",
 		}, {
 			Name: "none", recipe: flawed.StatusNone, blame: blame{query: "OrderOverwrite", what: "@ writes over a status that it never saw"},

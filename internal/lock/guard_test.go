@@ -171,11 +171,13 @@ func TestGuardTakesABatchInOneStatement(t *testing.T) {
 	locktest.Equal(t, "rows left", n.count(t, "SELECT COUNT(*) FROM lock_guard"), 0)
 }
 
-func TestGuardReleasesAfterTheCommit(t *testing.T) {
+func TestGuardReleasesWithTheCommit(t *testing.T) {
 	t.Parallel()
 	nodes := shelf(t, 2)
-	nodes[0].Before("GuardDelete", func() { locktest.Equal(t, "stock", nodes[1].count(t, "SELECT stock FROM product"), 1) })
+	const state = "SELECT 10 * stock + (SELECT COUNT(*) FROM lock_guard) FROM product"
+	nodes[0].Before("GuardDelete", func() { locktest.Equal(t, "no unit and one name", nodes[1].count(t, state), 1) })
 	must(t, nodes[0].guard().Do(t.Context(), []string{"a"}, raise(t.Context(), nil)))
+	locktest.Equal(t, "one unit and no name", nodes[1].count(t, state), 10)
 	locktest.Equal(t, "deletes", nodes[0].Sent("GuardDelete"), 1)
 }
 
@@ -194,8 +196,11 @@ func TestGuardReleasesOverAnotherConnection(t *testing.T) {
 	t.Parallel()
 	n := cluster(t, 1)[0]
 	n.Lose("GuardDelete")
-	must(t, n.guard().Do(t.Context(), []string{"a"}, noWork))
+	locktest.Equal(t, "a lost commit", store.IsUnavailable(n.guard().Do(t.Context(), []string{"a"}, noWork)), true)
 	locktest.Equal(t, "rows left", n.count(t, "SELECT COUNT(*) FROM lock_guard"), 0)
+	n.Lose("GuardDelete")
+	is(t, n.guard().Do(t.Context(), []string{"a"}, func(*store.Tx, bool) error { return errWork }), errWork)
+	locktest.Equal(t, "rows left after a failure", n.count(t, "SELECT COUNT(*) FROM lock_guard"), 0)
 }
 
 func TestGuardAnswersBusyAndKeepsNoNames(t *testing.T) {

@@ -18,8 +18,8 @@ const (
 	guardBeat = guardLife / 6
 )
 
-// uniqueGuard is the unique-index guard: it inserts a row for each name, runs the
-// transaction, and deletes the rows. It draws no token, because the versions
+// uniqueGuard is the unique-index guard: it inserts a row for each name, and runs the
+// transaction, which ends by deleting them. It draws no token, because the versions
 // that the transaction checks are its fence.
 type uniqueGuard struct {
 	locker *Locker
@@ -50,7 +50,14 @@ func (g uniqueGuard) try(ctx context.Context, names []string, fn func(*store.Tx)
 	}
 	c.ticket.unmark()
 	defer c.keep(steady)()
-	return g.db.Try(ctx, fn)
+	return g.db.Try(ctx, func(tx *store.Tx) error {
+		if err := fn(tx); err != nil {
+			return err
+		}
+		// The delete shares the commit, and so its flush.
+		tx.OnCommit(func() { c.written = false })
+		return tx.Buffered.GuardDelete(ctx, dbgen.GuardDeleteParams{Owner: c.owner, Place: c.place, Names: c.names})
+	})
 }
 
 // A guardCall is one call that has its names, or waits for them.
@@ -92,7 +99,7 @@ func (c *guardCall) delete(ctx context.Context, place int64) error {
 	}
 }
 
-// release cannot fail the call: its transaction may have committed.
+// release frees the names of a transaction that is not known to have committed. It cannot fail the call.
 func (c *guardCall) release(ctx context.Context) {
 	if !c.written {
 		return

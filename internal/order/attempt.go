@@ -37,7 +37,7 @@ type findings struct {
 // errRefusedFromCache ends an attempt that would refuse a request because of a cached row.
 var errRefusedFromCache = errors.New("a refusal must be confirmed by a read")
 
-// A retryPolicy chooses each attempt of a Placer, from how the earlier ones ended.
+// A retryPolicy chooses each attempt of a lane, from how the earlier ones ended.
 //
 // When two nodes sell the last unit under cas, both read stock 1 at version 7, and both
 // grant it. Both then write "stock 0 and version 8, if the version is 7". The first write

@@ -17,6 +17,6 @@
 // contended product's row is taken once for hundreds of orders. Nobody is
 // answered before the commit, refusals included.
 //
-// To follow an order, read Placer.Place, pipeline.run, Placer.commit and
+// To follow an order, read Placer.Place, pipeline.run, lane.commit and
 // placeBatch.decide. retryPolicy says what happens when two nodes race.
 package order

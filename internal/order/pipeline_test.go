@@ -26,20 +26,17 @@ type answer struct {
 // inOneBatch places requests, in order, in a single batch of a new node.
 func (s *shop) inOneBatch(ctx context.Context, requests ...order.Request) []answer {
 	s.t.Helper()
-	var gate sync.Once
-	busy, proceed := make(chan struct{}), make(chan struct{})
-	node := s.peer(func(_ *shop, c *order.Config) {
-		c.Observe = func(order.BatchReport) { gate.Do(func() { close(busy); <-proceed }) }
-	})
+	node, stall, proceed := s.stalled()
+	stall.Store(true)
 	var callers sync.WaitGroup
-	callers.Go(func() { node.outcome(cart("first", "unknown")) })
-	<-busy
+	callers.Go(func() { node.outcome(cart("first", "even", "odd")) }) // so all that follow share its lane
+	testdb.Eventually(s.t, "the first batch stalls", func() bool { return !stall.Load() })
 	answers := make([]answer, len(requests))
 	for i, r := range requests {
 		callers.Go(func() { answers[i].Placed, answers[i].err = node.Place(ctx, r) })
 		testdb.Eventually(s.t, "the request is queued", func() bool { return node.Waiting() == i+1 })
 	}
-	close(proceed)
+	proceed()
 	callers.Wait()
 	return answers
 }

@@ -138,7 +138,9 @@ func (s *Service) Apply(ctx context.Context, c Change) (Applied, error) {
 // Waiting is the number of requests that are queued for a batch.
 func (s *Service) Waiting() (count int) {
 	for _, p := range s.placers.All {
-		count += p.pipeline.waiting()
+		for _, l := range p.lanes {
+			count += l.pipeline.waiting()
+		}
 	}
 	for _, c := range s.changers.All {
 		count += c.pipeline.waiting()

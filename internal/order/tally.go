@@ -168,6 +168,15 @@ func (ts *tallies) loadGroups(ctx context.Context, tx *store.Tx) error {
 	return err
 }
 
+func (ts *tallies) coverGroups() bool {
+	for s := range ts.limits {
+		if s.group != "" {
+			return true
+		}
+	}
+	return false
+}
+
 // of gives nil for a tally that the batch has not read.
 func (ts *tallies) of(customer string, s scope) *tally {
 	if l := ts.limits[s]; l != nil {

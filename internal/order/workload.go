@@ -10,7 +10,7 @@ import (
 )
 
 // MaxCounted is where the counts of a Workload stop.
-const MaxCounted = 10_000
+const MaxCounted = 2000
 
 // A Workload is the orders that wait for someone. Each count stops at MaxCounted.
 type Workload struct{ Pending, ToShip, RefundDue int64 }

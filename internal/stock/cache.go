@@ -30,7 +30,7 @@ type RowCache struct {
 func (c *RowCache) Clear() { c.committed = time.Time{} }
 
 // OpenCached is Open for distinct, sorted skus, and reads only those that c lacks.
-// It reports whether any row came from c. Unless tx commits, c is left empty.
+// It reports whether c had any of them. Unless tx commits, c is left empty.
 func (inv *Inventory) OpenCached(ctx context.Context, tx *store.Tx, c *RowCache, skus []string) (l *Ledger, cached bool, err error) {
 	if time.Since(c.committed) > maxCacheGap || len(c.rows) > maxCachedRows {
 		*c = RowCache{rows: make(map[string]dbgen.ProductLevelsRow, len(skus))}
@@ -39,7 +39,8 @@ func (inv *Inventory) OpenCached(ctx context.Context, tx *store.Tx, c *RowCache,
 	var missing []string
 	needsTime := time.Since(c.dbTimeRead) > maxDBTimeAge // any read brings the database's time
 	for _, sku := range skus {
-		if _, known := c.rows[sku]; !known || needsTime {
+		_, known := c.rows[sku]
+		if cached = cached || known; !known || needsTime {
 			missing = append(missing, sku)
 		}
 	}
@@ -53,7 +54,7 @@ func (inv *Inventory) OpenCached(ctx context.Context, tx *store.Tx, c *RowCache,
 		}
 	}
 	l = inv.ledgerOf(tx, rows)
-	if cached = len(missing) < len(skus); cached {
+	if cached {
 		// This runs behind the database's clock by as long as the last read took, and never ahead.
 		l.Now = c.dbTime.Add(time.Since(c.dbTimeRead)).Truncate(time.Microsecond)
 	}

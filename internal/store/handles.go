@@ -13,6 +13,7 @@ type BufferedWrites interface {
 	BuyerLockNoWait(ctx context.Context, names []string) error
 	EventPendingDelete(ctx context.Context, ids []int64) error
 	EventReaderAdvance(context.Context, dbgen.EventReaderAdvanceParams) error
+	GuardDelete(context.Context, dbgen.GuardDeleteParams) error
 	NothingToShipDelete(ctx context.Context, ids []string) error
 	OrderCompareAndSet(context.Context, dbgen.OrderCompareAndSetParams) error
 	OrderReferenceDelete(context.Context, dbgen.OrderReferenceDeleteParams) error

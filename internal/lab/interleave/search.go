@@ -42,6 +42,7 @@ type Trial struct {
 type Outcome struct {
 	Fault     string   // empty if it passed
 	Contended bool     // the sessions got in each other's way, which makes it a better example
+	Typical   bool     // they did so in the way that the recipe is known for, which is better still
 	Left      []string // the data at its end, in words
 
 	// Set by the search.
@@ -67,7 +68,7 @@ type Result struct {
 	Schedules int // interleavings that ran to their end
 	Failed    int
 	Deadlocks int // interleavings with one
-	// Example is the shortest interleaving that failed, or else the shortest that was contended.
+	// Example is the shortest interleaving that failed, or else that was typical, or else contended.
 	Example Outcome
 	// CutShort says why interleavings were left untried. It is empty if none was.
 	CutShort string
@@ -281,7 +282,7 @@ func (x *searcher) evaluate(ctx context.Context, trial Trial, r *run) error {
 }
 
 func compareExamples(a, b Outcome) int {
-	rank := func(o Outcome) int { return slices.Index([]bool{o.Fault != "", o.Contended, true}, true) }
+	rank := func(o Outcome) int { return slices.Index([]bool{o.Fault != "", o.Typical, o.Contended, true}, true) }
 	return cmp.Or(rank(a)-rank(b), len(a.Steps)-len(b.Steps), switches(a.Steps)-switches(b.Steps))
 }
 
