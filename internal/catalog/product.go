@@ -77,7 +77,7 @@ func (p *Product) Check() error {
 		fault.CheckLine("variant", p.Variant, MaxName),
 		fault.CheckLine("group", p.Group, MaxName),
 		fault.CheckRange("position", p.Position, 0, stock.MaxStock),
-		fault.CheckRange("price", p.Price, 0, stock.MaxMoney),
+		fault.CheckRange("price", p.Price, 0, pricing.MaxTotal),
 		fault.CheckText("description", p.Description, MaxDescription),
 		CheckPictures("picture", p.Picture),
 		CheckPictures("more_pictures", p.Pictures()...),

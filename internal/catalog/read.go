@@ -52,3 +52,37 @@ func (c *Catalog) AnyPrice(ctx context.Context) (price int64, found bool, err er
 	}
 	return products.Items[0].Price, true, nil
 }
+
+// InOrder is GetMany as a list, in the order of skus.
+func (c *Catalog) InOrder(ctx context.Context, skus []string) ([]Product, error) {
+	found, err := c.GetMany(ctx, skus)
+	products := make([]Product, 0, len(found))
+	for _, sku := range skus {
+		if p, ok := found[sku]; ok {
+			products = append(products, p)
+			delete(found, sku)
+		}
+	}
+	return products, err
+}
+
+// Siblings gives the first products of p's group, in the storefront's order.
+func (c *Catalog) Siblings(ctx context.Context, p Product, most int32) ([]Product, error) {
+	if p.Group == "" {
+		return nil, nil
+	}
+	skus, err := c.db.ProductSiblings(ctx, dbgen.ProductSiblingsParams{GroupName: p.Group, Limit: most})
+	if err != nil {
+		return nil, err
+	}
+	return c.InOrder(ctx, skus)
+}
+
+// Limited gives some of the products that are shown and have a limit per customer.
+func (c *Catalog) Limited(ctx context.Context, most int32) ([]Product, error) {
+	skus, err := c.db.ProductsLimited(ctx, most)
+	if err != nil || len(skus) == 0 {
+		return nil, err
+	}
+	return c.InOrder(ctx, skus)
+}

@@ -3,9 +3,7 @@ package catalog
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
-	"time"
 
 	"github.com/shop/shop/internal/stock"
 	"github.com/shop/shop/internal/store"
@@ -85,46 +83,4 @@ func revising(skus []string, edit func(*Details) error) Edit {
 		}
 		return edit(&p.Details)
 	}
-}
-
-// FindAll gives the SKU of every product that a search finds.
-func (c *Catalog) FindAll(ctx context.Context, s Search) (skus []string, err error) {
-	for after, more := "", true; more; more = after != "" {
-		page, err := c.searchSKUs(ctx, s, after, editChunk)
-		if err != nil {
-			return nil, err
-		}
-		skus, after = append(skus, page.Items...), page.Next
-	}
-	return skus, nil
-}
-
-// A Schedule is the distinct starts and limits of some products, each in order.
-type Schedule struct {
-	Starts []time.Time
-	Limits []int64
-}
-
-// ScheduleOf reads the schedule of the products that exist among skus.
-func (c *Catalog) ScheduleOf(ctx context.Context, skus []string) (Schedule, error) {
-	starts, limits := map[time.Time]bool{}, map[int64]bool{}
-	for chunk := range slices.Chunk(skus, editChunk) {
-		rows, err := c.db.ProductLevels(ctx, chunk)
-		if err != nil {
-			return Schedule{}, err
-		}
-		for _, row := range rows {
-			starts[row.SaleStartsAt.Time.UTC()], limits[row.LimitPerCustomer] = true, true
-		}
-	}
-	return Schedule{slices.SortedFunc(maps.Keys(starts), time.Time.Compare), slices.Sorted(maps.Keys(limits))}, nil
-}
-
-// Limited gives some of the products that are shown and have a limit per customer.
-func (c *Catalog) Limited(ctx context.Context, most int32) ([]Product, error) {
-	skus, err := c.db.ProductsLimited(ctx, most)
-	if err != nil || len(skus) == 0 {
-		return nil, err
-	}
-	return c.InOrder(ctx, skus)
 }

@@ -87,27 +87,14 @@ func (c *Catalog) windowEnd(ctx context.Context, after string) (string, error) {
 	return last, store.UnlessNoRows(err)
 }
 
-// InOrder is GetMany as a list, in the order of skus.
-func (c *Catalog) InOrder(ctx context.Context, skus []string) ([]Product, error) {
-	found, err := c.GetMany(ctx, skus)
-	products := make([]Product, 0, len(found))
-	for _, sku := range skus {
-		if p, ok := found[sku]; ok {
-			products = append(products, p)
-			delete(found, sku)
+// FindAll gives the SKU of every product that a search finds.
+func (c *Catalog) FindAll(ctx context.Context, s Search) (skus []string, err error) {
+	for after, more := "", true; more; more = after != "" {
+		page, err := c.searchSKUs(ctx, s, after, editChunk)
+		if err != nil {
+			return nil, err
 		}
+		skus, after = append(skus, page.Items...), page.Next
 	}
-	return products, err
-}
-
-// Siblings gives the first products of p's group, in the storefront's order.
-func (c *Catalog) Siblings(ctx context.Context, p Product, most int32) ([]Product, error) {
-	if p.Group == "" {
-		return nil, nil
-	}
-	skus, err := c.db.ProductSiblings(ctx, dbgen.ProductSiblingsParams{GroupName: p.Group, Limit: most})
-	if err != nil {
-		return nil, err
-	}
-	return c.InOrder(ctx, skus)
+	return skus, nil
 }

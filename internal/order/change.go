@@ -7,6 +7,7 @@ import (
 
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/list"
+	"github.com/shop/shop/internal/pricing"
 	"github.com/shop/shop/internal/stock"
 )
 
@@ -55,7 +56,7 @@ func (c *Change) normalize(ctx context.Context, inventory *stock.Inventory) erro
 		badKey = fault.CheckID("Idempotency-Key", c.Key, stock.MaxKey)
 	}
 	if c.Amount != nil {
-		badAmount = fault.CheckRange("amount", *c.Amount, 0, stock.MaxMoney)
+		badAmount = fault.CheckRange("amount", *c.Amount, 0, pricing.MaxTotal)
 	}
 	if c.Step == Edit {
 		c.Edit = new(*c.Edit)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/list"
-	"github.com/shop/shop/internal/stock"
+	"github.com/shop/shop/internal/pricing"
 )
 
 // ExchangeOf is the key of a replacement's metadata that has the id of the order that was exchanged.
@@ -72,7 +72,7 @@ func (s *Service) Exchange(ctx context.Context, x Exchange) (Order, error) {
 		return Order{}, fault.Invalid("return", "must name the units to exchange")
 	}
 	if err := cmp.Or(
-		fault.CheckID("actor", x.Actor, MaxText), fault.CheckRange("version", x.Version, 1, stock.MaxMoney), back.normalize(ctx, s.inventory),
+		fault.CheckID("actor", x.Actor, MaxText), fault.CheckRange("version", x.Version, 1, pricing.MaxTotal), back.normalize(ctx, s.inventory),
 	); err != nil {
 		return Order{}, err
 	}

@@ -75,7 +75,7 @@ func (r *Request) normalize() (err error) {
 		checkHold(r.Hold),
 	)
 	if err == nil && r.ExpectedTotal != nil {
-		err = fault.CheckRange("expected_total", *r.ExpectedTotal, 0, stock.MaxMoney)
+		err = fault.CheckRange("expected_total", *r.ExpectedTotal, 0, pricing.MaxTotal)
 	}
 	if err == nil {
 		r.Lines, err = mergeLines(r.Lines)
@@ -89,7 +89,7 @@ func checkLines(lines []Line) error {
 	}
 	for i, line := range lines {
 		if err := cmp.Or(stock.CheckSKU("sku", line.SKU), fault.CheckRange("quantity", line.Quantity, 1, MaxQuantity),
-			fault.CheckRange("price", line.Price, 0, stock.MaxMoney)); err != nil {
+			fault.CheckRange("price", line.Price, 0, pricing.MaxTotal)); err != nil {
 			return fault.Within(fmt.Sprintf("lines[%d]", i), err)
 		}
 	}

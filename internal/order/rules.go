@@ -110,7 +110,7 @@ func checkLine(line Line, t stock.Terms, guest bool, towardsLimit, total int64) 
 	if line.OwnPrice {
 		t.Price = line.Price
 	}
-	if t.Price > (stock.MaxMoney-total)/line.Quantity {
+	if t.Price > (pricing.MaxTotal-total)/line.Quantity {
 		check.Obstacles |= TotalTooLarge
 	} else {
 		check.Total += t.Price * line.Quantity

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/shop/shop/internal/fault"
-	"github.com/shop/shop/internal/pricing"
 )
 
 // Limits. A SKU's length is in bytes, and a reason's in characters.
@@ -13,8 +12,6 @@ const (
 	MaxSKU    = 128
 	MaxReason = 255
 	MaxStock  = 1_000_000_000_000
-	// MaxMoney bounds prices and totals to what every JSON reader holds exactly.
-	MaxMoney = pricing.MaxTotal
 )
 
 // Quantities is a product's count at one version, over all locations.
