@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/shop/shop/internal/fault"
+	"github.com/shop/shop/internal/list"
 	"github.com/shop/shop/internal/store"
 	"github.com/shop/shop/internal/test/testdb"
 )
@@ -247,6 +248,28 @@ func TestReadersNoticeARushBeforeItsFirstWindowEnds(t *testing.T) {
 	}
 	got := []int{limitAt(0, 0), limitAt(10*time.Millisecond, 150), limitAt(20*time.Millisecond, 300)}
 	if want := []int{readerPage, readerPage, rushPage}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestLullsDoNotRenewTheMinuteOfAReaderThatIsBehind(t *testing.T) {
+	var p pace
+	now, end := time.Now(), int64(0)
+	limitAfterRushAndLull := func(caughtUp bool) (limit int) {
+		now, end = now.Add(maxYield/2), end+1e6
+		p.observe(now, end)
+		_, limit = p.next(0)
+		now = now.Add(time.Second)
+		if p.observe(now, end); caughtUp {
+			p.next(end)
+		} else {
+			p.next(0)
+		}
+		return limit
+	}
+	p.observe(now, end)
+	got := list.Map([]bool{false, false, true, false}, limitAfterRushAndLull)
+	if want := []int{rushPage, rushPage, readerPage, rushPage}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -9,6 +9,7 @@ const (
 
 	// A rush is more than rushRate events a second. Readers then take one small page in each
 	// rushWindow, and leave the processors to orders, but for no longer than maxYield.
+	// That time starts again only once they have caught up, or each lull would renew it.
 	rushRate   = 1000
 	rushWindow = 200 * time.Millisecond
 	rushPage   = 8
@@ -22,7 +23,8 @@ type pace struct {
 
 	windowAt  time.Time
 	windowEnd int64
-	rushAt    time.Time // when the rush began; zero if there is none
+	rush      bool      // in the last window
+	rushAt    time.Time // when the reader began to yield; zero once it has caught up
 }
 
 func (p *pace) observe(now time.Time, end int64) {
@@ -34,17 +36,18 @@ func (p *pace) observe(now time.Time, end int64) {
 	if elapsed < rushWindow && !rush {
 		return
 	}
-	if !rush {
-		p.rushAt = time.Time{}
-	} else if p.rushAt.IsZero() {
+	if p.rush = rush; rush && p.rushAt.IsZero() {
 		p.rushAt = now
 	}
 	p.windowAt, p.windowEnd = now, end
 }
 
 func (p *pace) next(position int64) (pause time.Duration, limit int) {
+	if !p.rush && position >= p.end {
+		p.rushAt = time.Time{}
+	}
 	switch {
-	case !p.rushAt.IsZero() && p.windowAt.Sub(p.rushAt) < maxYield:
+	case p.rush && p.windowAt.Sub(p.rushAt) < maxYield:
 		return rushWindow, rushPage
 	case position < p.end:
 		return 0, readerPage

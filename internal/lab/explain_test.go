@@ -21,7 +21,7 @@ import (
 var stories = map[string][]string{
 	"oversell/cas":            {"A ProductLevels stock = 1", "B ProductLevels stock = 1", "B 201", "A ProductCompareAndSet no row changed", "A 409 out_of_stock"},
 	"oversell/for-update":     {"A ProductLevelsForUpdate stock = 1", "B ProductLevelsForUpdate the row is locked, waits for A", "A COMMIT", "B ProductLevelsForUpdate stock = 0", "B 409"},
-	"oversell/unique-index":   {"A GuardInsert 1 row", "B GuardInsert duplicate key", "B GuardListAhead , waits for A", "A GuardDelete", "B ProductLevels stock = 0", "B 409"},
+	"oversell/unique-index":   {"A GuardInsert 1 row", "B GuardInsert duplicate key", "B GuardListAhead the name is taken, waits for A", "A GuardDelete", "B ProductLevels stock = 0", "B 409"},
 	"oversell/atomic":         {"A ProductLevels stock = 1", "B ProductLevels stock = 1", "B 201", "A ProductTakeIfEnough no row changed", "A 409"},
 	"oversell/none":           {"A ProductLevels stock = 1", "B ProductLevels stock = 1", "B 201", "✗ A ProductOverwrite 1 row", "A 201"},
 	"oversell/mutex":          {"A ProductLevels stock = 1", "B ProductLevels stock = 1", "B 201", "✗ A ProductOverwrite", "A 201"},
@@ -34,7 +34,7 @@ var stories = map[string][]string{
 
 	"order-status/for-update":   {"A OrderGetManyForUpdate status = 'pending'", "B OrderGetManyForUpdate the row is locked, waits for A", "A 200", "B 409"},
 	"order-status/cas":          {"B OrderGetMany status = 'pending'", "A 200", "B OrderCompareAndSet no row changed", "B 409"},
-	"order-status/unique-index": {"B GuardInsert duplicate key", "B GuardListAhead , waits for A", "A 200", "B 409"},
+	"order-status/unique-index": {"B GuardInsert duplicate key", "B GuardListAhead the name is taken, waits for A", "A 200", "B 409"},
 	"order-status/none":         {"A OrderGetMany status = 'pending'", "B 200 cancelled", "✗ A OrderOverwrite 1 row", "A 200 paid"},
 
 	"sms/unique-index": {"B GuardInsert duplicate key", "A 202", "B SMSCodeGetLatest seq = 1", "B 429 too_soon"},

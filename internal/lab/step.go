@@ -58,6 +58,8 @@ func resultOf(s *tap.Statement) string {
 		return interleave.Changed(min(s.Affected, 1)) // an upsert counts its one row twice
 	case len(s.Rows) == 0:
 		return "no row"
+	case s.Name == "GuardListAhead":
+		return "the name is taken"
 	}
 	var values []string
 	for i, column := range s.Columns {

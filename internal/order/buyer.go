@@ -2,6 +2,7 @@ package order
 
 import (
 	"context"
+	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -15,11 +16,24 @@ import (
 type buyerRow struct {
 	name    string
 	version int64 // 0 while it is not stored
+	first   int64 // the version that it will be stored with, once drawn
 	changed bool
 	wait    <-chan struct{} // if set, the row cannot be used until this closes
 }
 
 func (r *buyerRow) row() *buyerRow { return r }
+
+// nextVersion is the version that saving the row writes. The first is random: rows can be
+// deleted, and a copy of one that was must not pass the check against its successor.
+func (r *buyerRow) nextVersion() int64 {
+	if r.version != 0 {
+		return r.version + 1
+	}
+	if r.first == 0 {
+		r.first = 1 + rand.Int64N(1<<48)
+	}
+	return r.first
+}
 
 // noteLock makes the row wait if another transaction is known to keep it locked.
 func (r *buyerRow) noteLock(locked *lockedRows) {

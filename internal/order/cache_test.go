@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/shop/shop/internal/catalog"
+	"github.com/shop/shop/internal/erasure"
 	"github.com/shop/shop/internal/fault"
 	"github.com/shop/shop/internal/lab/tap"
 	"github.com/shop/shop/internal/order"
@@ -141,6 +142,40 @@ func TestACachedTallyNeverDecidesAnOrder(t *testing.T) {
 			shoptest.Audit(t, other.db)
 		})
 	}
+}
+
+// The erased tally's successor has been written as often, so versions that began at 1 would match.
+func TestACachedTallyDoesNotOutliveAnErasure(t *testing.T) {
+	other := newShop(t)
+	other.add("filler", stock.MaxStock)
+	afterCommit := make(chan func(), 1)
+	node := other.tapped(func(name string) {
+		if name == tap.Commit && len(afterCommit) > 0 {
+			(<-afterCommit)()
+		}
+	})
+	testdb.Eventually(t, "the last order is decided from the cache, and again", func() bool {
+		customer, group, sku, sibling := rand.Text(), rand.Text(), rand.Text(), rand.Text()
+		other.add(sku, 9, inGroup(group, 3))
+		other.add(sibling, 9, inGroup(group, 3))
+		node.buy("early", sku)
+		first := node.buy(customer, sku)
+		afterCommit <- func() {
+			other.step(first, order.Cancel)
+			eraser := erasure.Eraser{DB: other.db, Orders: other.Service}
+			plan, err := eraser.Plan(t.Context(), erasure.Buyer{Customer: customer})
+			other.check(err)
+			other.check(eraser.Erase(t.Context(), plan, "test"))
+			other.buy(customer, sku, sku, sku)
+		}
+		node.buy("late", sku, "filler")
+		before := node.db.Stats.Conflicts.Load()
+		if code := node.outcome(cart(customer, sibling, "filler")); code != fault.LimitExceeded {
+			t.Fatalf("a fourth unit under a limit of 3 got %q", code)
+		}
+		return node.db.Stats.Conflicts.Load() > before
+	})
+	shoptest.Audit(t, other.db)
 }
 
 func TestACachedTimeIsBehindTheDatabasesAndGoesForward(t *testing.T) {

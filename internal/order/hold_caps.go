@@ -97,7 +97,7 @@ func (hs holders) add(id string, caps []HoldCap) {
 
 func (hs holders) save(ctx context.Context, tx *store.Tx) error {
 	return saveBuyerRows(ctx, tx, hs, tx.Buffered.BuyerLockNoWait, func(q *dbgen.Queries, ctx context.Context, h *holder) error {
-		return q.BuyerCompareAndSet(ctx, dbgen.BuyerCompareAndSetParams{Name: h.name, NextVersion: h.version + 1, Holds: strings.Join(h.holds, " ")})
+		return q.BuyerCompareAndSet(ctx, dbgen.BuyerCompareAndSetParams{Name: h.name, NextVersion: h.nextVersion(), Holds: strings.Join(h.holds, " ")})
 	})
 }
 

@@ -76,7 +76,7 @@ type tally struct {
 
 // next is the row that saving the tally writes.
 func (t *tally) next() dbgen.Tally {
-	row := dbgen.Tally{Name: t.name, Version: t.version + 1}
+	row := dbgen.Tally{Name: t.name, Version: t.nextVersion()}
 	if t.inForce {
 		row.Stamp, row.Units = t.limit.stamp, t.units
 	}

@@ -61,8 +61,11 @@ func (s Step) Note() string {
 
 // Outcome is the result, and whom the step waits for.
 func (s Step) Outcome() string {
-	if s.WaitsFor == "" {
+	switch {
+	case s.WaitsFor == "":
 		return s.Result
+	case s.Result == "":
+		return "waits for " + s.WaitsFor
 	}
 	return s.Result + ": waits for " + s.WaitsFor
 }
