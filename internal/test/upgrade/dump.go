@@ -20,6 +20,7 @@ var dump string
 const rejuvenate = `
 	UPDATE buyer SET updated_at = NOW();
 	UPDATE upload SET changed_at = NOW();
+	UPDATE sms_code SET created_at = NOW() - INTERVAL 1 HOUR;
 	UPDATE outbox SET created_at = NOW(), due_at = NOW();`
 
 // Load gives the DSN of a database that holds the released dump, not yet migrated.
