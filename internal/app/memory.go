@@ -10,8 +10,8 @@ import (
 const (
 	// heapTarget is the size at which the heap is collected. No fixed GOGC would do: Go's default of 100 collects a live
 	// heap of a few MiB many times a second, and a high one multiplies what is kept for long, such as the catalogue's index.
-	heapTarget                 = 80 << 20
-	minGCPercent, maxGCPercent = 50, 400
+	heapTarget                 = 72 << 20
+	minGCPercent, maxGCPercent = 33, 400
 	// With thousands of connections the live heap is large, and this bound takes over.
 	memoryLimit = 400 << 20
 )

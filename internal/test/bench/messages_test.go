@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"bytes"
 	"encoding/base64"
 	"fmt"
 	"io"
@@ -21,22 +22,25 @@ import (
 
 var signingSecret = "whsec_" + base64.StdEncoding.EncodeToString([]byte("only ever used on loopback......"))
 
+var codeRuns atomic.Int64
+
 func messageWorkloads() []workload {
 	webhooks := func(url string) []string { return []string{"--webhook-url", url, "--webhook-secret", signingSecret} }
 	all := []workload{
-		{"webhooks", func(r *fixture) figures { return r.delivered(r.hot(), webhooks) }},
-		{"sale", func(r *fixture) figures { return r.delivered(r.sale(), webhooks) }},
+		{"webhooks", func(r *fixture) figures { return r.delivered(r.hot(), webhooks, "") }},
+		{"sale", func(r *fixture) figures { return r.delivered(r.sale(), webhooks, "") }},
 		{"feed", (*fixture).feed},
 		{"email", (*fixture).emails},
 		{"shopper", (*fixture).shoppers},
 	}
 	for n, strategy := range []string{"unique-index", "cas", "for-update"} {
 		all = append(all, workload{"sms/" + strategy, func(r *fixture) figures {
+			first := int(codeRuns.Add(1)%10) * 100_000 // a repeated run needs phones that are not cooling down
 			codes := traffic{status: http.StatusAccepted, build: func(i int, request *load.Request) {
 				callAPI(request, http.MethodPost, "/sms/codes?strategy="+strategy)
-				request.SetBodyString(fmt.Sprintf(`{"phone":"+1415%d%06d"}`, 2+n, i))
+				request.SetBodyString(fmt.Sprintf(`{"phone":"+1415%d%06d"}`, 2+n, first+i))
 			}}
-			return r.delivered(codes, gatewayFlags)
+			return r.delivered(codes, gatewayFlags, `"code"`)
 		}})
 	}
 	return all
@@ -93,12 +97,15 @@ func (r *fixture) emails() figures {
 }
 
 // delivered drives traffic in which each request causes one message, and times until a local receiver has them all.
-func (r *fixture) delivered(t traffic, flags func(url string) []string) figures {
+// It counts only bodies that contain mark, since earlier workloads may have left texts about their orders.
+func (r *fixture) delivered(t traffic, flags func(url string) []string, mark string) figures {
 	var received, sent atomic.Int64
 	var mu sync.Mutex
 	var longest time.Duration
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
-		_, _ = io.Copy(io.Discard, request.Body)
+		if body, _ := io.ReadAll(request.Body); !bytes.Contains(body, []byte(mark)) {
+			return
+		}
 		made, _ := strconv.ParseInt(request.Header.Get("Webhook-Id")[len("msg_"):][:12], 16, 64) // an id begins with its time
 		mu.Lock()
 		defer mu.Unlock()
