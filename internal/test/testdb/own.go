@@ -1,22 +1,29 @@
 package testdb
 
 import (
+	"context"
 	"database/sql"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/shop/shop/internal/localdb"
+	"github.com/shop/shop/internal/wait"
 )
 
 // An OwnServer is a server for one test, which may change its settings. It listens on loopback.
 type OwnServer struct {
 	Addr string
 	Root *sql.DB // through its socket
+	// Failures counts the times that the server has aborted or failed to start.
+	Failures atomic.Int64
 
 	t       testing.TB
 	program []string
@@ -58,7 +65,7 @@ func NewServerUnder(t testing.TB, launcher []string, flags ...string) *OwnServer
 	}
 	s.Root, err = sql.Open("mysql", "root@unix("+folder+"/socket)/")
 	must(t, err)
-	t.Cleanup(func() { must(t, s.Root.Close()) })
+	t.Cleanup(func() { _ = s.Root.Close() }) // it fails on a connection to a server that has aborted
 	s.Restart()
 	s.Exec("CREATE DATABASE shop")
 	return s
@@ -73,16 +80,27 @@ func (s *OwnServer) Restart(flags ...string) {
 	s.Addr = free.Addr().String()
 	must(s.t, free.Close())
 	_, port, _ := net.SplitHostPort(s.Addr)
-	cmd := exec.Command(s.program[0], slices.Concat(s.program[1:], s.flags, flags, []string{ //nolint:gosec,noctx // the installed server, which stop ends
+	args := slices.Concat(s.program[1:], s.flags, flags, []string{
 		"--bind-address=127.0.0.1", "--port=" + port, "--socket=" + filepath.Join(s.folder, "socket"),
 		"--log-error=" + filepath.Join(s.folder, "error.log"), "--loose-mysqlx=OFF",
-	})...)
-	must(s.t, cmd.Start())
-	s.stop = func() {
-		_ = cmd.Process.Signal(syscall.SIGTERM) // it may be dead already
-		_ = cmd.Wait()
-	}
+	})
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { s.supervise(ctx, args) })
+	s.stop = func() { cancel(); running.Wait() }
 	Eventually(s.t, "the server answers", func() bool { return s.Root.PingContext(s.t.Context()) == nil })
+}
+
+// supervise runs the server until ctx ends. As a service manager would, it starts one that has failed again.
+func (s *OwnServer) supervise(ctx context.Context, args []string) {
+	for {
+		cmd := exec.CommandContext(ctx, s.program[0], args...) //nolint:gosec // the installed server
+		cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+		if cmd.Run() == nil || !wait.Sleep(ctx, 200*time.Millisecond) {
+			return
+		}
+		s.Failures.Add(1)
+	}
 }
 
 // Exec runs a statement as root.
