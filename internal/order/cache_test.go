@@ -24,6 +24,16 @@ func (s *shop) tapped(sent func(name string), options ...option) *shop {
 	})), options...)
 }
 
+// interruptible is another node, which runs what is sent to afterCommit straight after its next commit.
+func (s *shop) interruptible() (node *shop, afterCommit chan func()) {
+	afterCommit = make(chan func(), 1)
+	return s.tapped(func(name string) {
+		if name == tap.Commit && len(afterCommit) > 0 {
+			(<-afterCommit)()
+		}
+	}), afterCommit
+}
+
 func TestRoundTripsOfABatch(t *testing.T) {
 	s := newShop(t)
 	s.add("a", stock.MaxStock)
@@ -90,12 +100,7 @@ func TestACachedRowNeverDecidesAnOrder(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			other := newShop(t)
-			afterCommit := make(chan func(), 1)
-			node := other.tapped(func(name string) {
-				if name == tap.Commit && len(afterCommit) > 0 {
-					(<-afterCommit)()
-				}
-			})
+			node, afterCommit := other.interruptible()
 			testdb.Eventually(t, "the second order is decided from the cache, and again", func() bool {
 				sku := rand.Text()
 				other.add(sku, c.units)
@@ -123,12 +128,7 @@ func TestACachedTallyNeverDecidesAnOrder(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			other := newShop(t)
-			afterCommit := make(chan func(), 1)
-			node := other.tapped(func(name string) {
-				if name == tap.Commit && len(afterCommit) > 0 {
-					(<-afterCommit)()
-				}
-			})
+			node, afterCommit := other.interruptible()
 			testdb.Eventually(t, "the second order is decided from the cache, and again", func() bool {
 				group, sku, sibling := rand.Text(), rand.Text(), rand.Text()
 				other.add(sku, 9, inGroup(group, c.limit))
@@ -148,12 +148,7 @@ func TestACachedTallyNeverDecidesAnOrder(t *testing.T) {
 func TestACachedTallyDoesNotOutliveAnErasure(t *testing.T) {
 	other := newShop(t)
 	other.add("filler", stock.MaxStock)
-	afterCommit := make(chan func(), 1)
-	node := other.tapped(func(name string) {
-		if name == tap.Commit && len(afterCommit) > 0 {
-			(<-afterCommit)()
-		}
-	})
+	node, afterCommit := other.interruptible()
 	testdb.Eventually(t, "the last order is decided from the cache, and again", func() bool {
 		customer, group, sku, sibling := rand.Text(), rand.Text(), rand.Text(), rand.Text()
 		other.add(sku, 9, inGroup(group, 3))

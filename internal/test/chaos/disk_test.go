@@ -50,6 +50,7 @@ func TestFullDisk(t *testing.T) {
 		return
 	}
 	d, dsn := startOnDisk(t, "--skip-log-bin")
+	d.server.MayAbort = true
 	f := directFleet(t, dsn, 2).withProviders().open()
 
 	// This node gets no order, and so no refusal, to learn from.

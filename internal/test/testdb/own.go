@@ -24,6 +24,8 @@ type OwnServer struct {
 	Root *sql.DB // through its socket
 	// Failures counts the times that the server has aborted or failed to start.
 	Failures atomic.Int64
+	// MayAbort keeps those from failing the test.
+	MayAbort bool
 
 	t       testing.TB
 	program []string
@@ -47,7 +49,10 @@ func NewServerUnder(t testing.TB, launcher []string, flags ...string) *OwnServer
 	must(t, err)
 	s := &OwnServer{t: t, program: slices.Concat(launcher, []string{bin.Path}), folder: folder, stop: func() {}}
 	t.Cleanup(func() {
-		if s.stop(); t.Failed() {
+		if s.stop(); s.Failures.Load() > 0 && !s.MayAbort {
+			t.Error("the server aborted, or failed to start")
+		}
+		if t.Failed() {
 			log, _ := os.ReadFile(folder + "/error.log")
 			t.Logf("the end of the server's log:\n%s", log[max(0, len(log)-2000):])
 		}
